@@ -1,0 +1,1 @@
+"""Find evidence in folded text. Nothing here knows who the reader is."""

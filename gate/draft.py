@@ -1,0 +1,47 @@
+"""A draft as the core sees it: named parts of text, whatever format they came from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+CHANNELS = ("email", "commit", "pr", "document", "chat", "code")
+KINDS = ("auto", "text", "mail", "html")
+
+
+class SourceMap(Protocol):
+    """Leads from text extracted out of a text format (HTML, Markdown, JSON) back to its source."""
+
+    @property
+    def source(self) -> str: ...
+
+    def span(self, start: int, end: int) -> tuple[int, int]: ...
+
+
+class Part(NamedTuple):
+    """One stretch of text. Parts that share a name are views of one source, and a leak in both is reported once."""
+
+    name: str
+    text: str
+    source_map: SourceMap | None = None
+    # Ascending (offset, name) pairs that cut `text` into pieces with a name of their own, such as a sheet's cells.
+    places: Sequence[tuple[int, str]] = ()
+    channel: str | None = None  # overrides the draft's, as for the code cells of a notebook
+    first_line: int = 1
+
+
+class Unread(NamedTuple):
+    """Something that opened but could not be scanned. It becomes an `input.*` finding."""
+
+    part: str
+    rule: str
+    message: str  # fixed wording, never content: it is shown in shared logs too
+
+
+class Draft(NamedTuple):
+    parts: Sequence[Part]
+    id: str | None = None
+    unread: Sequence[Unread] = ()
+    # From headers, an envelope, git or a tool call. These never name an audience or a context.
+    recipients: Sequence[str] = ()
+    channel: str | None = None  # what the format suggests; the caller's own choice wins
+    path: str | None = None  # for `allow` with `paths`: relative to the repository, with forward slashes
+    commit: str | None = None  # for `allow` with `commits`

@@ -1,0 +1,55 @@
+"""The user's own folders, and how files are written so that only the user can read them."""
+
+import os
+from contextlib import suppress
+
+
+def _folder(variable: str, windows_variable: str, *fallback: str) -> str:
+    base = os.environ.get(variable, "")
+    if not os.path.isabs(base) and os.name == "nt":
+        base = os.environ.get(windows_variable, "")
+    if not os.path.isabs(base):
+        base = os.path.join(os.path.expanduser("~"), *fallback)
+    return os.path.join(base, "gate")
+
+
+def config_dir() -> str:
+    return _folder("XDG_CONFIG_HOME", "APPDATA", ".config")
+
+
+def data_dir() -> str:
+    return _folder("XDG_DATA_HOME", "LOCALAPPDATA", ".local", "share")
+
+
+def cache_dir() -> str:
+    return os.path.join(_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache"), "cache")
+
+
+def private_policy_path() -> str:
+    return os.path.join(config_dir(), "gate.toml")
+
+
+def default_store_path() -> str:
+    return os.path.join(data_dir(), "memory.db")
+
+
+def make_private_folder(path: str) -> None:
+    """Create the folder and any missing parent, for the user alone."""
+    path = os.path.abspath(path)
+    if not os.path.isdir(path):
+        make_private_folder(os.path.dirname(path))
+        with suppress(FileExistsError):
+            os.mkdir(path, 0o700)
+
+
+def write_private(path: str, data: bytes) -> None:
+    """Replace the file in one step, so that no reader ever sees half of it."""
+    make_private_folder(os.path.dirname(os.path.abspath(path)))
+    scratch = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+        os.replace(scratch, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(scratch)
