@@ -1,10 +1,31 @@
-"""Find context-tagged facts in a draft, verbatim or reworded."""
+"""Find context-tagged facts in a draft, verbatim or reworded.
 
-from collections.abc import Collection, Iterable, Sequence
+A source files each fact under `filing(text)`, a share for each key. The fact is a candidate for a draft when the
+shares of the draft's keys add up to `FULL_SHARE`. That test loses no match: it only saves scoring every fact.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from gate.detect import fact_routes
+from gate.detect.fact_profile import FULL_SHARE, filing, profiles, topic_key, word_key
+from gate.detect.fact_routes import Evidence, Matter
 from gate.match import Cause, Match
 from gate.text.fold import Folded
+from gate.text.words import WORDS_VERSION, Passage, passages
+
+__all__ = ["ANALYSER_VERSION", "FULL_SHARE", "FactIndex", "FactSource", "GuardedFact", "filing", "find_facts"]
+
+# Raise the number whenever `filing` may answer differently: a store that holds another version files its facts anew.
+ANALYSER_VERSION = f"1.{WORDS_VERSION}"
+
+_MESSAGES = {
+    "exact": "repeats a fact that {reader} may not be told",
+    "anchors": "rewords a fact that {reader} may not be told",
+    "topic": "hints at a private matter that {reader} may not be told",
+}
+_HALF_STRENGTH_WEIGHT = 4.0
 
 
 class GuardedFact(NamedTuple):
@@ -16,16 +37,83 @@ class FactSource(Protocol):
     """This call's facts, the policy's, or the memory store."""
 
     def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        """Return the facts that are filed under enough of a draft's keys to be worth scoring."""
+        """Return, in a stable order, every fact whose shares under these keys add up to `FULL_SHARE` or more."""
 
 
 class FactIndex:
+    """Facts held in memory, filed on first use."""
+
     def __init__(self, facts: Iterable[GuardedFact]) -> None:
         self._facts = tuple(facts)
 
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    @cached_property
+    def _filed(self) -> dict[str, list[tuple[int, int]]]:
+        filed: dict[str, list[tuple[int, int]]] = {}
+        for number, fact in enumerate(self._facts):
+            for key, share in filing(fact.text).items():
+                filed.setdefault(key, []).append((number, share))
+        return filed
+
     def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        return self._facts
+        totals: dict[int, int] = {}
+        for rows in filter(None, map(self._filed.get, keys)):
+            for number, share in rows:
+                totals[number] = totals.get(number, 0) + share
+        return [self._facts[number] for number in sorted(n for n, total in totals.items() if total >= FULL_SHARE)]
+
+
+def _draft_keys(passage: Passage, matters: list[Matter]) -> set[str]:
+    keys = {topic_key(matter.mention.topic, key) for matter in matters for key in matter.details}
+    return keys.union(passage.key_set, map(word_key, set(passage.words) - passage.key_set))
+
+
+def _evidence(fact: GuardedFact, passage: Passage, matters: list[Matter]) -> Iterator[Evidence]:
+    for profile in profiles(fact.text):
+        yield from fact_routes.exact(profile, passage)
+        yield from fact_routes.anchors(profile, passage)
+        yield from fact_routes.topic(profile, matters)
+
+
+def _match(fact: GuardedFact, passage: Passage, evidence: Evidence) -> Match:
+    cause = fact.cause._replace(
+        rule=f"fact.{evidence.route}",
+        action=fact.cause.action if evidence.blocks else "flag",
+        message=_MESSAGES[evidence.route],
+    )
+    # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
+    reworded = evidence.explained / (evidence.explained + _HALF_STRENGTH_WEIGHT)
+    return Match(*passage.span(evidence.first, evidence.last), cause, 1.0 if evidence.route == "exact" else reworded)
+
+
+def _best_at_each_place(matches: list[Match]) -> Iterator[Match]:
+    """Of one fact's overlapping matches, keep the one that blocks, then the strongest, then the shortest."""
+    kept: list[Match] = []
+    reach = 0
+    cluster: list[Match] = []
+    for match in [*sorted(matches, key=lambda match: match.start), None]:
+        if match is None or match.start >= reach:
+            kept = []
+            for best in sorted(cluster, key=lambda m: (m.cause.action != "block", -m.strength, m.end - m.start)):
+                if all(best.end <= other.start or other.end <= best.start for other in kept):
+                    kept.append(best)
+            yield from kept
+            cluster = []
+        if match is not None:
+            cluster.append(match)
+            reach = max(reach, match.end)
 
 
 def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
-    return []
+    """Return every place where a fact of these sources appears, in the order of the text."""
+    sources = [source for source in sources if not isinstance(source, FactIndex) or len(source)]
+    found: dict[GuardedFact, list[Match]] = {}
+    for passage in passages(text) if sources else ():
+        matters = fact_routes.matters(passage)
+        keys = _draft_keys(passage, matters)
+        for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
+            for evidence in _evidence(fact, passage, matters):
+                found.setdefault(fact, []).append(_match(fact, passage, evidence))
+    return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

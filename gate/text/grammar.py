@@ -1,0 +1,98 @@
+"""The small words of every supported language, merged, so that a word reads the same in any text."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from gate.cache import cached, file_bytes
+from gate.resources import shipped
+from gate.text.fold import fold
+
+LANGUAGES = ("en", "tr", "fa")
+_WORD_LISTS = (
+    "stop",
+    "abbreviations",
+    "subjects",
+    "owner",
+    "weekdays",
+    "number_joiners",
+    "ordinals",
+    "date_joiners",
+    "half",
+)
+
+
+class Numeral(NamedTuple):
+    value: int
+    language: str
+    is_scale: bool  # multiplies what stands before it
+    ambiguous: bool  # also an ordinary word, so it counts only within a longer number or a date
+
+
+class Month(NamedTuple):
+    name: str  # the same in every language
+    ambiguous: bool
+
+
+class Grammar(NamedTuple):
+    stop: frozenset[str]
+    abbreviations: frozenset[str]
+    subjects: frozenset[str]
+    owner: frozenset[str]
+    weekdays: frozenset[str]
+    number_joiners: frozenset[str]
+    ordinals: frozenset[str]
+    date_joiners: frozenset[str]
+    half: frozenset[str]
+    same: dict[str, str]
+    hours: dict[str, int]
+    numerals: dict[str, Numeral]
+    months: dict[str, Month]
+    endings: str  # a regex for what Turkish and Persian add to a root
+
+
+def read_language(language: str) -> dict[str, Any]:
+    import tomllib
+
+    with open(shipped("patterns", "words", f"{language}.toml"), "rb") as file:
+        return tomllib.load(file)
+
+
+def month_name(number: int, *, solar: bool = False) -> str:
+    return f"@{'s' if solar else 'm'}{number}"
+
+
+def _marked(words: str) -> list[tuple[str, bool]]:
+    return [(word.rstrip("?"), word.endswith("?")) for word in fold(words).split()]
+
+
+def _merge_languages() -> dict[str, Any]:
+    merged: dict[str, Any] = {name: [] for name in (*_WORD_LISTS, "endings")}
+    merged |= {"same": {}, "hours": {}, "numerals": {}, "months": {}}
+    for language in LANGUAGES:
+        data = read_language(language)
+        for name in _WORD_LISTS:
+            merged[name] += fold(data.get(name, "")).split()
+        merged["endings"] += [data[name] for name in ("noun_endings", "verb_endings") if name in data]
+        merged["hours"] |= data.get("hours", {})
+        for first, *others in map(str.split, fold(data["same"]).splitlines()):
+            merged["same"] |= dict.fromkeys(others, first)
+        for name in ("numbers", "scales"):
+            for value, words in data[name].items():
+                for word, ambiguous in _marked(words):
+                    merged["numerals"][word] = (int(value), language, name == "scales", ambiguous)
+        for name in ("months", "solar_months"):
+            for number, words in enumerate(data.get(name, ()), 1):
+                for word, ambiguous in _marked(words):
+                    merged["months"][word] = (month_name(number, solar=name != "months"), ambiguous)
+    return merged
+
+
+@cache
+def grammar() -> Grammar:
+    sources = file_bytes([__file__, *(shipped("patterns", "words", f"{language}.toml") for language in LANGUAGES)])
+    data = cached("grammar", sources, _merge_languages)
+    data |= {name: frozenset(data[name]) for name in _WORD_LISTS}
+    data["numerals"] = {word: Numeral(*row) for word, row in data["numerals"].items()}
+    data["months"] = {word: Month(*row) for word, row in data["months"].items()}
+    data["endings"] = "|".join(data["endings"])
+    return Grammar(**data)

@@ -1,0 +1,158 @@
+"""Give a number, a date or a time of day one key, however it is spelt.
+
+"$48,000" and "48k" are `#48000`. "3 March" and "2027-03-03" are `@m3-3` and the month `@m3`. "3pm" is `#15:00`.
+"""
+
+import re
+from collections.abc import Sequence
+
+from gate.text.grammar import Numeral, grammar, month_name
+
+Keys = tuple[str, ...]
+
+# The tokens that start with a digit: a date, a time, thousands set off by spaces, any other number.
+DIGITS = (
+    r"\d(?:\d{0,3}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(?!\d)|\d?:\d\d(?!\d)"
+    r"|\d{0,2}(?: \d{3}){1,3}(?<=0)(?!\d)|\d*(?:[.,٫٬]\d+|،\d{3}(?!\d))*)"
+)
+_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})")
+_AMOUNT = re.compile(r"([1-9]\d{0,2}(?:([.,٬، ])\d{2,3})??(?:[.,٬، ]\d{3})+|\d+)(?:[.,٫](\d+))?")
+_NOT_DIGITS = re.compile(r"\D+")
+_MOST_DIGITS = 15  # what a float holds exactly; longer runs are identifiers
+_LONGEST_PHRASE = 24
+_SOLAR_YEARS = range(1300, 1500)
+_YEARS = range(1900, 2100)
+
+
+def _number_key(value: float) -> str:
+    return f"#{value:.6f}".rstrip("0").rstrip(".")
+
+
+def _amount(token: str) -> float | None:
+    found = _AMOUNT.fullmatch(token) if len(token) <= _MOST_DIGITS else None
+    return float(f"{_NOT_DIGITS.sub('', found[1])}.{found[3] or 0}") if found else None
+
+
+def _numeric_date(first: str, second: str, third: str) -> Keys:
+    if len(first) == 4:
+        year, readings = int(first), [(int(second), int(third))]
+    elif len(third) in (2, 4):
+        year = int(third) + (2000 if len(third) == 2 else 0)
+        readings = sorted({(int(second), int(first)), (int(first), int(second))})
+    else:
+        return ()
+    days = [(month_name(m, solar=year in _SOLAR_YEARS), d) for m, d in readings if 1 <= m <= 12 and 1 <= d <= 31]
+    if len(days) == 1:
+        return f"{days[0][0]}-{days[0][1]}", days[0][0], f"#{year}"
+    return (*(f"{month}-{day}" for month, day in days), f"#{year}") if days else ()
+
+
+def digit_keys(token: str) -> Keys:
+    """Return the keys of a token that starts with a digit, read by itself."""
+    if (date := _DATE.fullmatch(token)) and (keys := _numeric_date(date[1], date[3], date[4])):
+        return keys
+    if ":" in token:
+        return (f"#{token.zfill(5)}",)
+    if (value := _amount(token)) is not None:
+        return (_number_key(value),)
+    return (f"#{_NOT_DIGITS.sub('.', token)[:64]}",)
+
+
+def number_weight(key: str) -> float:
+    """The more digits someone would have to guess, the more a number says."""
+    if key[0] == "@":
+        return 2.5 if "-" in key else 1.5
+    if ":" in key:
+        return 2.0
+    digits = key[1:].replace(".", "")
+    if len(key) == 5 and len(digits) == 4 and (int(digits) in _YEARS and digits != "2000"):
+        return 1.5
+    if len(digits) == 1:
+        return 1.5
+    return min(7.0, 1.5 + 0.5 * len(digits.strip("0")) + 0.25 * len(digits))
+
+
+def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
+    """Read the longest number that starts here; return its value and the index after it."""
+    words = grammar()
+    total, group, room = 0.0, 0.0, 1000  # `room` is what the next part must be less than
+    language, end = None, start
+    if tokens[start][0].isdigit():
+        if (amount := _amount(tokens[start])) is None:
+            return None
+        group, room, end = amount, 0, start + 1
+    largest_scale = float("inf")
+    while end < min(len(tokens), start + _LONGEST_PHRASE):
+        at = end + (end > start and tokens[end] in words.number_joiners and end + 1 < len(tokens))
+        numeral: Numeral | None = words.numerals.get(tokens[at])
+        if tokens[at] in words.half and group:
+            group, room = group + 0.5, 0
+        elif numeral is None or language not in (None, numeral.language):
+            break
+        elif not numeral.is_scale:
+            if numeral.value >= room:
+                break
+            group += numeral.value
+            room = 100 if numeral.value >= 100 else 10 if numeral.value >= 10 and numeral.value % 10 == 0 else 0
+        elif numeral.value == 100 and group < 100:
+            group, room = (group or 1) * 100, 100
+        elif 100 < numeral.value < largest_scale and at == end:
+            total, group, room, largest_scale = total + (group or 1) * numeral.value, 0, 1000, numeral.value
+        else:
+            break
+        language = numeral.language if numeral else language
+        end = at + 1
+    return (total + group, end) if end > start else None
+
+
+def _month_beside(tokens: Sequence[str], stems: Sequence[str], index: int, step: int) -> int | None:
+    words = grammar()
+    for at in range(index, index + 3 * step, step):
+        if not 0 <= at < len(tokens):
+            break
+        if stems[at] in words.months:
+            return at
+        if tokens[at] not in words.date_joiners:
+            break
+    return None
+
+
+def _time_of_day(tokens: Sequence[str], index: int) -> tuple[str, int] | None:
+    hours, _, minutes = tokens[index].partition(":")
+    if len(hours) <= 2 and hours.isdigit():
+        for end in (index + 2, index + 3):  # "pm" or "p.m."
+            if (offset := grammar().hours.get("".join(tokens[index + 1 : end]))) is not None:
+                return f"#{int(hours) % 12 + offset:02}:{minutes or '00'}", min(end, len(tokens))
+    return None
+
+
+def read_phrases(
+    tokens: Sequence[str], stems: Sequence[str], keys: list[Keys], starts: Sequence[int]
+) -> dict[int, int]:
+    """Rewrite `keys` for the numbers and dates that begin at `starts`; return each one's first and last token."""
+    words = grammar()
+    phrases: dict[int, int] = {}
+    end = 0
+    for start in starts:
+        if start < end:
+            continue
+        if time := _time_of_day(tokens, start):
+            key, end = time
+        elif number := _spelt_number(tokens, start):
+            value, end = number
+            key = _number_key(value)
+            month = None
+            if 1 <= value <= 31 and value.is_integer():
+                month = _month_beside(tokens, stems, end, 1) or _month_beside(tokens, stems, start - 1, -1)
+            if month is not None:
+                keys[month] = (words.months[stems[month]].name,)
+                key = f"{keys[month][0]}-{value:.0f}"
+            elif end == start + 1 and (tokens[start][0].isdigit() or words.numerals[tokens[start]].ambiguous):
+                continue
+            if end < len(tokens) and tokens[start][0].isdigit() and tokens[end] in words.ordinals:
+                end += 1
+        else:
+            continue
+        keys[start:end] = [(key,), *[()] * (end - start - 1)]
+        phrases[start] = end - 1
+    return phrases

@@ -1,0 +1,184 @@
+"""Split a text into words, and reduce those that carry meaning to anchors: a stem, or a number in one spelling.
+
+`anchors` and `weighted_keys` serve most callers. `passages` is the fast way through a long text: it works out no
+offsets until one is asked for.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, chain, compress, count
+from typing import NamedTuple
+
+from gate.text.fold import Folded
+from gate.text.grammar import grammar
+from gate.text.numbers import DIGITS, Keys, digit_keys, number_weight, read_phrases
+from gate.text.sentences import END_MARKS, sentence_end
+from gate.text.stems import STEMMER_VERSION, rarity, stem
+
+# Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
+WORDS_VERSION = f"1.{STEMMER_VERSION}"
+
+# Scripts that run words together. Each character is a word of no weight, so only verbatim text matches.
+_SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
+_INDIC = "\u0900-\u0963\u0970-\u0dff"  # their vowel signs are not letters to `re`
+_PERSIAN_HALF_SPACE = "(?<=[\u0600-\u06ff])\u200c"
+_REMEMBERED_WORDS = 1 << 16
+
+OVERLAP = 130  # any run of this many words lies whole in some passage
+_STEPS_IN_PASSAGE = 6
+_ONE_PASSAGE = 5000  # characters
+
+
+class Anchor(NamedTuple):
+    key: str  # a stem; "#" starts a number or a time, "@" a month or a date
+    weight: float  # how much it says: 0.5 for the commonest words, 5 for the rarest
+    start: int  # in the original text
+    end: int
+    position: int  # counts words, stop words and sentence ends included
+    sentence: int
+
+
+@cache
+def _tokens(ascii_only: bool) -> re.Pattern[str]:
+    """Compiling Unicode ranges is slow, and so is matching them, so ASCII text has a pattern of its own."""
+    if ascii_only:
+        return re.compile(rf"[a-z]+(?:'[a-z]+)?|{DIGITS}(?:'[a-z]+)?|[$%]|{sentence_end()}")
+    letters = rf"[^\W\d_{_SPACELESS}{_INDIC}]+(?:'[a-z]+)?|[{_INDIC}]+|[^\W\d_]"
+    return re.compile(rf"{letters}|{DIGITS}(?:'[a-z]+)?|[$%€£₺٪]|{sentence_end()}")
+
+
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def _read(token: str) -> tuple[str, str, Keys, bool]:
+    """Return a token without what follows its apostrophe, its stem, its keys, and whether a number may start here."""
+    words = grammar()
+    if token in END_MARKS:
+        return ".", ".", (), False
+    head, _, tail = token.partition("'")
+    if head[0].isdigit():
+        return head, head, digit_keys(head), True
+    if token in words.stop:
+        head = token
+    elif len(head) == 1 and len(tail) > 2:
+        head += tail  # O'Brien
+    numeral = head in words.numerals
+    if head in words.stop or (len(head) == 1 and head not in words.same):
+        return head, head, (), numeral
+    root = head if head in words.months else stem(head)
+    month = words.months.get(root)
+    return head, root, (month.name if month and not month.ambiguous else root,), numeral
+
+
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def weight(key: str) -> float:
+    return number_weight(key) if key[0] in "#@" else rarity(key)
+
+
+class Passage:
+    """A stretch of text as parallel sequences with an entry for each word. A sentence's end is the word "."."""
+
+    def __init__(self, text: Folded, start: int, end: int) -> None:
+        self._text, self._start = text, start
+        self._lower = text.lower[start:end]
+        self._pattern = _tokens(self._lower.isascii())
+        self.tokens: list[str] = self._pattern.findall(self._lower)
+        words, stems, keys, numeric = zip(*map(_read, self.tokens), strict=True) if self.tokens else ((), (), (), ())
+        self.words: tuple[str, ...] = words  # without "'s" or a Turkish name's ending
+        self.stems: tuple[str, ...] = stems
+        self.keys: list[Keys] = list(keys)  # none for a stop word, several for a date in digits
+        self._phrase_ends = read_phrases(words, stems, self.keys, list(compress(count(), numeric)))
+
+    @cached_property
+    def key_set(self) -> frozenset[str]:
+        return frozenset(chain.from_iterable(self.keys))
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {key: [] for key in self.key_set}
+        for position, keys in compress(enumerate(self.keys), self.keys):
+            for key in keys:
+                found[key].append(position)
+        return found
+
+    @cached_property
+    def sentence_of(self) -> list[int]:
+        return list(accumulate(map(".".__eq__, self.words), initial=0))
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return list(map(re.Match.span, self._pattern.finditer(self._lower)))
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """Return where these words, and the rest of a number that starts at the last, stand in the original text."""
+        last = self._phrase_ends.get(last, last)
+        return self._text.span(self._start + self._spans[first][0], self._start + self._spans[last][1])
+
+    def wording(self, position: int) -> Keys:
+        """Return what makes this word the same as another; nothing for a sentence's end or a number's later words."""
+        if self.keys[position] or self.words[position] == "." or position in self._within_phrases:
+            return self.keys[position]
+        return (self.words[position],)
+
+    @cached_property
+    def worded(self) -> tuple[tuple[Keys, ...], list[int]]:
+        """The wording of the whole passage, and the position of each of its words."""
+        wording = list(map(self.wording, range(len(self.words))))
+        return tuple(filter(None, wording)), list(compress(count(), wording))
+
+    @cached_property
+    def _within_phrases(self) -> set[int]:
+        return {at for first, last in self._phrase_ends.items() for at in range(first + 1, last + 1)}
+
+    def is_capitalised(self, position: int) -> bool:
+        return self._text.text[self._start + self._spans[position][0]].isupper()
+
+
+def _with_half_spaces_as_spaces(text: Folded) -> Folded:
+    """Persian writers put a space or a zero-width non-joiner in the same places, and folding drops the latter."""
+    return Folded(re.sub(_PERSIAN_HALF_SPACE, " ", text.original)) if "\u200c" in text.original else text
+
+
+def whole(text: Folded) -> Passage:
+    """Return a text that is known to be short as one passage."""
+    text = _with_half_spaces_as_spaces(text)
+    return Passage(text, 0, len(text.lower))
+
+
+def passages(text: Folded) -> Iterator[Passage]:
+    """Yield passages of some hundred words that cover the text and overlap by `OVERLAP` words."""
+    text = _with_half_spaces_as_spaces(text)
+    cuts = [0]
+    if len(text.lower) > _ONE_PASSAGE:
+        cuts += [step.end() for step in re.finditer(rf"(?:\W*+\w{{1,40}}+\S{{0,40}}+){{1,{OVERLAP}}}+|\W+", text.lower)]
+        cuts.pop()
+    cuts.append(len(text.lower))
+    for first in range(0, max(1, len(cuts) - 2), _STEPS_IN_PASSAGE - 1):
+        yield Passage(text, cuts[first], cuts[min(first + _STEPS_IN_PASSAGE, len(cuts) - 1)])
+
+
+def anchors(text: Folded) -> Iterator[Anchor]:
+    """Yield the text's anchors in order, holding only a few sentences in memory."""
+    text = _with_half_spaces_as_spaces(text)
+    start = positions = sentences = 0
+    while start < len(text.lower):
+        end = _cut_after(text.lower, start + _ONE_PASSAGE)
+        passage = Passage(text, start, end)
+        for position, keys in compress(enumerate(passage.keys), passage.keys):
+            span, sentence = passage.span(position, position), sentences + passage.sentence_of[position]
+            for key in keys:
+                yield Anchor(key, weight(key), *span, positions + position, sentence)
+        start, positions, sentences = end, positions + len(passage.keys), sentences + passage.sentence_of[-1]
+
+
+def _cut_after(lower: str, position: int) -> int:
+    """Return a place to cut that splits no sentence or, failing that, no word."""
+    if position < len(lower):
+        for pattern in (sentence_end(), r"\s"):
+            if found := re.compile(pattern).search(lower, position, position + _ONE_PASSAGE):
+                return found.end()
+    return min(position, len(lower))
+
+
+def weighted_keys(text: str) -> dict[str, float]:
+    """Return each distinct key of a short text, such as a fact or a query, with its weight, in order."""
+    return {key: weight(key) for keys in whole(Folded(text)).keys for key in keys}
