@@ -1,0 +1,98 @@
+"""Read a Jupyter notebook cell by cell, with positions in its JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from gate.draft import SourceMap
+from gate.formats.content import read_content
+from gate.formats.escapes import BACKSLASH_ESCAPE, decode_base64, unescape
+from gate.formats.reading import Reading
+from gate.formats.text import read_text
+from gate.formats.view import View
+
+_TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')
+# Tracebacks are coloured, and the codes would be glued to the words beside them.
+_ESCAPE = re.compile(rf"\\u001[bB]\[[\d;]{{0,20}}m|{BACKSLASH_ESCAPE.pattern}")
+_BOOKKEEPING = ("cell_type", "execution_count", "output_type", "nbformat", "nbformat_minor")
+_STRUCTURE = (*_BOOKKEEPING, "cells", "source", "outputs", "metadata", "data", "text", "name", "id", "attachments")
+
+JsonPath = tuple[str | int, ...]
+
+
+def read_notebook(reading: Reading, source: str) -> bool:
+    """Return False, having read nothing, if this is some other JSON."""
+    try:
+        is_prose = [cell["cell_type"] == "markdown" for cell in json.loads(source)["cells"]]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
+    reading.count(len(is_prose))
+    views: dict[tuple[str, bool], View] = {}
+    files: dict[tuple[str, JsonPath], list[str]] = {}
+    previous: JsonPath = ()
+    for path, is_key, start, end in _values(source):
+        field = path[:-1] if isinstance(path[-1], int) else path  # a text is stored as a list of its lines
+        if field[-1] in (_STRUCTURE if is_key else _BOOKKEEPING):
+            continue
+        label, prose = "metadata", False
+        if path[0] == "cells" and len(path) > 2 and isinstance(path[1], int) and path[1] < len(is_prose):
+            label = f"cell {path[1] + 1}" + {"source": "", "outputs": " output"}.get(str(path[2]), " metadata")
+            prose = path[2] == "source" and is_prose[path[1]]
+        if not is_key and re.fullmatch(r"image/[\w+.-]+|application/pdf|text/html", str(field[-1])):
+            files.setdefault((label, field), []).append(BACKSLASH_ESCAPE.sub(unescape, source[start:end]))
+            continue
+        view = views.get((label, prose)) or views.setdefault((label, prose), View(source))
+        if is_key or field != previous or field[-1] not in ("source", "text", "text/plain", "text/markdown"):
+            view.end_line()
+        view.rewrite(start, end, _ESCAPE, lambda found: "" if found[0].endswith("m") else unescape(found))
+        previous = field
+    for (label, prose), view in views.items():
+        if prose:
+            _read_markdown_cell(reading, view, label)
+        else:
+            view.add_to(reading, label, "code")
+    for (label, field), lines in files.items():
+        _read_output_file(reading.inside(f"{label} {field[-1]}"), "".join(lines), str(field[-1]))
+    return True
+
+
+class _Through:
+    """Leads from a rendering of a cell through the cell to the notebook's source."""
+
+    def __init__(self, inner: SourceMap | None, cell: View) -> None:
+        self.source, self._inner, self._cell = cell.source, inner, cell
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return self._cell.span(*(self._inner.span(start, end) if self._inner else (start, end)))
+
+
+def _read_markdown_cell(reading: Reading, cell: View, label: str) -> None:
+    first, name = len(reading.parts), reading.name(label)
+    read_text(reading, cell.text, ".md", label)
+    for index, part in enumerate(reading.parts[first:], first):
+        if part.name == name:
+            reading.parts[index] = part._replace(source_map=_Through(part.source_map, cell))
+
+
+def _read_output_file(reading: Reading, text: str, media_type: str) -> None:
+    data, is_base64 = decode_base64(text.encode())
+    if is_base64 and media_type != "text/html":
+        read_content(reading, data, inline=True)
+    else:
+        read_text(reading, text, ".html" if media_type == "text/html" else "")
+
+
+def _values(source: str) -> Iterator[tuple[JsonPath, bool, int, int]]:
+    """Yield the path and span of each key, string and number of valid JSON; `json` keeps no positions."""
+    path: list[str | int] = []
+    for token in _TOKEN.finditer(source):
+        if token["is_key"]:
+            path[-1] = token["string"]
+        if token.lastgroup:
+            yield tuple(path), bool(token["is_key"]), *token.span("number" if token["number"] else "string")
+        elif token[0] in "[{":
+            path.append(0 if token[0] == "[" else "")
+        elif token[0] != ",":
+            path.pop()
+        elif isinstance(path[-1], int):
+            path[-1] += 1

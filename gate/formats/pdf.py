@@ -1,0 +1,218 @@
+"""Read a PDF: the text of its pages, and the strings and files kept anywhere else in it."""
+
+import logging
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import Any
+
+from pypdf import PageObject, PdfReader
+from pypdf.errors import DependencyError, LimitReachedError
+from pypdf.generic import ByteStringObject, IndirectObject, StreamObject, TextStringObject
+
+from gate.errors import GateError
+from gate.formats.content import read_content
+from gate.formats.decode import decode_leniently
+from gate.formats.escapes import ADDRESS_ESCAPE, unescape
+from gate.formats.opaque import LOGO_PIXELS, read_strings
+from gate.formats.reading import Reading
+from gate.formats.sections import Sections
+
+# pypdf reads drawing instructions far more slowly than we read text, so they have a limit of their own.
+MAX_PAGE_BYTES = 16 << 20
+_LABELS = {
+    "/Annots": "annotation",
+    "/AcroForm": "form fields",
+    "/Outlines": "bookmarks",
+    "/StructTreeRoot": "alt text",
+    "/Metadata": "properties",
+    "/Info": "properties",
+}
+_PROSE_KEYS = ("/Contents", "/Subj", "/Subject", "/Title", "/V", "/Alt", "/URI", "/Desc")
+# Fonts, appearances, dates and ids; and the ways back up the tree, which would file a string under the wrong page.
+_SKIPPED_KEYS = frozenset(
+    ["/Resources", "/DR", "/DA", "/DS", "/AP", "/ID", "/Lang", "/M", "/NM", "/CreationDate", "/ModDate", "/Producer", "/CheckSum", "/Encrypt", "/OutputIntents", "/P", "/Pg", "/Pages", "/Dest", "/D", "/Thumb", "/Cert", "/ByteRange"]
+)
+_XMP_MACHINERY = re.compile(
+    r"<\?[^<>]*+>|xmlns:\w++=\"[^\"]*+\"|<(\w++:(?:\w*?(?:Date|ID)|date|format|Producer|image))\b[^<>]*+>[^<]*+"
+)
+
+
+def read_pdf(reading: Reading, data: bytes) -> None:
+    try:
+        with _damage_noted(reading, ""):
+            document = PdfReader(BytesIO(data))
+            if document.is_encrypted and not document.decrypt(""):
+                return reading.skip("input.locked")
+            reading.count(len(document.pages))
+            pages = list(document.pages)
+    except GateError:
+        raise
+    except (DependencyError, NotImplementedError):
+        return reading.skip("input.locked")  # AES needs the optional `cryptography`, even with no password
+    except Exception:  # pypdf raises nearly every built-in type on damaged files
+        reading.cannot_open("PDF")
+        return read_strings(reading, data)
+    sections = Sections(reading)
+    strings = _Strings(reading, sections)
+    for number, page in enumerate(pages, 1):
+        label = f"page {number}"
+        with _damage_contained(reading, label):
+            _read_page(reading, page, label)
+        for key, value in page.items():
+            if key not in ("/Contents", "/Parent"):
+                strings.read(key, value, f"{label} {_LABELS.get(key, 'properties')}")
+    with _damage_contained(reading, "properties"):
+        for key, value in [("/Info", document.trailer.get("/Info")), *document.root_object.items()]:
+            strings.read(key, value, _LABELS.get(key, "document data"))
+    return sections.close()
+
+
+def _read_page(reading: Reading, page: PageObject, label: str) -> None:
+    contents = page.get_contents()
+    drawing = contents.get_data() if contents is not None else b""
+    reading.unpack(len(drawing))
+    if len(drawing) > MAX_PAGE_BYTES:
+        raise reading.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
+    text = page.extract_text().encode("utf-8", "replace").decode()
+    reading.add(label, text)
+    if re.search(r"\w-\n\w", text):
+        from gate.formats.view import View
+
+        view = View(text)
+        view.rewrite(0, len(text), re.compile(r"(?<=\w)-\n(?=\w)"), lambda _: "")
+        view.add_to(reading, label, "code")
+    resources = list(_resources(page))
+    pictures = [_area(item) for item in resources if item.get("/Subtype") == "/Image"]
+    # Without any text, even a small picture or a drawing may be the page's words.
+    is_drawn = bool(pictures) or len(drawing) > 2000 or b" ID" in drawing or b"\nID" in drawing
+    if sum(pictures) > LOGO_PIXELS or (is_drawn and not text.strip()):
+        reading.skip("input.image", label)
+    if any(_hides_its_letters(item) for item in resources):
+        reading.skip("input.encoding", label)
+
+
+def _resources(page: PageObject) -> Iterator[Any]:
+    """Yield the fonts and pictures of a page, and those of the forms that it draws."""
+    holders: list[Any] = [page]
+    seen = set()
+    while holders:
+        resources = _resolve(holders.pop().get("/Resources")) or {}
+        for kind in ("/Font", "/XObject"):
+            for item in map(_resolve, (_resolve(resources.get(kind)) or {}).values()):
+                if isinstance(item, dict) and id(item) not in seen:
+                    seen.add(id(item))
+                    holders.append(item)
+                    yield item
+
+
+def _area(image: Any) -> int:
+    return int(_resolve(image.get("/Width", 0))) * int(_resolve(image.get("/Height", 0)))
+
+
+def _hides_its_letters(font: Any) -> bool:
+    """Return whether the font numbers its glyphs in its own way, with no table that leads back to letters."""
+    return "/ToUnicode" not in font and str(font.get("/Encoding")).startswith("/Identity")
+
+
+def _resolve(value: Any) -> Any:
+    return value.get_object() if isinstance(value, IndirectObject) else value
+
+
+class _Strings:
+    """Follows every reference once. Comments, form values, bookmarks and attachments are all found this way."""
+
+    def __init__(self, reading: Reading, sections: Sections) -> None:
+        self._reading, self._sections = reading, sections
+        self._seen: set[tuple[int, int]] = set()
+
+    def read(self, key: str, value: Any, label: str) -> None:
+        pending = [(key, value)]
+        while pending:
+            key, value = pending.pop()
+            if key in _SKIPPED_KEYS:
+                continue
+            if isinstance(value, IndirectObject):
+                if (value.idnum, value.generation) in self._seen:
+                    continue
+                self._seen.add((value.idnum, value.generation))
+            with _damage_contained(self._reading, label):
+                pending += reversed(self._visit(key, _resolve(value), label))
+
+    def _visit(self, key: str, value: Any, label: str) -> list[tuple[str, Any]]:
+        """Take in one object, and return those that it holds."""
+        if isinstance(value, TextStringObject | ByteStringObject):
+            text = str(value) if isinstance(value, str) else decode_leniently(bytes(value))[0][0]
+            self._add(key, text, label)
+        elif isinstance(value, list):
+            return [(key, item) for item in value if not isinstance(item, int | float)]
+        elif isinstance(value, StreamObject):
+            if key in ("/Metadata", "/JS", "/RC", "/V", "/XFA"):
+                self._add(key, decode_leniently(self._unpack(value))[0][0], label)
+        elif isinstance(value, dict) and value.get("/Type") != "/Page":
+            name = str(_resolve(value.get("/UF") or value.get("/F")))
+            streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
+            for stream in streams.values():
+                read_content(self._reading.inside(name), self._unpack(stream), name)
+            is_signature = "/ByteRange" in value
+            return [
+                item for item in value.items() if item[0] != "/EF" and not (is_signature and item[0] == "/Contents")
+            ]
+        return []
+
+    def _add(self, key: str, text: str, label: str) -> None:
+        if key in ("/Metadata", "/XFA", "/RC"):
+            markup = _XMP_MACHINERY.sub(lambda found: "<x>" if found[1] else "", text)
+            values = re.findall(r'="([^"<>]*+)"', markup)
+            text = "\n\n".join([re.sub(r"<[^<>]*+>", "" if key == "/RC" else "\n\n", markup), *values])
+        if key in ("/Metadata", "/XFA", "/RC", "/URI"):
+            text = ADDRESS_ESCAPE.sub(unescape, text)
+        self._sections.add(label, text.replace("\r", "\n"), channel=None if key in _PROSE_KEYS else "code")
+
+    def _unpack(self, stream: StreamObject) -> bytes:
+        data = stream.get_data()
+        self._reading.unpack(len(data))
+        return data
+
+
+@contextmanager
+def _damage_contained(reading: Reading, label: str) -> Iterator[None]:
+    """Turn a failure into a finding about one place, so that the rest is still read."""
+    try:
+        with _damage_noted(reading, label):
+            yield
+    except GateError:
+        raise
+    except LimitReachedError:
+        raise reading.past_limit("holds a PDF stream that unpacks too far") from None
+    except DependencyError:
+        reading.skip("input.locked", label)
+    except Exception:
+        reading.skip("input.malformed", label)
+
+
+class _Warnings(logging.Handler):
+    """pypdf only logs a stream that it cannot unpack, and goes on as if it were empty."""
+
+    current = threading.local()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (place := getattr(self.current, "place", None)) and (
+            record.name == "pypdf.filters" or re.search("not defined|Impossible to decode", str(record.msg))
+        ):
+            place[0].skip("input.malformed", place[1])
+
+
+# Having a handler also keeps pypdf's warnings, which may quote the file, off standard error.
+logging.getLogger("pypdf").addHandler(_Warnings())
+
+
+@contextmanager
+def _damage_noted(reading: Reading, label: str) -> Iterator[None]:
+    outer, _Warnings.current.place = getattr(_Warnings.current, "place", None), (reading, label)
+    try:
+        yield
+    finally:
+        _Warnings.current.place = outer

@@ -1,0 +1,29 @@
+"""Gather many small texts into a few parts, each text keeping the name of its own place."""
+
+from gate.formats.reading import BREAK, Reading
+
+
+class Sections:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._texts: dict[tuple[str, str | None], list[tuple[str, str]]] = {}
+
+    def add(self, label: str, text: str, *, place: str = "", channel: str | None = None) -> None:
+        if text and not text.isspace():
+            self._texts.setdefault((label, channel), []).append((text, place or label))
+
+    def close(self) -> None:
+        for (label, channel), texts in self._texts.items():
+            places: list[tuple[int, str]] = []
+            offset, previous = 0, None
+            for text, place in texts:
+                if place != previous:
+                    places.append((offset, self._reading.name(place)))
+                offset, previous = offset + len(text) + len(BREAK), place
+            joined = BREAK.join(text for text, _ in texts)
+            if len(places) == 1 and channel is None:
+                self._reading.add(texts[0][1], joined)
+            else:
+                # Prose and code under one label are different texts, so their parts must not share a name.
+                self._reading.add(f"{label} ({channel})" if channel else label, joined, places=places, channel=channel)
+        self._texts = {}

@@ -1,0 +1,94 @@
+"""Walk the XML inside an Office file, and put its paragraphs together again."""
+
+from typing import Literal
+from xml.parsers import expat
+
+from gate.formats.decode import decode_leniently
+from gate.formats.reading import Reading
+from gate.formats.sections import Sections
+from gate.formats.text import read_text
+
+Attributes = dict[str, str]
+RunState = Literal["plain", "inserted", "deleted", "hidden"]
+
+
+class _LocalNames(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        prefix, _, local = name.rpartition(":")
+        # A slide has an `id` of its own beside the `r:id` of its relationship.
+        local = self[name] = "rid" if prefix and local == "id" and prefix not in ("text", "w", "xml") else local
+        return local
+
+
+class Walker:
+    """Receives elements and attributes by their local names, since writers choose their own prefixes."""
+
+    def start(self, tag: str, attributes: Attributes) -> None: ...
+
+    def end(self, tag: str) -> None: ...
+
+    def text(self, text: str) -> None: ...
+
+    def walk(self, reading: Reading, data: bytes, member: str) -> None:
+        local = _LocalNames()
+
+        def start(tag: str, raw: Attributes) -> None:
+            self.start(
+                local[tag], {local[key]: value for key, value in raw.items() if key[:5] != "xmlns"} if raw else raw
+            )
+
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = start
+        parser.EndElementHandler = lambda tag: self.end(local[tag])
+        parser.CharacterDataHandler = self.text
+        parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = _refuse
+        parser.CommentHandler = lambda text: reading.add(f"{member} comment", text, channel="code")
+        try:
+            parser.Parse(data, True)
+        except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks
+            reading.skip("input.malformed", member)
+            first = len(reading.parts)
+            read_text(reading, decode_leniently(data)[0][0], label=member)
+            reading.parts[first:] = [part._replace(channel="code") for part in reading.parts[first:]]
+
+
+def _refuse(*_: object) -> None:
+    raise ValueError("entities are never expanded")
+
+
+class Paragraph:
+    """A word may be split over runs, with a deleted or hidden run in the middle of it."""
+
+    def __init__(self) -> None:
+        self._runs: list[tuple[RunState, str]] = []
+
+    def add(self, text: str, state: RunState = "plain") -> None:
+        self._runs.append((state, text))
+
+    def close(self, sections: Sections, label: str, *, place: str = "", channel: str | None = None) -> None:
+        sections.add(label, self.without("deleted", "hidden"), place=place, channel=channel)
+        states = {state for state, _ in self._runs}
+        for state, other, name in (("deleted", "inserted", "tracked deletion"), ("hidden", "deleted", "hidden text")):
+            if state in states:
+                where = name if label in ("", "body") else f"{place or label} {name}"
+                alone = "".join(text if its == state else "\n\n" for its, text in self._runs).strip()
+                sections.add(name, alone, place=where, channel=channel)
+                if (in_place := self.without(other)).strip() != alone:
+                    sections.add(name, in_place, place=where, channel="code")
+
+    def without(self, *states: str) -> str:
+        return "".join(text for state, text in self._runs if state not in states)
+
+
+def column_name(number: int) -> str:
+    """Return a sheet's letters for a column, counting from 1."""
+    letters = ""
+    while number > 0:
+        number, rest = divmod(number - 1, 26)
+        letters = chr(65 + rest) + letters
+    return letters
+
+
+def whole_number(text: str | None, default: int = 0) -> int:
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 10 else default
