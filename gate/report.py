@@ -29,6 +29,8 @@ class Detail(NamedTuple):
     marked: str = ""
     after: str = ""
     readers: tuple[str, ...] = ()  # those who may not have it
+    unclaimed: tuple[str, ...] = ()  # the recipients among them that are `public` because no audience claims them
+    barred: bool = False  # personal, and bound for a shared space, so that no allowance can release it
     shared_message: str | None = None  # a built-in rule's own wording, which names no reader
     part_is_private: bool = False  # the part's name holds a term
     replacement: str | None = None

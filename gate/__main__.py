@@ -1,0 +1,51 @@
+"""The `gate` command. This is the one place where a run becomes an exit code."""
+
+import os
+import sys
+
+from gate.cli import BLOCKED, COULD_NOT_CHECK, console
+from gate.errors import Blocked, GateError
+
+
+def _dispatch(arguments: list[str]) -> int:
+    # typer costs more than a whole check, so the commands that run on every commit or draft go round it.
+    if arguments[:1] == ["hook"] and "--help" not in arguments:
+        from gate.cli.hook import run_hook
+
+        return run_hook(arguments[1:])
+    if arguments[:1] == ["check"]:
+        from gate.cli.checking import plain_check_options, run_check
+
+        if options := plain_check_options(arguments[1:]):
+            return run_check(options)
+    from gate.cli.app import run_app
+
+    return run_app(arguments)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return _dispatch(arguments)
+    except Blocked as error:
+        console.complain(str(error))
+        return BLOCKED
+    except GateError as error:
+        console.complain(str(error))
+    except KeyboardInterrupt:
+        console.complain("interrupted; nothing was passed")
+    except Exception as error:
+        if os.environ.get("GATE_DEBUG"):
+            import traceback
+
+            traceback.print_exc()
+        # The message of an error that we did not foresee may quote the draft.
+        console.complain(f"could not check: unexpected {type(error).__name__}; GATE_DEBUG=1 shows where")
+    return COULD_NOT_CHECK
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    main()

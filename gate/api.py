@@ -1,0 +1,168 @@
+"""The public `Gate` and `check`: they validate what a caller passes, and turn every failure into a GateError."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from gate.checker import Checker
+from gate.draft import KINDS, Draft
+from gate.errors import GateError, PolicyError, UsageError
+from gate.formats import read_draft
+from gate.policy.load import NO_POLICY, load_policy, policy_from_dict
+from gate.policy.watch import Watch
+from gate.report import Report
+from gate.values import Audience, Fact
+
+if TYPE_CHECKING:
+    from email.message import Message
+
+    AnyDraft = str | bytes | os.PathLike[str] | Message | Draft
+    Recipients = str | Audience | Iterable[str | Audience] | None
+    Texts = str | Iterable[str] | None
+    KnownTexts = Texts | Mapping[str, str | Iterable[str]]
+
+_ENVIRONMENT = ("GATE_POLICY", "GATE_MEMORY", "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+_MOST_LOADED = 8
+_loaded: dict[tuple[str | None, ...], tuple[Gate, Watch]] = {}
+
+
+class Gate:
+    """A compiled policy. It is thread-safe and picklable; build it with `load` or `from_dict`."""
+
+    def __init__(self, checker: Checker) -> None:
+        if not isinstance(checker, Checker):
+            raise UsageError("build a Gate with Gate.load(path) or Gate.from_dict(policy)")
+        self._checker = checker
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None) -> Gate:
+        """Use this policy alone or, with no path, the same ones that the command line would."""
+        return cls(_compile(path, Watch()))
+
+    @classmethod
+    def from_dict(cls, policy: Mapping[str, Any]) -> Gate:
+        """Use this policy alone. Its paths are relative to the working directory."""
+        if not isinstance(policy, Mapping):
+            raise PolicyError("a policy is a mapping with the keys of gate.toml")
+        with failing_closed():
+            return cls(Checker(policy_from_dict(policy)))
+
+    def check(
+        self,
+        draft: AnyDraft,
+        to: Recipients = None,
+        *,
+        facts: Iterable[Fact] | None = None,
+        known: KnownTexts = None,
+        notes: Texts = None,
+        channel: str | None = None,
+        kind: str = "auto",
+        strict: bool | None = None,
+        allow: Texts = None,
+    ) -> Report:
+        """Report what in the draft may not reach these recipients. Nothing is sent, and no memory is written."""
+        with failing_closed():
+            if kind not in KINDS:
+                raise UsageError(f"unknown kind; use one of {', '.join(KINDS)}")
+            if not isinstance(strict, bool | None):
+                raise UsageError("`strict` is true or false")
+            return self._checker.check(
+                draft if isinstance(draft, Draft) else self._read(draft, kind),
+                to=_listed(to, (str, Audience), "`to` is a recipient or a list of them"),
+                facts=_listed(facts, (Fact,), "`facts` is a list of gate.Fact"),
+                known=_known(known),
+                notes=_listed(notes, (str,), "`notes` is a list of texts"),
+                channel=channel,
+                strict=bool(strict),
+                allow=_listed(allow, (str,), "`allow` is a list of rule or source ids"),
+            )
+
+    def _read(self, source: object, kind: str) -> Draft:
+        if not isinstance(source, os.PathLike):
+            return read_draft(source, kind=kind)
+        path = os.fsdecode(source)
+        try:
+            return read_draft(source, kind=kind)._replace(path=path)
+        except GateError as error:
+            raise self._checker.without_private_name(error, path) from None
+
+
+def check(
+    draft: AnyDraft,
+    to: Recipients = None,
+    *,
+    facts: Iterable[Fact] | None = None,
+    known: KnownTexts = None,
+    notes: Texts = None,
+    channel: str | None = None,
+    kind: str = "auto",
+    strict: bool | None = None,
+    allow: Texts = None,
+    policy: str | os.PathLike[str] | None = None,
+) -> Report:
+    """`Gate.check` under the policy that the command line would use. It is compiled again only when it changes."""
+    return current_gate(policy).check(
+        draft, to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
+    )
+
+
+def current_gate(policy: str | os.PathLike[str] | None = None) -> Gate:
+    with failing_closed():
+        key = (policy if policy is None else os.fspath(policy), os.getcwd(), *map(os.environ.get, _ENVIRONMENT))
+        loaded = _loaded.get(key)
+        if loaded is None or loaded[1].changed():
+            watch = Watch()
+            loaded = Gate(_compile(policy, watch, stacklevel=4)), watch
+            if len(_loaded) >= _MOST_LOADED:
+                _loaded.clear()
+            _loaded[key] = loaded
+        return loaded[0]
+
+
+def checker_of(gate: Gate | None) -> Checker:
+    """For this package's own adapters, which need the policy behind a caller's Gate."""
+    return (gate or current_gate())._checker
+
+
+@contextmanager
+def failing_closed() -> Iterator[None]:
+    try:
+        yield
+    except (GateError, Warning):
+        raise
+    except Exception as error:
+        # Another library's message may quote the draft, so only its type goes on.
+        raise GateError(f"the draft could not be checked: unexpected {type(error).__name__}") from None
+
+
+def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int = 3) -> Checker:
+    with failing_closed():
+        policy = load_policy(path if path is None else os.fspath(path), watch=watch)
+        if not policy.files:
+            warnings.warn(NO_POLICY, stacklevel=stacklevel)
+        return Checker(policy)
+
+
+def _listed(value: object, kinds: tuple[type, ...], expected: str) -> list[Any]:
+    if value is None:
+        return []
+    if isinstance(value, kinds):
+        return [value]
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        items = list(value)
+        if all(issubclass(kind, kinds) for kind in set(map(type, items))):
+            return items
+    raise UsageError(expected)
+
+
+def _known(known: object) -> list[str] | dict[str, list[str]]:
+    expected = "`known` is a list of texts, or a mapping from a recipient's name to texts"
+    if not isinstance(known, Mapping):
+        return _listed(known, (str,), expected)
+    if not all(isinstance(name, str | Audience) for name in known):
+        raise UsageError(expected)
+    return {getattr(name, "name", name): _listed(texts, (str,), expected) for name, texts in known.items()}

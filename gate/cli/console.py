@@ -1,0 +1,90 @@
+"""The standard streams, whatever the locale."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from gate.errors import GateError, InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
+
+
+def write(text: str | bytes, stream: TextIO | None = None) -> None:
+    """Write and flush. A closed pipe is a failure, so that it can never turn a block into a pass."""
+    stream = stream or sys.stdout
+    try:
+        stream.buffer.write(text if isinstance(text, bytes) else text.encode(stream.encoding, "backslashreplace"))
+        stream.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python would fail again as it exits
+        raise GateError(f"the output could not be written: {error.strerror}") from None
+
+
+def notify(message: str) -> None:
+    """Tell the person something on standard error. Each line is made safe for a terminal."""
+    from gate.render.terminal import printable
+
+    write("gate: " + "\n      ".join(map(printable, message.split("\n"))) + "\n", sys.stderr)
+
+
+def complain(message: str) -> None:
+    try:  # noqa: SIM105 (contextlib is not worth its import on this path)
+        notify(f"error: {message}")
+    except GateError:
+        pass  # the exit code still tells
+
+
+def use_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def read_standard_input() -> bytes:
+    """Return all of it, or one byte more than a draft may hold, which the readers then refuse."""
+    from gate.formats.read import MAX_INPUT_BYTES
+
+    if sys.stdin is None:
+        raise InputError("standard input is closed; pipe a draft in, or name a file")
+    if sys.stdin.isatty():
+        notify("reading the draft from the terminal; end it with Ctrl-D")
+    chunks, size = [], 0
+    try:
+        while size <= MAX_INPUT_BYTES and (chunk := sys.stdin.buffer.read1(1 << 20)):  # type: ignore[union-attr]
+            chunks.append(chunk)
+            size += len(chunk)
+    except OSError as error:
+        raise InputError(f"standard input: {error.strerror}; pipe a draft in, or name a file") from None
+    return b"".join(chunks)
+
+
+def ask(question: str) -> bool | None:
+    """Put a yes-or-no question to the person at the terminal, even if input is piped. None means nobody is there."""
+    if not sys.stderr.isatty():
+        return None
+    try:
+        with open("CON" if os.name == "nt" else "/dev/tty", "rb", buffering=0) as terminal:
+            write(f"{question} [y/N] ", sys.stderr)
+            return terminal.readline().strip().lower() in (b"y", b"yes")
+    except OSError:
+        return None
+
+
+class Progress:
+    """A counter that appears on a terminal once a run has lasted a second."""
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + 1 if sys.stderr.isatty() else float("inf")
+        self._visible = False
+
+    def show(self, done: int) -> None:
+        if time.monotonic() >= self._next:
+            self._next, self._visible = time.monotonic() + 0.1, True
+            write(f"\rgate: {done:,} checked", sys.stderr)
+
+    def clear(self) -> None:
+        if self._visible:
+            self._visible = False
+            write("\r\x1b[K", sys.stderr)

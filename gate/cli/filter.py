@@ -1,0 +1,78 @@
+"""`gate filter`: let a draft through a pipe, or nothing."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from gate.cli import PASSED, console
+from gate.cli.checking import CheckOptions
+from gate.cli.inputs import STANDARD_INPUT
+from gate.cli.loading import load_checker
+from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
+from gate.cli.reporter import Reporter
+from gate.draft import Draft
+from gate.errors import InputError
+from gate.findings import source_of
+from gate.fix import fixed
+from gate.formats import read_drafts
+from gate.formats.decode import decode_text
+from gate.render.terminal import counted
+from gate.report import Report
+
+
+def filter(
+    to: To = None,
+    fix: Annotated[bool, Option("--fix", help="Apply `say` and remove residue, then check again.")] = False,
+    known: Known = None,
+    notes: Notes = None,
+    allow: Allow = None,
+    channel: Channel = None,
+    kind: Kind = "auto",
+    policy: PolicyPath = None,
+    format: Format = "text",
+    strict: Strict = False,
+) -> int:
+    """Copy standard input to standard output, or write nothing if it is blocked.
+
+    The next command in a pipe still starts, on empty input. `gate run` keeps it from starting.
+    """
+    checker = load_checker(policy)
+    arguments = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict).arguments()
+
+    def check(data: bytes) -> list[tuple[Draft, Report]]:
+        return [
+            (draft, checker.check(draft, **arguments)) for draft in read_drafts(data, kind=kind, name=STANDARD_INPUT)
+        ]
+
+    data = console.read_standard_input()
+    checked = check(data)
+    if fix and len(checked) == 1 and (repaired := _repaired(data, *checked[0])) != data:
+        data, checked = repaired, check(repaired)
+    reporter = Reporter(format, sys.stderr, quiet=True)
+    for _, report in checked:
+        reporter.add(report)
+    if (code := reporter.finish()) == PASSED:
+        console.write(data)
+    return code
+
+
+def _repaired(data: bytes, draft: Draft, report: Report) -> bytes:
+    """Only a text file can be edited in place; in a mail or an archive the offsets are not the file's."""
+    try:
+        text, codec = decode_text(data, STANDARD_INPUT)
+    except InputError:
+        return data
+    if any(source_of(part) != text for part in draft.parts if part.name == "body"):
+        return data
+    edited, count = fixed(text, [finding for finding in report.findings if finding.part == "body"])
+    if not count:
+        return data
+    try:
+        mark = data[: len(data) - len(text.encode(codec))]
+        repaired = mark + edited.encode(codec)
+    except UnicodeEncodeError:
+        console.notify("--fix made no edit, since this file's encoding cannot hold the new words; save it as UTF-8")
+        return data
+    console.notify(f"--fix made {counted(count, 'edit')}")
+    return repaired

@@ -1,0 +1,70 @@
+"""Turn the names on a command line into drafts and texts."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.channels import channel_of_path
+from gate.cli import console
+from gate.draft import Draft, Unread
+from gate.errors import GateError, InputError
+from gate.formats import read_drafts
+
+STANDARD_INPUT = "<stdin>"
+_VERSION_CONTROL = (".git", ".hg", ".svn")
+
+
+class Failure(NamedTuple):
+    name: str
+    error: GateError
+
+
+class File(NamedTuple):
+    path: str
+    in_folder: bool = False
+
+
+def walk(names: Sequence[str]) -> Iterator[File | Draft | Failure]:
+    """Yield every file in a stable order. Nothing is skipped in silence but the folders of version control."""
+    for name in names or ["-"]:
+        if name != "-" and os.path.isdir(name):
+            yield from _walk_folder(name)
+        else:
+            yield File(name)
+
+
+def _walk_folder(top: str) -> Iterator[File | Draft | Failure]:
+    pending, seen = [top], set()
+    while pending:
+        path = pending.pop()
+        if os.path.isfile(path):
+            yield File(os.path.normpath(path), in_folder=True)
+        elif not os.path.isdir(path):
+            yield Draft([], id=path, unread=[Unread("body", "input.special-file", "not scanned: not a regular file")])
+        elif (real := os.path.realpath(path)) not in seen:  # links may form a loop
+            seen.add(real)
+            try:
+                names = sorted(os.listdir(path), reverse=True)
+            except OSError as error:
+                yield Failure(path, InputError(f"{path}: {error.strerror}; make the folder readable"))
+                continue
+            pending += [os.path.join(path, name) for name in names if name not in _VERSION_CONTROL]
+
+
+def drafts_in(file: File, kind: str) -> Iterator[Draft | Failure]:
+    name = STANDARD_INPUT if file.path == "-" else file.path
+    try:
+        if file.path == "-":
+            yield from read_drafts(console.read_standard_input(), kind=kind, name=name)
+            return
+        for draft in read_drafts(Path(file.path), kind=kind, name=name):
+            channel = draft.channel or (channel_of_path(file.path) if file.in_folder else None)
+            yield draft._replace(path=file.path, channel=channel)
+    except GateError as error:
+        yield Failure(name, error)
+
+
+def texts_of(paths: Sequence[str]) -> list[str]:
+    """Read `--known` or `--notes` files, in any format that a draft may have."""
+    return [part.text for path in paths for draft in read_drafts(Path(path), name=path) for part in draft.parts]

@@ -1,0 +1,103 @@
+"""`gate check --jsonl`: one request a line in, one report a line out."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
+
+from gate.api import Gate, failing_closed
+from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
+from gate.cli.checking import CheckOptions
+from gate.cli.loading import load_checker
+from gate.cli.reporter import error_object
+from gate.errors import GateError, InputError, UsageError
+from gate.formats.read import MAX_INPUT_BYTES
+from gate.values import Audience, Fact
+
+_ARGUMENTS = ("to", "facts", "known", "notes", "channel", "kind", "strict", "allow")
+_ECHOED = ("id", "meta")
+
+
+def answer_requests(options: CheckOptions) -> int:
+    if options.format not in ("text", "json"):
+        raise UsageError("--jsonl always answers in JSON; leave out --format")
+    gate = Gate(load_checker(options.policy))
+    defaults = options.arguments() | {"kind": options.kind}
+    verdicts = set()
+    for place, line in _lines(options.files):
+        answer = _answer(gate, line, defaults, place)
+        verdicts.add(answer["verdict"])
+        console.write(json.dumps(answer) + "\n")
+    return COULD_NOT_CHECK if "error" in verdicts else BLOCKED if "block" in verdicts else PASSED
+
+
+def _lines(paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    for path in paths or ["-"]:
+        try:
+            with sys.stdin.buffer if path == "-" else open(path, "rb") as stream:
+                for number, line in enumerate(_bounded_lines(stream), 1):
+                    if line.removeprefix(b"\xef\xbb\xbf").strip():
+                        yield f"line {number}" if path == "-" else f"{path}: line {number}", line
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}; check the name") from None
+
+
+def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
+    while line := stream.readline(MAX_INPUT_BYTES + 1):
+        rest = line
+        while len(rest) > MAX_INPUT_BYTES and not rest.endswith(b"\n"):
+            rest = stream.readline(MAX_INPUT_BYTES + 1)
+        yield line
+
+
+def _answer(gate: Gate, line: bytes, defaults: dict[str, Any], place: str) -> dict[str, Any]:
+    echoed = {}
+    try:
+        with failing_closed():
+            request = _request(line)
+            echoed = {key: request[key] for key in _ECHOED if key in request}
+            return gate.check(_text(request), **_arguments(request, defaults)).to_dict() | echoed
+    except GateError as error:
+        return error_object(GateError(f"{place}: {error}"), None) | echoed
+
+
+def _request(line: bytes) -> dict[str, Any]:
+    if len(line) > MAX_INPUT_BYTES:
+        raise InputError(f"a request holds at most {MAX_INPUT_BYTES >> 20} MB")
+    try:
+        request = json.loads(line.decode("utf-8-sig"), object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        cause = f"not JSON at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "not JSON in UTF-8"
+        raise InputError(f"{cause}; write one object a line, in UTF-8") from None
+    if not isinstance(request, dict):
+        raise InputError('a request is an object, such as {"text": "..."}')
+    return request
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        raise InputError("a key is there twice, so one value would go unchecked")
+    return table
+
+
+def _text(request: dict[str, Any]) -> str:
+    keys = ("text", *_ECHOED, *_ARGUMENTS)
+    if unknown := [key for key in request if key not in keys]:
+        raise UsageError(f"unknown key {unknown[0][:40]!r}; use {', '.join(keys)}")
+    if not isinstance(text := request.get("text"), str):
+        raise UsageError("a request needs `text`, as a string")
+    return text
+
+
+def _arguments(request: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """A request's own values replace the flags', except that it cannot undo `--strict`."""
+    arguments = defaults | {key: request[key] for key in _ARGUMENTS if request.get(key) is not None}
+    arguments["strict"] = defaults["strict"] or arguments["strict"]
+    for key, kind, fields in (("facts", Fact, "text, context, id, action"), ("to", Audience, "name, reads, shared")):
+        if isinstance(entries := arguments.get(key), list):
+            try:
+                arguments[key] = [kind(**entry) if isinstance(entry, dict) else entry for entry in entries]
+            except TypeError:
+                raise UsageError(f"an object in `{key}` has a missing or unknown key; it takes {fields}") from None
+    return arguments

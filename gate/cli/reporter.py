@@ -1,0 +1,99 @@
+"""Print reports in the chosen format as they arrive, and add them up to an exit code."""
+
+import json
+import os
+import sys
+from collections import Counter
+from typing import Any, TextIO
+
+from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
+from gate.errors import GateError
+from gate.render.github import annotation, render_github
+from gate.render.terminal import counted
+from gate.render.text import render_text
+from gate.report import REPORT_VERSION, Report
+
+FORMATS = ("text", "json", "github", "sarif")
+SHARED_FORMATS = ("github", "sarif")
+
+
+def error_object(error: GateError, name: object) -> dict[str, Any]:
+    return {"version": REPORT_VERSION, "id": name, "verdict": "error", "error": str(error), "findings": []}
+
+
+class Reporter:
+    def __init__(
+        self, format: str = "text", stream: TextIO | None = None, *, quiet: bool = False, has_allow_flag: bool = True
+    ) -> None:
+        """`quiet` says nothing when all passes, as hooks and filters should."""
+        self._format, self._stream = format, stream or sys.stdout
+        self._quiet, self._has_allow_flag = quiet, has_allow_flag
+        self._verdicts: Counter[str] = Counter()
+        self._audiences: dict[str, None] = {}
+        self._results: list[dict[str, Any]] = []
+        self._errors: list[str] = []
+        self._progress = console.Progress()
+
+    def add(self, report: Report) -> None:
+        self._count(report.verdict)
+        self._audiences.update(dict.fromkeys(report.audiences))
+        if self._format == "json":
+            self._write(json.dumps(report.to_dict()) + "\n")
+        elif not report.findings:
+            return
+        elif self._format == "github":
+            self._write(render_github(report, _repository_file(report.id)))
+        elif self._format == "sarif":
+            from gate.render.sarif import sarif_results
+
+            self._results += sarif_results(report, _repository_file(report.id))
+        else:
+            colour = console.use_colour(self._stream)
+            self._write(render_text(report, colour=colour, has_allow_flag=self._has_allow_flag))
+
+    def add_error(self, error: GateError, name: str | None) -> None:
+        """Record one input that could not be checked; the run goes on, to exit 2."""
+        self._count("error")
+        self._errors.append(str(error))
+        self._progress.clear()
+        console.complain(str(error))
+        if self._format == "json":
+            self._write(json.dumps(error_object(error, name)) + "\n")
+        elif self._format == "github":
+            self._write(annotation("error", str(error), title="gate: could not check"))
+
+    def finish(self) -> int:
+        self._progress.clear()
+        verdicts = self._verdicts
+        if self._format == "sarif":
+            from gate.render.sarif import render_sarif
+
+            self._write(render_sarif(self._results, self._errors))
+        elif self._format == "text" and not (self._quiet and verdicts.total() == verdicts["pass"]):
+            self._write(self._summary())
+        return COULD_NOT_CHECK if verdicts["error"] else BLOCKED if verdicts["block"] else PASSED
+
+    def _count(self, verdict: str) -> None:
+        self._verdicts[verdict] += 1
+        self._progress.show(self._verdicts.total())
+
+    def _write(self, text: str) -> None:
+        self._progress.clear()
+        console.write(text, self._stream)
+
+    def _summary(self) -> str:
+        from gate.render.terminal import printable
+
+        words = {"error": "not checked", "block": "blocked", "flag": "flagged", "pass": "passed"}
+        present = [(self._verdicts[verdict], word) for verdict, word in words.items() if self._verdicts[verdict]]
+        readers = printable(f" for {', '.join(self._audiences)}") if self._audiences else ""
+        if not present:
+            return "nothing to check\n"
+        if self._verdicts.total() == 1:
+            return "" if self._errors else f"{present[0][1]}{readers}\n"
+        counts = ", ".join(f"{count:,} {word}" for count, word in present)
+        return f"{counted(self._verdicts.total(), 'input')}{readers}: {counts}\n"
+
+
+def _repository_file(name: str | None) -> str | None:
+    return os.path.relpath(name).replace(os.sep, "/") if name and os.path.isfile(name) else None

@@ -1,0 +1,61 @@
+"""Find the policy's terms among the scanner's hits. Every term that is there is a match, nested ones too."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from gate.detect.spelling import confirm, spelling_of
+from gate.match import Match
+from gate.policy.model import Term
+from gate.spans import Spans
+from gate.text.edges import last_letter_changes
+from gate.text.fold import Folded, fold
+from gate.text.squeeze import squeeze
+
+
+def derived_rule(spelling: str) -> str:
+    return "term." + "-".join(re.findall(r"[^\W_]+", fold(spelling) if spelling.isascii() else spelling.lower()))
+
+
+class TermSet:
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._terms = terms
+        # One flat list, so that start-up folds all spellings in a single call and builds no object for each.
+        self._spellings = [spelling for term in terms for spelling in (*term.spellings, *term.unless)]
+        self._owners = [
+            index for index, term in enumerate(terms) for _ in range(len(term.spellings) + len(term.unless))
+        ]
+        self.keys: dict[str, tuple[int, ...]] = {}
+        changes = last_letter_changes() if terms else {}
+        for index, key in enumerate(_keys(self._spellings)):
+            self.keys[key] = (*self.keys.get(key, ()), index)
+            if key[-1] in changes:
+                changed = key[:-1] + changes[key[-1]]
+                self.keys[changed] = (*self.keys.get(changed, ()), index)
+
+    def find(self, text: Folded, hits: Iterable[tuple[str, int, int]]) -> list[Match]:
+        found: list[tuple[int, Match]] = []
+        innocent: dict[int, list[tuple[int, int]]] = {}
+        for key, start, end in hits:
+            for index in self.keys[key]:
+                written, owner = self._spellings[index], self._owners[index]
+                term = self._terms[owner]
+                excuses = written in term.unless
+                spelling = spelling_of(written)
+                span = confirm(text, start, end, spelling, exact_case=term.case_sensitive and not excuses)
+                if span is None:
+                    continue
+                if excuses:
+                    innocent.setdefault(owner, []).append(text.span(*span))
+                    continue
+                cause = term.cause if term.cause.rule else term.cause._replace(rule=derived_rule(written))
+                # Neither inflected nor respelt as an identifier, such as `blue_heron`.
+                is_bare = cause.say and text.lower[slice(*span)].split() == fold(written).split()
+                say = cause.say if is_bare else None
+                found.append((owner, Match(*text.span(*span), cause, key=written, replacement=say)))
+        phrases = {owner: Spans(spans) for owner, spans in innocent.items()}
+        return [m for owner, m in found if owner not in phrases or not phrases[owner].covers(m.start, m.end)]
+
+
+def _keys(spellings: Sequence[str]) -> list[str]:
+    """Policy validation refuses a spelling that holds the joining character, or nothing but separators."""
+    return squeeze(fold("\ufffc".join(spellings))).split("\ufffc") if spellings else []

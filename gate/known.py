@@ -1,0 +1,53 @@
+"""What a reader already has in writing."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from gate.match import Match, detector_of
+from gate.text.fold import fold
+
+_QUOTE_MARKS = "> \t"
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))
+
+
+def _unquoted(text: str) -> str:
+    return " ".join(word for line in text.splitlines() for word in line.lstrip(_QUOTE_MARKS).split())
+
+
+class Known:
+    def __init__(self, texts: Sequence[str], find_terms: Callable[[str], list[Match]]) -> None:
+        self._texts = texts
+        self._find_terms = find_terms
+        self._answers: dict[str, bool] = {}
+
+    @cached_property
+    def _terms(self) -> set[str | None]:
+        return {match.key for text in self._texts for match in self._find_terms(text)}
+
+    @cached_property
+    def _all_words(self) -> str:
+        return "\n".join(f" {_words(text)} " for text in self._texts)
+
+    @cached_property
+    def _verbatim(self) -> str:
+        return "\n".join(f" {_unquoted(text)} " for text in self._texts)
+
+    def mentions(self, match: Match, written: str) -> bool:
+        if not self._texts:
+            return False
+        if detector_of(match.cause.rule) == "term":  # by the term's own rules: "atlas" does not introduce "Atlas"
+            return match.key in self._terms
+        wanted = match.key or written
+        if wanted not in self._answers:
+            self._answers[wanted] = bool(words := _words(wanted)) and f" {words} " in self._all_words
+        return self._answers[wanted]
+
+    def is_quoted_in(self, lines: str) -> bool:
+        """Return whether every one of these lines is a `>` quotation of what the reader has."""
+        if not self._texts or not all(line.lstrip().startswith(">") for line in lines.splitlines()):
+            return False
+        return f" {_unquoted(lines)} " in self._verbatim

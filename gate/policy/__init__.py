@@ -1,0 +1,1 @@
+"""Read gate.toml, with its includes and layers, into plain frozen values."""

@@ -1,0 +1,119 @@
+"""A validated policy as plain values. Every path in it is absolute, unless its field says otherwise."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gate.match import Cause
+
+
+class Term(NamedTuple):
+    spellings: Sequence[str]
+    cause: Cause  # with an empty rule id when the entry has none; it is then derived from the spelling that matched
+    case_sensitive: bool = False
+    unless: Sequence[str] = ()
+
+
+class Pattern(NamedTuple):
+    regex: str
+    cause: Cause
+    place: str  # file and key, for errors
+
+
+class StandingFact(NamedTuple):
+    text: str
+    cause: Cause
+
+
+class FileSet(NamedTuple):
+    """`[[documents]]`, or `[[facts]]` with `paths`."""
+
+    folder: str  # the folder of the policy file
+    globs: Sequence[str]  # relative to `folder` unless absolute; `~` is expanded
+    cause: Cause  # its source is the entry's id, if it has one
+    place: str
+
+
+class Examples(NamedTuple):
+    place: str
+    cause: Cause
+    spellings: Sequence[str]  # for a term, whose rule id may be derived from them
+    must_match: Sequence[str]
+    must_not_match: Sequence[str]
+
+
+class DeclaredAudience(NamedTuple):
+    name: str
+    addresses: Sequence[str] = ()  # these three in the forms of gate.recipients
+    remotes: Sequence[str] = ()
+    handles: Sequence[str] = ()
+    reads: Sequence[str] = ()
+    description: str | None = None
+    style: str | None = None
+    known: Sequence[str] = ()  # the texts of its `known` files
+
+    @property
+    def shared(self) -> bool:
+        return bool(self.remotes) or any("*" in claim for claim in (*self.addresses, *self.handles))
+
+
+class Allowance(NamedTuple):
+    place: str
+    folder: str
+    match: str | None
+    rule: str | None
+    source: str | None
+    to: Sequence[str]
+    paths: Sequence[str]  # as written
+    commits: Sequence[str]
+    until: str | None  # ISO dates compare as text
+
+
+class Authority(NamedTuple):
+    """Everything in a policy that can let a match through."""
+
+    audiences: Mapping[str, DeclaredAudience]
+    me: Sequence[str] = ()
+    allowances: Sequence[Allowance] = ()
+
+
+class Store(NamedTuple):
+    path: str
+    required: bool  # it was named, so its absence is an error
+    foreign: bool  # named by a found policy that is not trusted
+
+
+class MemorySettings(NamedTuple):
+    retention_days: Mapping[str, int]  # by kind of context; only what the policy sets
+    preferences_travel: bool = False
+    backup_days: int | None = None
+
+
+class PolicyFile(NamedTuple):
+    path: str
+    layer: str  # named, private, found or trusted
+    contexts: Sequence[str]  # of the terms, patterns and facts that it spells out
+    terms: int
+    patterns: int
+    facts: int
+    documents: int
+
+
+class Policy(NamedTuple):
+    files: Sequence[PolicyFile]
+    terms: Sequence[Term]
+    patterns: Sequence[Pattern]
+    facts: Sequence[StandingFact]
+    fact_files: Sequence[FileSet]
+    documents: Sequence[FileSet]
+    examples: Sequence[Examples]
+    own: Authority  # the named or private policy's, with a trusted found one's
+    combined: Authority  # `own` and an untrusted found policy's; it judges only foreign causes
+    only_found: bool  # with no private policy, a found one governs built-in rules and a call's facts too
+    rule_actions: Sequence[Mapping[str, str]]  # `[rules]`: the first governs, later ones only tighten
+    strict: bool
+    stores: Sequence[Store]  # all are guarded; `gate memory` uses the first
+    memory: MemorySettings
+    folders: Mapping[str, str]  # folder -> context
+    pr_files: Sequence[str]  # `[git]`: globs, beside the built-in ones
+    send_tools: Sequence[str]  # `[agent]`: globs on tool names, beside the built-in ones
+    ignore_tools: Sequence[str]

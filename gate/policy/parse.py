@@ -1,0 +1,86 @@
+"""Turn the bytes of one policy file into validated plain data, through the cache."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gate.cache import cached, file_bytes
+from gate.errors import GateError, PolicyError
+
+Table = dict[str, Any]
+LIST_SUFFIXES = (".csv", ".tsv", ".txt")
+_VALIDATORS = [os.path.join(os.path.dirname(__file__), name) for name in ("parse.py", "schema.py", "lists.py")]
+
+
+def parse_file(path: str, content: bytes, *, as_list: bool) -> Table:
+    def build() -> Table:
+        table = _validate_list(path, content) if as_list else parse_table(_toml(path, content), path)
+        return table | {"facts": [fact | {"text": None, **_NO_EXAMPLES} for fact in table["facts"]]}
+
+    table: Table = cached(f"policy {as_list} {path}", [content, *file_bytes(_VALIDATORS)], build)
+    if table["facts"]:  # no cache holds a fact, so their words are read from the file each time
+        for fact, written in zip(table["facts"], _toml(path, content)["facts"], strict=True):
+            fact["text"] = written.get("text")
+            for key in _NO_EXAMPLES:
+                examples = written.get(key, [])
+                fact[key] = [examples] if isinstance(examples, str) else examples
+    return table
+
+
+_NO_EXAMPLES: Table = {"must_match": [], "must_not_match": []}
+
+
+def parse_table(raw: Mapping[str, Any], name: str) -> Table:
+    from gate.policy.schema import validate
+
+    return _grouped(validate(raw, name))
+
+
+def _text(path: str, content: bytes) -> str:
+    from gate.formats.decode import decode_text
+
+    try:
+        return content.decode("utf-8-sig") if b"\0" not in content else decode_text(content, path)[0]
+    except (GateError, UnicodeDecodeError):
+        # A guessed code page could turn a codename into one that never matches.
+        raise PolicyError(f"{path}: it is neither UTF-8 nor UTF-16; save it as UTF-8 (in Excel: CSV UTF-8)") from None
+
+
+def _toml(path: str, content: bytes) -> Table:
+    import tomllib
+
+    try:
+        table = tomllib.loads(re.sub("\r(?!\n)", "\n", _text(path, content)))
+    except (ValueError, RecursionError) as error:
+        # Some of tomllib's messages quote a key or a character; the place is all that is safe to repeat.
+        place = re.search(r"line \d+, column \d+|end of document", str(error))
+        twice = re.search("twice|overwrite|redefine", str(error))
+        repair = "a key or table is set twice" if twice else "check the quotes, brackets and backslashes there"
+        problem = f"{path}: {place[0] if place else 'somewhere'}: not valid TOML; {repair}"
+    else:
+        if table:
+            return table
+        problem = f"{path}: the file is empty; restore it, or start it with version = 1"
+    raise PolicyError(problem)
+
+
+def _validate_list(path: str, content: bytes) -> Table:
+    from gate.policy.lists import read_lines, read_table
+    from gate.policy.schema import validate
+
+    text = _text(path, content)
+    rows = read_lines(text) if path.lower().endswith(".txt") or not text.strip() else read_table(text, path)
+    if not rows:
+        raise PolicyError(f"{path}: the file lists no term; restore it, or remove it from `include`")
+    return _grouped(validate({"terms": [term for _, term in rows]}, path, lambda index: f"line {rows[index][0]}"))
+
+
+def _grouped(table: Table) -> Table:
+    """Join the terms that differ only in spelling, so that a list of 100,000 loads as one entry."""
+    groups: dict[object, Table] = {}
+    for number, term in enumerate(table["terms"], 1):
+        alone = term["id"] or term["unless"] or term["must_match"] or term["must_not_match"]
+        key = number if alone else tuple(term[key] for key in ("context", "type", "action", "say", "case_sensitive"))
+        groups.setdefault(key, term | {"match": [], "number": number})["match"] += term["match"]
+    return table | {"terms": list(groups.values())}

@@ -1,0 +1,1 @@
+"""Write a report for a person, an agent or a shared log."""
