@@ -1,0 +1,177 @@
+"""`gate brief`, `gate handoff` and `gate review`."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
+
+from typer import Argument, Option
+
+from gate.api import Gate
+from gate.cli import PASSED, console
+from gate.cli.inputs import texts_of
+from gate.cli.loading import load_checker
+from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
+from gate.cli.reporter import Reporter
+from gate.errors import Blocked
+from gate.render.terminal import counted
+from gate.report import Report
+
+if TYPE_CHECKING:
+    from gate.cleanroom import Brief
+
+DraftFile = Annotated[str, Argument(metavar="DRAFT", help="A file, or - for standard input.")]
+Reader = Annotated[str | None, Option("--reader", metavar="TEXT", help="Who reads it, in place of `description`.")]
+Style = Annotated[str | None, Option("--style", metavar="TEXT", help="Tone and form, in place of `style`.")]
+Timeout = Annotated[float, Option("--timeout", metavar="SECONDS", help="How long COMMAND may take.")]
+Verbose = Annotated[bool, Option("--verbose", help="Show all that COMMAND printed, on standard error.")]
+
+
+def brief(
+    query: Annotated[str | None, Argument(help="The task. Its words choose the facts.")] = None,
+    to: To = None,
+    task: Annotated[str | None, Option("--task", metavar="TEXT", help="The task, if QUERY only searches.")] = None,
+    reader: Reader = None,
+    style: Style = None,
+    known: Known = None,
+    limit: Annotated[int, Option("--limit", min=0, metavar="N", help="The most facts to give.")] = 50,
+    allow: Allow = None,
+    policy: PolicyPath = None,
+    format: Annotated[Literal["text", "json"], Option("--format", help="json adds the counts.")] = "text",
+    strict: Strict = False,
+) -> int:
+    """Print what a writer for this reader should be given, and nothing that the reader may not have.
+
+    The brief goes to standard output. Where its records came from goes to standard error.
+    """
+    from gate import cleanroom
+
+    try:
+        made = cleanroom.brief(
+            to,
+            query,
+            task=task,
+            reader=reader,
+            style=style,
+            known=texts_of(known or ()),
+            limit=limit,
+            allow=allow,
+            strict=strict,
+            gate=Gate(load_checker(policy)),
+        )
+    except Blocked as blocked:
+        return _refuse(blocked, format, "no brief was made; say what to write, and name nothing to avoid")
+    _show(made.report, "text", sys.stderr)
+    console.notify(_account(made))
+    console.write(json.dumps(made.to_dict()) + "\n" if format == "json" else made.text.encode("utf-8", "replace"))
+    return PASSED
+
+
+def handoff(
+    draft: DraftFile,
+    out: Annotated[str, Option("--out", metavar="DIR", help="A new or empty folder for the package.")],
+    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="A model that finishes it.")] = None,
+    to: To = None,
+    reader: Reader = None,
+    style: Style = None,
+    known: Known = None,
+    notes: Notes = None,
+    allow: Allow = None,
+    channel: Channel = None,
+    kind: Kind = "auto",
+    policy: PolicyPath = None,
+    format: Format = "text",
+    strict: Strict = False,
+    timeout: Timeout = 300,
+    verbose: Verbose = False,
+) -> int:
+    """Write the draft, the description of its reader and the style to a folder, or nothing if any is blocked.
+
+    With COMMAND, that finishes the draft, and what it prints goes to standard output only if it passes too.
+    """
+    from gate import cleanroom
+
+    arguments = _arguments(known, notes, policy) | {"allow": allow, "channel": channel, "strict": strict}
+    try:
+        made = cleanroom.handoff(_source(draft), to, out=out, reader=reader, style=style, kind=kind, **arguments)
+    except Blocked as blocked:
+        return _refuse(blocked, format, "nothing was written")
+    if not command:
+        _show(made.report, format, sys.stderr)
+        lists = {"--to": to, "--known": known, "--notes": notes, "--allow": allow}
+        flags = [word for flag, values in lists.items() for value in values or () for word in (flag, value)]
+        flags += ["--channel", channel] * bool(channel) + ["--policy", policy] * bool(policy) + ["--strict"] * strict
+        again = shlex.join(["gate", "check", "FILE", *map(str, flags)])
+        console.notify(f"wrote {', '.join(made.files)} to {out}\ncheck what comes back: {again}")
+        return PASSED
+    try:
+        text, report = made.finish(command, timeout=timeout, on_output=console.notify if verbose else None)
+    except Blocked as blocked:
+        return _refuse(blocked, format, "the text that came back is blocked")
+    _show(report, format, sys.stderr)
+    console.write(text.encode())
+    return PASSED
+
+
+def review(
+    draft: DraftFile,
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="Reads a prompt on standard input.")],
+    to: To = None,
+    reader: Reader = None,
+    style: Style = None,
+    known: Known = None,
+    notes: Notes = None,
+    allow: Allow = None,
+    channel: Channel = None,
+    kind: Kind = "auto",
+    policy: PolicyPath = None,
+    format: Format = "text",
+    strict: Strict = False,
+    timeout: Timeout = 300,
+    verbose: Verbose = False,
+) -> int:
+    """Check a draft, then ask a model that has no other context what its reader could not follow.
+
+    The model's remarks only flag. Exit codes: 0 passed or only flagged, 1 blocked, 2 no check or no review.
+    """
+    from gate import cleanroom
+
+    arguments = _arguments(known, notes, policy) | {"allow": allow, "channel": channel, "strict": strict}
+    arguments |= {"timeout": timeout, "on_output": console.notify if verbose else None}
+    report = cleanroom.review(_source(draft), to, command=command, reader=reader, style=style, kind=kind, **arguments)
+    reporter = Reporter(format)
+    reporter.add(report)
+    code = reporter.finish()
+    if not report.ok:
+        console.notify("the reviewer was not started")
+    elif report.discarded:
+        console.notify(f"left out {counted(report.discarded, 'remark')} that did not quote the draft exactly")
+    return code
+
+
+def _source(draft: str) -> Path | bytes:
+    return console.read_standard_input() if draft == "-" else Path(draft)
+
+
+def _arguments(known: list[str] | None, notes: list[str] | None, policy: str | None) -> dict[str, Any]:
+    return {"known": texts_of(known or ()), "notes": texts_of(notes or ()), "gate": Gate(load_checker(policy))}
+
+
+def _show(report: Report, format: str, stream: TextIO) -> int:
+    reporter = Reporter(format, stream, quiet=True)
+    reporter.add(report)
+    return reporter.finish()
+
+
+def _refuse(blocked: Blocked, format: str, outcome: str) -> int:
+    code = _show(blocked.report, format, sys.stderr)
+    if format == "text":
+        console.notify(outcome)
+    return code
+
+
+def _account(made: "Brief") -> str:
+    sources = ", ".join(f"{count:,} from {context}" for context, count in made.counts.items())
+    lines = [f"the brief holds {counted(sum(made.counts.values()), 'record')}" + f": {sources}" * bool(sources)]
+    return "\n".join([*lines, *made.notices])
