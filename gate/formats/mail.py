@@ -25,6 +25,7 @@ from gate.formats.headers import Headers, to_bytes
 from gate.formats.opaque import read_strings
 from gate.formats.reading import Reading
 from gate.formats.text import read_plain
+from gate.formats.view import View
 
 _PLAIN_ENCODINGS = ("", "7bit", "8bit", "binary")
 _BODIES = {"text/html": ("html body", ".html"), "text/markdown": ("body", ".md"), "text/calendar": ("invite", "")}
@@ -192,9 +193,9 @@ def _as_patch(reading: Reading, first: int) -> None:
     """What `git send-email` sends is a commit message above code, and the rules for letters fit neither."""
     body = reading.parts[first]
     reading.parts[first:] = [part._replace(channel="code") for part in reading.parts[first:]]
-    reading.parts.append(
-        body._replace(text=re.split(r"\n(?:---\r?\n|diff --git )", body.text, maxsplit=1)[0], channel="commit")
-    )
+    message = View(body.source_map.source if body.source_map else body.text)
+    message.copy(0, len(re.split(r"\n(?:---\r?\n|diff --git )", message.source, maxsplit=1)[0]))
+    reading.parts.append(body._replace(text=message.text, source_map=message, channel="commit"))
 
 
 def _read_attachment(reading: Reading, data: bytes, headers: Headers, filename: str, charset: str | None) -> None:

@@ -17,7 +17,10 @@ _MACHINERY = re.compile(
 )
 # Elements whose content stands apart from the text around them, and what a person calls that place.
 _ASIDES = {
-    "annotation": "comment", "notes": "notes", "note": "footnote", "deletion": "tracked deletion",
+    "annotation": "comment",
+    "notes": "notes",
+    "note": "footnote",
+    "deletion": "tracked deletion",
     **dict.fromkeys(("title", "desc"), "alt text"),
     **dict.fromkeys(("header", "header-left", "header-first"), "header"),
     **dict.fromkeys(("footer", "footer-left", "footer-first"), "footer"),

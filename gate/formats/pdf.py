@@ -32,8 +32,9 @@ _LABELS = {
 }
 _PROSE_KEYS = ("/Contents", "/Subj", "/Subject", "/Title", "/V", "/Alt", "/URI", "/Desc")
 # Fonts, appearances, dates and ids; and the ways back up the tree, which would file a string under the wrong page.
-_SKIPPED_KEYS = frozenset(
-    ["/Resources", "/DR", "/DA", "/DS", "/AP", "/ID", "/Lang", "/M", "/NM", "/CreationDate", "/ModDate", "/Producer", "/CheckSum", "/Encrypt", "/OutputIntents", "/P", "/Pg", "/Pages", "/Dest", "/D", "/Thumb", "/Cert", "/ByteRange"]
+_SKIPPED_KEYS = (
+    *("/Resources", "/DR", "/DA", "/DS", "/AP", "/Thumb", "/OutputIntents", "/Encrypt", "/Cert", "/CheckSum"),
+    *("/ID", "/Lang", "/M", "/NM", "/CreationDate", "/ModDate", "/Producer", "/P", "/Pg", "/Pages", "/Dest", "/D"),
 )
 _XMP_MACHINERY = re.compile(
     r"<\?[^<>]*+>|xmlns:\w++=\"[^\"]*+\"|<(\w++:(?:\w*?(?:Date|ID)|date|format|Producer|image))\b[^<>]*+>[^<]*+"

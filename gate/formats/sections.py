@@ -21,9 +21,5 @@ class Sections:
                     places.append((offset, self._reading.name(place)))
                 offset, previous = offset + len(text) + len(BREAK), place
             joined = BREAK.join(text for text, _ in texts)
-            if len(places) == 1 and channel is None:
-                self._reading.add(texts[0][1], joined)
-            else:
-                # Prose and code under one label are different texts, so their parts must not share a name.
-                self._reading.add(f"{label} ({channel})" if channel else label, joined, places=places, channel=channel)
+            self._reading.add(label, joined, places=places, channel=channel)
         self._texts = {}

@@ -1,0 +1,74 @@
+"""What the send wrappers share: check a draft, stop on a block, and let no flag vanish."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from gate.api import Gate, current_gate, failing_closed
+from gate.draft import Draft
+from gate.errors import UsageError
+from gate.formats import read_draft
+from gate.report import Report
+
+if TYPE_CHECKING:
+    from gate.values import Fact
+
+log = logging.getLogger("gate")
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of every wrapper. Those after `on_flag` are passed to `Gate.check`."""
+
+    gate: Gate | None
+    on_flag: Callable[[Report], object] | None
+    strict: bool | None
+    allow: str | Iterable[str] | None
+    facts: Iterable[Fact] | None
+    known: str | Iterable[str] | Mapping[str, str | Iterable[str]] | None
+    notes: str | Iterable[str] | None
+    channel: str | None
+
+
+class Checkpoint:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+            raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(Options.__annotations__)}")
+        # A generator of facts would be spent on the first send, and every later one would go unchecked.
+        self._arguments = {key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()}
+        self._gate = self._arguments.pop("gate", None)
+        self._on_flag = self._arguments.pop("on_flag", None) or _log_flags
+        if not isinstance(self._gate, Gate | None):
+            raise UsageError("`gate` is a gate.Gate; build one with Gate.load(path)")
+
+    @classmethod
+    def taken_from(cls, arguments: dict[str, Any]) -> Checkpoint:
+        """Remove our options from keyword arguments that are otherwise meant for the class that is wrapped."""
+        return cls({key: arguments.pop(key) for key in Options.__annotations__ if key in arguments})
+
+    def check(self, draft: Draft, to: Any = None) -> Report:
+        return (self._gate or current_gate()).check(draft, to, **self._arguments)
+
+    def enforce(self, report: Report) -> None:
+        """Return only if the draft may be sent."""
+        report.raise_if_blocked()
+        if report.findings:
+            self._on_flag(report)
+
+
+def mail_draft(message: object, envelope: Iterable[object]) -> Draft:
+    """Read a message that goes to these addresses. Those in its headers count too, since a reply reaches them."""
+    from gate.formats.addresses import addresses_in
+
+    with failing_closed():
+        draft = read_draft(message, kind="mail")
+        addresses = [address for entry in envelope for address in addresses_in(str(entry)) or [""]]
+        return draft._replace(recipients=list(dict.fromkeys([*addresses, *draft.recipients])))
+
+
+def _log_flags(report: Report) -> None:
+    for finding in report.redacted().findings:
+        line = f", line {finding.line}" if finding.line else ""
+        # The part's name comes from the draft, so it is escaped lest it forge a line of the log.
+        log.warning("draft flagged: %s in %r%s: %s", finding.rule, finding.part, line, finding.message)
