@@ -1,0 +1,1 @@
+"""Check what git is about to commit or push."""

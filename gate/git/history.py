@@ -1,0 +1,58 @@
+"""Commits and tags: which there are, and the messages that they carry."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from gate.draft import Draft, Part
+from gate.errors import UsageError
+from gate.formats.decode import decode_leniently
+from gate.formats.reading import MAX_INPUT_BYTES
+from gate.git.process import GitError, ObjectReader
+from gate.git.repository import Repository
+
+SHORT = 10
+
+
+def commits_in(repository: Repository, revisions: Sequence[str]) -> list[str]:
+    """Return the ids of the commits, oldest first. `revisions` are as for `git rev-list`: `A..B`, `B`, `^A`."""
+    if any(not revision or revision.startswith("-") or "\n" in revision for revision in revisions):
+        raise UsageError("name commits as git does: A..B, or B for all of its history")
+    listed = os.fsencode("".join(f"{revision}\n" for revision in revisions))
+    return repository.lines("rev-list", "--reverse", "--topo-order", "--stdin", stdin=listed)
+
+
+def message_drafts(repository: Repository, revisions: Sequence[str], recipients: Sequence[str] = ()) -> Iterator[Draft]:
+    """Yield the message of each commit in a range."""
+    with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
+        for commit in commits_in(repository, revisions):
+            yield commit_draft(objects, commit)._replace(recipients=recipients)
+
+
+def commit_draft(objects: ObjectReader, commit: str) -> Draft:
+    headers, message = split_object(objects, commit)
+    parts = message_parts(message, headers.get("encoding", b"").decode(errors="replace"))
+    # Merging a signed tag copies the tag into the commit, where `git log` does not show it.
+    parts += message_parts(headers.get("mergetag", b"").partition(b"\n\n")[2], name="merged tag")
+    return Draft(parts, f"commit {commit[:SHORT]}", channel="commit", commit=commit)
+
+
+def split_object(objects: ObjectReader, name: str) -> tuple[dict[str, bytes], bytes]:
+    """Return the headers and the message of a commit or tag, as they are stored."""
+    content = objects.read(name).content
+    if content is None:
+        raise GitError(f"{name[:SHORT]}: the message is larger than {MAX_INPUT_BYTES >> 20} MB; shorten it")
+    head, _, message = content.partition(b"\n\n")
+    headers: dict[str, bytes] = {}
+    for header in re.split(rb"\n(?! )", head):
+        key, _, value = header.replace(b"\n ", b"\n").partition(b" ")
+        word = key.decode(errors="replace")
+        headers[word] = headers[word] + b"\n\n" + value if word in headers else value
+    return headers, message
+
+
+def message_parts(message: bytes, encoding: str | None = None, name: str = "body") -> list[Part]:
+    """Git stores any bytes. Where their encoding is in doubt, every likely reading is checked."""
+    # A signature is base64, which spells short terms by chance.
+    message = re.sub(rb"(?m)^-----BEGIN (\w+ SIGNATURE)-----\n[\w+/=\n]*+-----END \1-----\n?\Z", b"", message)
+    return [Part(name, text) for text in decode_leniently(message, encoding)[0] if text]

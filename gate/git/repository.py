@@ -1,0 +1,120 @@
+"""A repository as the gate needs it: its folders, its settings, and who reads it."""
+
+import os
+import re
+from functools import cached_property
+
+from gate.errors import PolicyError
+from gate.git.process import GitError, run_git
+from gate.recipients import remote_form
+
+POLICY_KEY = "gate.policy"
+PROGRAM_KEY = "gate.program"
+
+
+class Repository:
+    """Raises GitError if `cwd` is in no repository; `find_repository` returns None instead."""
+
+    def __init__(self, cwd: str | None = None) -> None:
+        folders = ("--git-dir", "--git-common-dir", "--git-path", "hooks")
+        output = run_git("rev-parse", "--path-format=absolute", *folders, "--show-cdup", cwd=cwd)
+        lines = os.fsdecode(output).split("\n")[:-1]
+        if len(lines) not in (3, 4) or not all(map(os.path.isabs, lines[:3])):
+            raise GitError("could not check: git did not name the repository's folders; use git 2.31 or later")
+        self.git_folder, self.common_folder, self.hooks_folder = map(os.path.normpath, lines[:3])
+        self.has_work_tree = len(lines) == 4
+        # Where git runs hooks, and what relative remotes start from.
+        self.top = os.path.realpath(os.path.join(cwd or ".", lines[3])) if self.has_work_tree else self.git_folder
+
+    def git(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        return run_git(*arguments, cwd=self.top, stdin=stdin, ok=ok)
+
+    def lines(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        return os.fsdecode(self.git(*arguments, stdin=stdin, ok=ok)).split("\n")[:-1]
+
+    @cached_property
+    def _settings(self) -> dict[str, tuple[str, str]]:
+        fields = os.fsdecode(self.git("config", "--list", "--show-scope", "-z")).split("\0")
+        entries = ((scope, *entry.partition("\n")) for scope, entry in zip(fields[::2], fields[1::2], strict=False))
+        # `git -c gate.policy=...` must not swap the policy for one commit.
+        return {key: (value, scope) for scope, key, _, value in entries if scope != "command" or key != POLICY_KEY}
+
+    def setting(self, key: str) -> str | None:
+        """`key` is spelt as git lists it: in lower case, apart from a branch's or remote's name."""
+        return self._settings[key][0] if key in self._settings else None
+
+    def scope_of(self, key: str) -> str | None:
+        return self._settings[key][1] if key in self._settings else None
+
+    def change_setting(self, key: str, value: str | None) -> None:
+        """Set it in this repository's own configuration, or with None remove it."""
+        if value is None:
+            self.git("config", "--local", "--unset-all", key, ok=(0, 5))
+        elif (value, "local") != self._settings.get(key):
+            self.git("config", "--local", "--replace-all", key, value)
+        vars(self).pop("_settings", None)
+
+    def recorded_policy(self) -> str | None:
+        """Return the policy that `gate install git --policy` named. It must still be there."""
+        if (written := self.setting(POLICY_KEY)) is None:
+            return None
+        path = os.path.join(self.top, os.path.expanduser(written))
+        if not os.path.isfile(path):
+            raise PolicyError(
+                f"{path}: this repository's policy is missing; restore it, or run `gate install git --policy FILE`"
+            )
+        return path
+
+    @cached_property
+    def _urls(self) -> dict[str, dict[str, list[str]]]:
+        """Unlike the settings, this listing has `insteadOf` applied, and every push URL."""
+        urls: dict[str, dict[str, list[str]]] = {}
+        for line in self.lines("remote", "-v"):
+            if found := re.fullmatch(r"([^\t]+)\t(.*) \((fetch|push)\)(?: \[.*\])?", line):
+                urls.setdefault(found[1], {"fetch": [], "push": []})[found[3]].append(self.as_recipient(found[2]))
+        return urls
+
+    @property
+    def remotes(self) -> list[str]:
+        return list(self._urls)
+
+    def fetch_url(self, remote: str) -> str:
+        return next(iter(self._urls[remote]["fetch"]), "")
+
+    def push_urls(self, remote: str) -> list[str]:
+        """`remote` is a remote's name or a URL. The result is fit for `Draft.recipients`."""
+        return self._urls[remote]["push"] if remote in self._urls else [self.as_recipient(remote)]
+
+    def all_push_urls(self) -> list[str]:
+        return [url for remote in self.remotes for url in self.push_urls(remote)]
+
+    def branch(self) -> str | None:
+        names = self.lines("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+        return names[0].removeprefix("refs/heads/") if names else None
+
+    def readers_before_push(self) -> list[str]:
+        """Return the URLs of the branch's push remote, or else of every remote."""
+        branch = self.branch()
+        keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
+        remote = next(filter(None, map(self.setting, keys)), ".")
+        return self.all_push_urls() if remote == "." else self.push_urls(remote)
+
+    def as_recipient(self, url: str) -> str:
+        """Return a URL without its credentials, or an absolute path. What is neither becomes "", which is public."""
+        if "://" in url:
+            url = re.sub(r"(?<=://)[^/?#\\]*@", "", url, count=1)
+        elif not os.path.isabs(url) and (scp := re.fullmatch(r"(?:[^/]*@)?(\[[^/]*\]|[^/:]+):(.*)", url)):
+            url = "" if scp[2].startswith(":") else f"ssh://{scp[1]}/{scp[2]}"  # `helper::address` has no host
+        else:
+            url = os.path.normpath(os.path.join(self.top, os.path.expanduser(url)))
+        return url if remote_form(url) else ""
+
+
+def find_repository(cwd: str | None = None) -> Repository | None:
+    """Return None only if git says that there is no repository. Any other failure raises."""
+    try:
+        return Repository(cwd)
+    except GitError as error:
+        if "not a git repository" in str(error):
+            return None
+        raise
