@@ -1,38 +1,45 @@
 """Reduce a fact to what is needed to find it again, and to the keys that it is filed under."""
 
 from functools import lru_cache
-from math import ceil, sqrt
+from math import ceil
 from typing import NamedTuple
 
-from gate.detect.fact_topics import mentions
+from gate.detect.fact_topics import Mention, is_time, mentions
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
+from gate.text.numbers import Keys, is_identifier
 from gate.text.words import OVERLAP, Passage, weight, whole
 
-FLAG_SCORE, BLOCK_SCORE = 0.48, 0.63
-TYPICAL_WEIGHT = 20.0
-TOPIC_WEIGHT = 2.0  # what a sentence on a fact's topic must share with it besides
+FLAG_SCORE, BLOCK_SCORE = 0.465, 0.63
 FULL_SHARE = 100
 
-_LONGEST_PIECE = (OVERLAP - 5) // 2  # so that its window fits in the overlap of two passages
+# A fact of typical weight needs that share of its weight found; a lighter one needs more, a heavier one less.
+_TYPICAL_WEIGHT, _GROWTH = 20.0, 0.6
+_LONGEST_PIECE = 60
+_LONGEST_NAME = 4
+_RARE_ENOUGH_FOR_A_NAME = 2.6
 _LEAST_WITHOUT_SUBJECT = 3.0
-_UNFILED_PART = 0.3  # of the weight that a match needs; see `_shares`
+_TOPIC_SCORE = 0.35
+_TELLING_NAME, _TELLING_WORD, _GIVEAWAY = 2.2, 2.6, 4.2  # weights
+_UNFILED_PART = 0.2  # of the weight that a match needs; see `_anchor_shares`
 
 
 class Profile(NamedTuple):
     """A fact, or one piece of a long fact."""
 
     weights: dict[str, float]  # by anchor
-    total: float
+    subject: frozenset[str]  # the anchors of the name that it starts with, for which a draft may say "I" or "they"
+    body: float  # the weight of its other anchors
     window: int  # how many words of a draft its anchors may be spread over
-    wording: tuple[tuple[str, ...], ...]  # its words in order, for a verbatim match
+    wording: tuple[Keys, ...]  # its words in order, for a verbatim match
     topics: frozenset[str]
-    names: frozenset[str]  # the anchors that it capitalises
+    details: dict[str, float]  # what ties a sentence on its topic to this fact; 1 in all is enough
+    giveaways: tuple[str, ...]  # words so rare that they name its sensitive matter by themselves: "sertraline"
 
-    @property
-    def needed(self) -> float:
-        """The least weight that a window must hold to flag."""
-        return FLAG_SCORE * sqrt(TYPICAL_WEIGHT * self.total)
+
+def needed(score: float, total: float) -> float:
+    """Return the weight that must be found, of a fact that weighs `total`, to reach this score."""
+    return float(score * _TYPICAL_WEIGHT * (total / _TYPICAL_WEIGHT) ** _GROWTH)
 
 
 def topic_key(topic: str, key: str) -> str:
@@ -43,21 +50,68 @@ def word_key(word: str) -> str:
     return f"={word}"
 
 
-def _profile(passage: Passage, piece: range, topics: frozenset[str]) -> Profile:
+def _name_length(passage: Passage) -> int:
+    """Count the words of the name that a fact starts with, if it does: "Priya", "Mr Ortiz's", but not "Takes"."""
+    words, length = grammar(), 0
+    while length < min(_LONGEST_NAME, len(passage.words) - 1) and passage.is_capitalised(length):
+        if not passage.keys[length] and passage.words[length] not in words.abbreviations:
+            break
+        length += 1
+        if "'" in passage.tokens[length - 1]:
+            return length
+    if length != 1:
+        return length
+    first, second = passage.words[:2]
+    if not passage.keys[0] or first in words.same or first.endswith(tuple(words.inflections)):
+        return 0
+    # A first word is capitalised whatever it is, so a name must be rare or have a verb after it.
+    before_verb = second in words.auxiliaries or (first == passage.stems[0] and second != passage.stems[1])
+    return int(before_verb or weight(passage.keys[0][0]) >= _RARE_ENOUGH_FOR_A_NAME)
+
+
+def _details(passage: Passage, anchored: list[int], mentioned: list[Mention], body: float) -> dict[str, float]:
+    """A time, a name or a telling word is detail enough. Everyday words must come near a match by anchors."""
+    everyday = {at for mention in mentioned if not mention.private for at in range(mention.first, mention.last + 1)}
+    details: dict[str, float] = {}
+    for at in anchored:
+        for key in passage.keys[at]:
+            telling = weight(key) >= (_TELLING_NAME if at and passage.is_capitalised(at) else _TELLING_WORD)
+            enough = is_time(key) or (telling and at not in everyday)
+            details[key] = 1.0 if enough else details.get(key, weight(key) / needed(_TOPIC_SCORE, body))
+    return details
+
+
+def _giveaways(passage: Passage, anchored: list[int]) -> tuple[str, ...]:
+    words = (at for at in anchored if passage.keys[at] == (passage.stems[at],))
+    rare = (at for at in words if weight(passage.stems[at]) >= _GIVEAWAY and not passage.is_capitalised(at))
+    return tuple(dict.fromkeys(passage.stems[at] for at in rare))
+
+
+def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profile:
     words = grammar()
     spoken = [at for at in piece if passage.words[at] != "."]
     anchored = [at for at in spoken if passage.keys[at] and passage.words[at] not in words.owner]
     weights = {key: weight(key) for at in anchored for key in passage.keys[at]}
-    total = sum(weights.values())
-    if total >= _LEAST_WITHOUT_SUBJECT:
+    named = 0 if piece.start else min([_name_length(passage), *(mention.first for mention in mentioned)])
+    subject = frozenset(key for keys in passage.keys[:named] for key in keys if key in weights)
+    if len(subject) == len(weights):
+        named, subject = 0, frozenset()
+    said = [at for at in anchored if at >= named]
+    if sum(weights.values()) >= _LEAST_WITHOUT_SUBJECT:
         # "She has dialysis" is as verbatim in "Maren has dialysis".
         while spoken[0] < anchored[0] and passage.tokens[spoken[0]] in words.subjects:
             del spoken[0]
-    wording = tuple(word for at in spoken if (word := passage.wording(at)))
-    names = frozenset(
-        passage.stems[at] for at in anchored if passage.is_capitalised(at) and passage.stems[at] not in words.weekdays
+    body = sum(value for key, value in weights.items() if key not in subject)
+    return Profile(
+        weights,
+        subject,
+        body,
+        window=min(OVERLAP, 3 * len(spoken) + 5),
+        wording=tuple(filter(None, map(passage.wording, spoken))),
+        topics=frozenset(mention.topic for mention in mentioned),
+        details=_details(passage, said, mentioned, body) if mentioned else {},
+        giveaways=_giveaways(passage, said) if mentioned else (),
     )
-    return Profile(weights, total, 2 * len(spoken) + 5, wording, topics, names)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -66,11 +120,30 @@ def profiles(text: str) -> tuple[Profile, ...]:
     passage = whole(Folded(text))
     if not (length := len(passage.words)):
         return ()
-    topics = [(mention.first, mention.topic) for mention in mentions(passage)]
     size = ceil(length / ceil(length / _LONGEST_PIECE))
-    pieces = (range(start, min(start + size, length)) for start in range(0, length, size))
-    found = (_profile(passage, piece, frozenset(topic for at, topic in topics if at in piece)) for piece in pieces)
+    pieces: list[list[Mention]] = [[] for _ in range(0, length, size)]
+    for mention in mentions(passage):
+        pieces[mention.first // size].append(mention)
+    found = (_profile(passage, range(n * size, min(n * size + size, length)), each) for n, each in enumerate(pieces))
     return tuple(profile for profile in found if profile.wording)
+
+
+def _anchor_shares(profile: Profile) -> dict[str, float]:
+    least = needed(FLAG_SCORE, profile.body)
+    weights = profile.weights
+    if profile.subject:
+        # A subject that is named adds to what is needed too, so only the rest of its weight is a gain.
+        total = sum(weights.values())
+        gain = 1 - (needed(FLAG_SCORE, total) - least) / (total - profile.body)
+        weights = {key: value * max(0.0, gain) if key in profile.subject else value for key, value in weights.items()}
+    least = min(least, sum(weights.values()))  # a verbatim match needs no more than all of it
+    # The commonest words would make most of an index's rows. They are left out, and taken to be in every draft.
+    filed = sorted(weights.items(), key=lambda item: -item[1])
+    spare = least * _UNFILED_PART
+    while filed[-1][1] <= spare:
+        unfiled = filed.pop()[1]
+        least, spare = least - unfiled, spare - unfiled
+    return {key: value / least for key, value in filed} | dict.fromkeys(filter(is_identifier, weights), 1.0)
 
 
 def _shares(profile: Profile) -> dict[str, float]:
@@ -78,20 +151,10 @@ def _shares(profile: Profile) -> dict[str, float]:
     if not profile.weights:
         words = dict.fromkeys(word_key(word[0]) for word in profile.wording)
         return dict.fromkeys(words, 1 / len(words))
-    # The commonest words would make most of an index's rows. They are left out, and taken to be in every draft.
-    needed = min(profile.needed, profile.total)
-    least = needed * (1 - _UNFILED_PART)
-    filed = sorted(profile.weights.items(), key=lambda item: -item[1])
-    while needed - filed[-1][1] >= least:
-        needed -= filed.pop()[1]
-    shares = {key: anchor_weight / needed for key, anchor_weight in filed}
+    shares = _anchor_shares(profile) | dict.fromkeys(profile.giveaways, 1.0)
     for topic in sorted(profile.topics):
-        shares |= {topic_key(topic, key): value / TOPIC_WEIGHT for key, value in topic_anchors(profile).items()}
+        shares |= {topic_key(topic, key): share for key, share in profile.details.items()}
     return shares
-
-
-def topic_anchors(profile: Profile) -> dict[str, float]:
-    return {key: value for key, value in profile.weights.items() if value >= 1.5}
 
 
 def filing(text: str) -> dict[str, int]:

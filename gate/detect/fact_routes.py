@@ -1,14 +1,24 @@
 """The three ways in which a passage can give a fact away: its words, its anchors, or its topic and a detail."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from math import sqrt
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from gate.detect.fact_profile import BLOCK_SCORE, TOPIC_WEIGHT, TYPICAL_WEIGHT, Profile, topic_anchors
-from gate.detect.fact_topics import Mention, is_owned, mentions, sentence_around, speaks_of_person
-from gate.text.words import Passage, weight
+from gate.detect.fact_profile import BLOCK_SCORE, FLAG_SCORE, Profile, needed
+from gate.detect.fact_topics import Topics, has_person, sentence_around
+from gate.text.numbers import is_identifier, is_number
+from gate.text.words import Passage
 
-_RARE_TOPIC_WORD = 3.5
+# What found weight is worth...
+_IN_ANOTHER_SENTENCE = 0.7
+_OFF_TOPIC = 0.8  # ...when the fact is on a sensitive topic and no word nearby is
+_WITH_ANOTHER_NUMBER = 0.75  # ...when the sentence has a number of its own in place of the fact's
+_SCATTERED = 0.9  # ...when no two words stand together in both
+_LEAST_IN_ONE_SENTENCE = 0.4  # of the weight needed
+_LEAST_TO_BLOCK = 10.0  # a few everyday words can meet by chance, even all of a short fact's
+
+Hit = tuple[int, str]  # a position and the anchor there
 
 
 class Evidence(NamedTuple):
@@ -19,59 +29,127 @@ class Evidence(NamedTuple):
     blocks: bool
 
 
-class Matter(NamedTuple):
-    """A sentence that touches a sensitive topic."""
-
-    mention: Mention
-    personal: bool  # else it counts only where it names someone whom the fact names
-    details: dict[str, int]  # the position of each anchor that could tie it to a fact
-
-
-def matters(passage: Passage) -> list[Matter]:
-    found = []
-    for mention in mentions(passage):
-        owned = is_owned(passage, mention)
-        if owned or mention.private:
-            sentence = sentence_around(passage, mention.first)
-            details = {
-                key: at
-                for at in sorted(sentence, key=lambda at: -abs(at - mention.first))
-                for key in passage.keys[at]
-                if not mention.first <= at <= mention.last or weight(key) >= _RARE_TOPIC_WORD
-            }
-            found.append(Matter(mention, owned or speaks_of_person(passage, sentence), details))
-    return found
-
-
 def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
     if not passage.key_set.issuperset(profile.weights):
         return
     wording, places = passage.worded
-    length = len(profile.wording)
+    opening, length = profile.wording[0], len(profile.wording)
     for start, word in enumerate(wording):
-        if word == profile.wording[0] and wording[start : start + length] == profile.wording:
-            yield Evidence("exact", places[start], places[start + length - 1], profile.total, blocks=True)
+        if word == opening and wording[start : start + length] == profile.wording:
+            yield Evidence("exact", places[start], places[start + length - 1], sum(profile.weights.values()), True)
 
 
-def anchors(profile: Profile, passage: Passage) -> Iterator[Evidence]:
-    weights = profile.weights
-    hits = sorted((at, key) for key in passage.key_set.intersection(weights) for at in passage.positions[key])
-    for index, (first, _) in enumerate(hits):
-        seen: dict[str, int] = {}
-        for at, key in hits[index : index + profile.window]:
-            if at - first >= profile.window:
+def _cores(profile: Profile, passage: Passage, hits: list[Hit], least: float) -> list[tuple[int, int]]:
+    """Return runs of hits within one sentence and one window that weigh `least`: the heaviest and tightest first."""
+    sentence_of, weights = passage.sentence_of, profile.weights
+    counts = dict.fromkeys(weights, 0)
+    found, end, held = [], 0, 0.0
+    for start, (first, first_key) in enumerate(hits):
+        while end < len(hits):
+            at, key = hits[end]
+            if at - first >= profile.window or sentence_of[at] != sentence_of[first]:
                 break
-            seen.setdefault(key, at)
-        explained = sum(value for key, value in weights.items() if key in seen)
-        if explained >= profile.needed and len(seen) > 1:
-            score = explained / sqrt(TYPICAL_WEIGHT * profile.total)
-            yield Evidence("anchors", first, max(seen.values()), explained, blocks=score >= BLOCK_SCORE)
+            if not counts[key]:
+                held += weights[key]
+            counts[key] += 1
+            end += 1
+        if held >= least:
+            found.append((round(held, 6), start, end))
+        counts[first_key] -= 1
+        if not counts[first_key]:
+            held -= weights[first_key]
+    return [(start, end) for _, start, end in sorted(found, reverse=True)]
 
 
-def topic(profile: Profile, found: list[Matter]) -> Iterator[Evidence]:
-    for mention, personal, details in found:
-        if mention.topic in profile.topics:
-            shared = {key: value for key, value in topic_anchors(profile).items() if key in details}
-            if sum(shared.values()) >= TOPIC_WEIGHT and (personal or not profile.names.isdisjoint(shared)):
-                places = [mention.first, mention.last, *(details[key] for key in shared)]
-                yield Evidence("topic", min(places), max(places), sum(shared.values()), blocks=False)
+def _beside(profile: Profile, hits: list[Hit], core: dict[str, int], taken: set[int]) -> dict[str, int]:
+    """Return the anchors that the core lacks and that fit in one window with it, the nearest of each."""
+    first, last = min(core.values()), max(core.values())
+    near = hits[bisect_left(hits, (last - profile.window + 1,)) : bisect_left(hits, (first + profile.window,))]
+    found: dict[str, int] = {}
+    for _, at, key in sorted((max(first - at, at - last), at, key) for at, key in near if key not in core):
+        if key not in found and at not in taken and max(last, at) - min(first, at) < profile.window:
+            found[key] = at
+            first, last = min(first, at), max(last, at)
+    return found
+
+
+def _has_another_number(profile: Profile, passage: Passage, found: dict[str, int], sentence: range) -> bool:
+    if not (numbers := list(filter(is_number, profile.weights))) or any(key in found for key in numbers):
+        return False
+    return any(is_number(key) and key not in numbers for at in sentence for key in passage.keys[at])
+
+
+def _side_by_side(profile: Profile, passage: Passage, found: dict[str, int], pair: tuple[str, str]) -> bool:
+    order = list(profile.weights)
+    between = passage.keys[found[pair[0]] + 1 : found[pair[1]]]
+    return abs(order.index(pair[0]) - order.index(pair[1])) == 1 and not any(between)
+
+
+def _weigh(
+    profile: Profile, passage: Passage, topics: Topics, core: dict[str, int], beside: dict[str, int]
+) -> Evidence | None:
+    found = core | beside
+    explained = named = 0.0
+    for key, value in profile.weights.items():
+        if key in found:
+            named += value if key in profile.subject else 0.0
+            explained += value if key in core or key in profile.subject else value * _IN_ANOTHER_SENTENCE
+    least = needed(FLAG_SCORE, profile.body + named)
+    if explained < least or len(found) < 2 or profile.subject.issuperset(found):
+        return None
+    first, last = min(found.values()), max(found.values())
+    sentence = sentence_around(passage, min(core.values()))
+    worth = explained
+    if profile.topics and not topics.touched(profile.topics, min(first, sentence.start), max(last, sentence.stop)):
+        worth *= _OFF_TOPIC
+    if _has_another_number(profile, passage, found, sentence):
+        worth *= _WITH_ANOTHER_NUMBER
+    in_order = sorted(found, key=found.__getitem__)
+    if not any(_side_by_side(profile, passage, found, pair) for pair in pairwise(in_order)):
+        worth *= _SCATTERED
+    if worth < least:
+        return None
+    blocks = worth >= max(_LEAST_TO_BLOCK, needed(BLOCK_SCORE, sum(profile.weights.values())))
+    return Evidence("anchors", first, last, explained, blocks)
+
+
+def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
+    present = [key for key in profile.weights if key in passage.key_set]
+    for key in filter(is_identifier, present):
+        yield from (Evidence("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
+    least = needed(FLAG_SCORE, profile.body)
+    if len(present) < 2 or sum(map(profile.weights.__getitem__, present)) < least:
+        return
+    hits = sorted([(at, key) for key in present for at in passage.positions[key]])
+    taken: set[int] = set()  # a word is evidence once
+    for start, end in _cores(profile, passage, hits, least * _LEAST_IN_ONE_SENTENCE):
+        if hits[start][0] in taken:
+            continue
+        core: dict[str, int] = {}
+        for at, key in hits[start:end]:
+            if at in taken:
+                break
+            core.setdefault(key, at)
+        # Other sentences are drawn in only where they change the verdict, which keeps spans tight.
+        evidence = _weigh(profile, passage, topics, core, {})
+        if not (evidence and evidence.blocks) and (beside := _beside(profile, hits, core, taken)):
+            wider = _weigh(profile, passage, topics, core, beside)
+            evidence = wider if wider and (not evidence or wider.blocks) else evidence
+        if evidence:
+            taken.update(range(evidence.first, evidence.last + 1))
+            yield evidence
+
+
+def topic(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
+    if not profile.topics:
+        return
+    for mention, personal, places in topics.matters:
+        if mention.topic in profile.topics and (personal or not profile.subject.isdisjoint(places)):
+            shared = {key: share for key, share in profile.details.items() if key in places}
+            if sum(shared.values()) >= 1:
+                span = [mention.first, mention.last, *(places[key] for key in shared)]
+                yield Evidence("topic", min(span), max(span), sum(map(profile.weights.__getitem__, shared)), False)
+    for key in profile.giveaways:
+        for at in passage.positions[key] if key in passage.key_set else ():
+            if has_person(passage, sentence_around(passage, at)):
+                yield Evidence("topic", at, at, profile.weights[key], False)

@@ -9,12 +9,22 @@ from typing import Any, NamedTuple
 from gate.cache import cached, file_bytes
 from gate.resources import shipped
 from gate.text.fold import Folded, fold
-from gate.text.grammar import LANGUAGES
-from gate.text.words import WORDS_VERSION, Passage, whole
+from gate.text.grammar import LANGUAGES, grammar
+from gate.text.words import WORDS_VERSION, Passage, weight, whole
 
-_WORD_LISTS = ("persons", "possessives", "possessives_after", "not_possessive", "impersonal_before")
+_WORD_LISTS = (
+    "persons",
+    "persons_after",
+    "times",
+    "possessives",
+    "possessives_after",
+    "relatives",
+    "impersonal_before",
+)
 _ENDINGS = ("possessive_ending", "person_ending", "owned_ending")
 _MOST_SKIPPED = 2  # stop words inside a phrase: "hand in my notice"
+_PERSON_REACH = 2  # anchors between a person and what is said of them
+_LIGHTEST_NAME = 1.7
 _SENTENCE_REACH = 30  # words on each side, where a sentence runs on
 
 
@@ -25,13 +35,23 @@ class Mention(NamedTuple):
     private: bool  # the words are private whoever they are about; others, only when they are someone's own
 
 
+class Matter(NamedTuple):
+    """A mention that is, or may be, someone's private matter."""
+
+    mention: Mention
+    personal: bool  # else it counts only in a sentence that names a fact's subject
+    places: dict[str, int]  # where each anchor of its sentence stands
+
+
 class _Lexicon(NamedTuple):
     # By first stem: the topic, whether it is private, and each word's stem and, if only one form counts, that form.
     phrases: dict[str, list[tuple[str, bool, list[tuple[str, str]]]]]
     persons: frozenset[str]
+    persons_after: frozenset[str]
+    times: frozenset[str]
     possessives: frozenset[str]
     possessives_after: frozenset[str]
-    not_possessive: frozenset[str]
+    relatives: frozenset[str]
     impersonal_before: frozenset[str]
     possessive_ending: str
     person_ending: str
@@ -52,6 +72,9 @@ def _compile(sources: list[bytes]) -> dict[str, Any]:
     lexicon: dict[str, Any] = {"phrases": {}}
     for name in _WORD_LISTS:
         lexicon[name] = [word for data in languages for word in fold(data.pop(name, "")).split()]
+    lexicon["times"] += sorted(grammar().weekdays)
+    for name in ("times", "relatives"):
+        lexicon[name] = [stem for stem, _ in _parts(" ".join(lexicon[name]))]
     for name in _ENDINGS:
         lexicon[name] = "|".join(data.pop(name) for data in languages if name in data)
     for topic, tiers in (item for data in languages for item in data.items()):
@@ -99,21 +122,28 @@ def sentence_around(passage: Passage, position: int) -> range:
     return range(start, end)
 
 
-def _is_possessive(token: str) -> bool:
-    words = _lexicon()
+def _may_be_name(passage: Passage, position: int) -> bool:
+    keys = passage.keys[position]
+    return bool(keys) and weight(keys[0]) >= _LIGHTEST_NAME and passage.is_capitalised(position)
+
+
+def _is_possessive(passage: Passage, position: int) -> bool:
+    words, token = _lexicon(), passage.tokens[position]
     if token in words.possessives:
         return True
-    return "'" in token and token not in words.not_possessive and bool(re.fullmatch(words.possessive_ending, token))
+    if "'" not in token or not re.fullmatch(words.possessive_ending, token):
+        return False
+    return passage.stems[position] in words.relatives or _may_be_name(passage, position)
 
 
-def is_owned(passage: Passage, mention: Mention) -> bool:
+def _is_owned(passage: Passage, mention: Mention) -> bool:
     """Return whether it is owned: "my treatment", "Priya's knee operation", "tedavim", but not "my treatment of"."""
     words = _lexicon()
     following = passage.words[mention.last + 1] if mention.last + 1 < len(passage.words) else "."
     if following in words.impersonal_before:
         return False
     for before in range(mention.first - 1, max(-1, mention.first - 3), -1):
-        if _is_possessive(passage.tokens[before]):
+        if _is_possessive(passage, before):
             return True
         if not passage.keys[before]:
             break
@@ -122,7 +152,52 @@ def is_owned(passage: Passage, mention: Mention) -> bool:
     return following in words.possessives_after or bool(inflected)
 
 
-def speaks_of_person(passage: Passage, sentence: range) -> bool:
+def _within_reach(passage: Passage, positions: range, reach: int) -> Iterator[int]:
+    """Yield these positions until more than `reach` anchors have been passed."""
+    for at in positions:
+        yield at
+        reach -= bool(passage.keys[at])
+        if reach < 0:
+            return
+
+
+def _is_about_someone(passage: Passage, mention: Mention, sentence: range) -> bool:
+    """Return whether a person stands close by: "I was arrested", "Lena had a miscarriage", "istifa ediyorum"."""
     words = _lexicon()
-    spoken = passage.words[sentence.start : sentence.stop]
-    return not words.persons.isdisjoint(spoken) or any(map(re.compile(words.person_ending).fullmatch, spoken))
+    before = range(mention.first - 1, sentence.start - 1, -1)
+    if any(passage.words[at] in words.persons for at in _within_reach(passage, before, _PERSON_REACH)):
+        return True
+    for at in _within_reach(passage, before, 0):
+        if passage.words[at + 1] in grammar().auxiliaries and _may_be_name(passage, at):
+            return True
+    after = [passage.words[at] for at in _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)]
+    return not words.persons_after.isdisjoint(after) or any(map(re.compile(words.person_ending).fullmatch, after))
+
+
+def has_person(passage: Passage, sentence: range) -> bool:
+    words, spoken = _lexicon(), passage.words[sentence.start : sentence.stop]
+    if not (words.persons.isdisjoint(spoken) and words.persons_after.isdisjoint(spoken)):
+        return True
+    return any(map(re.compile(words.person_ending).fullmatch, spoken))
+
+
+def is_time(key: str) -> bool:
+    """Return whether an anchor says when: a date, a month, a weekday, an hour or a part of the day."""
+    return key[0] == "@" or ":" in key or key in _lexicon().times
+
+
+class Topics:
+    """What a passage of a draft says on sensitive topics."""
+
+    def __init__(self, passage: Passage) -> None:
+        self._mentions = list(mentions(passage))
+        self.matters: list[Matter] = []
+        for mention in self._mentions:
+            if (owned := _is_owned(passage, mention)) or mention.private:
+                sentence = sentence_around(passage, mention.first)
+                nearest_last = sorted(sentence, key=lambda at: -abs(at - mention.first))
+                places = {key: at for at in nearest_last for key in passage.keys[at]}
+                self.matters.append(Matter(mention, owned or _is_about_someone(passage, mention, sentence), places))
+
+    def touched(self, topics: frozenset[str], first: int, last: int) -> bool:
+        return any(first <= mention.first <= last and mention.topic in topics for mention in self._mentions)

@@ -10,7 +10,8 @@ from typing import NamedTuple, Protocol
 
 from gate.detect import fact_routes
 from gate.detect.fact_profile import FULL_SHARE, filing, profiles, topic_key, word_key
-from gate.detect.fact_routes import Evidence, Matter
+from gate.detect.fact_routes import Evidence
+from gate.detect.fact_topics import Topics
 from gate.match import Cause, Match
 from gate.text.fold import Folded
 from gate.text.words import WORDS_VERSION, Passage, passages
@@ -65,16 +66,16 @@ class FactIndex:
         return [self._facts[number] for number in sorted(n for n, total in totals.items() if total >= FULL_SHARE)]
 
 
-def _draft_keys(passage: Passage, matters: list[Matter]) -> set[str]:
-    keys = {topic_key(matter.mention.topic, key) for matter in matters for key in matter.details}
+def _draft_keys(passage: Passage, topics: Topics) -> set[str]:
+    keys = {topic_key(matter.mention.topic, key) for matter in topics.matters for key in matter.places}
     return keys.union(passage.key_set, map(word_key, set(passage.words) - passage.key_set))
 
 
-def _evidence(fact: GuardedFact, passage: Passage, matters: list[Matter]) -> Iterator[Evidence]:
+def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:
     for profile in profiles(fact.text):
         yield from fact_routes.exact(profile, passage)
-        yield from fact_routes.anchors(profile, passage)
-        yield from fact_routes.topic(profile, matters)
+        yield from fact_routes.anchors(profile, passage, topics)
+        yield from fact_routes.topic(profile, passage, topics)
 
 
 def _match(fact: GuardedFact, passage: Passage, evidence: Evidence) -> Match:
@@ -111,9 +112,9 @@ def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
     sources = [source for source in sources if not isinstance(source, FactIndex) or len(source)]
     found: dict[GuardedFact, list[Match]] = {}
     for passage in passages(text) if sources else ():
-        matters = fact_routes.matters(passage)
-        keys = _draft_keys(passage, matters)
+        topics = Topics(passage)
+        keys = _draft_keys(passage, topics)
         for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
-            for evidence in _evidence(fact, passage, matters):
+            for evidence in _evidence(fact, passage, topics):
                 found.setdefault(fact, []).append(_match(fact, passage, evidence))
     return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

@@ -13,6 +13,8 @@ _WORD_LISTS = (
     "abbreviations",
     "subjects",
     "owner",
+    "auxiliaries",
+    "inflections",
     "weekdays",
     "number_joiners",
     "ordinals",
@@ -30,6 +32,7 @@ class Numeral(NamedTuple):
 
 class Month(NamedTuple):
     name: str  # the same in every language
+    language: str
     ambiguous: bool
 
 
@@ -38,6 +41,8 @@ class Grammar(NamedTuple):
     abbreviations: frozenset[str]
     subjects: frozenset[str]
     owner: frozenset[str]
+    auxiliaries: frozenset[str]
+    inflections: frozenset[str]
     weekdays: frozenset[str]
     number_joiners: frozenset[str]
     ordinals: frozenset[str]
@@ -83,7 +88,7 @@ def _merge_languages() -> dict[str, Any]:
         for name in ("months", "solar_months"):
             for number, words in enumerate(data.get(name, ()), 1):
                 for word, ambiguous in _marked(words):
-                    merged["months"][word] = (month_name(number, solar=name != "months"), ambiguous)
+                    merged["months"][word] = (month_name(number, solar=name != "months"), language, ambiguous)
     return merged
 
 

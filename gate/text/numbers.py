@@ -19,6 +19,7 @@ _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})")
 _AMOUNT = re.compile(r"([1-9]\d{0,2}(?:([.,٬، ])\d{2,3})??(?:[.,٬، ]\d{3})+|\d+)(?:[.,٫](\d+))?")
 _NOT_DIGITS = re.compile(r"\D+")
 _MOST_DIGITS = 15  # what a float holds exactly; longer runs are identifiers
+_IDENTIFIER_DIGITS = 6
 _LONGEST_PHRASE = 24
 _SOLAR_YEARS = range(1300, 1500)
 _YEARS = range(1900, 2100)
@@ -58,18 +59,39 @@ def digit_keys(token: str) -> Keys:
     return (f"#{_NOT_DIGITS.sub('.', token)[:64]}",)
 
 
+def is_number(key: str) -> bool:
+    """Return whether a key is an amount or a count, as opposed to a word, a date, a year or a time."""
+    return key[0] == "#" and ":" not in key and not _is_year(key)
+
+
+def _is_year(key: str) -> bool:
+    return len(key) == 5 and key[1:].isdigit() and int(key[1:]) in _YEARS and key != "#2000"
+
+
+def is_identifier(key: str) -> bool:
+    """Return whether a number is too exact to turn up by chance, like that of an account."""
+    return (
+        key[0] == "#"
+        and len(set(digits := key[1:].replace(".", "").strip("0"))) > 2
+        and len(digits) >= _IDENTIFIER_DIGITS
+    )
+
+
 def number_weight(key: str) -> float:
     """The more digits someone would have to guess, the more a number says."""
     if key[0] == "@":
-        return 2.5 if "-" in key else 1.5
-    if ":" in key:
-        return 2.0
+        return 2.2 if "-" in key else 1.4
+    if not is_number(key):
+        return 1.8 if ":" in key else 1.3
     digits = key[1:].replace(".", "")
-    if len(key) == 5 and len(digits) == 4 and (int(digits) in _YEARS and digits != "2000"):
-        return 1.5
-    if len(digits) == 1:
-        return 1.5
-    return min(7.0, 1.5 + 0.5 * len(digits.strip("0")) + 0.25 * len(digits))
+    exact = digits.strip("0")  # a last 5 is half way to a round number
+    return min(6.0, 0.7 * (len(exact) - exact.endswith("5") / 2) + 0.6 * min(len(digits), 3) + 0.1)
+
+
+def _continues(tokens: Sequence[str], index: int, scale: float) -> bool:
+    """Return whether digits carry a number on, like the 200 of "3 milyon 200 bin"."""
+    after = grammar().numerals.get(tokens[index + 1]) if index + 1 < len(tokens) else None
+    return len(tokens[index]) <= 3 and tokens[index].isdigit() and after is not None and 1000 <= after.value < scale
 
 
 def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
@@ -85,7 +107,9 @@ def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None
     while end < min(len(tokens), start + _LONGEST_PHRASE):
         at = end + (end > start and tokens[end] in words.number_joiners and end + 1 < len(tokens))
         numeral: Numeral | None = words.numerals.get(tokens[at])
-        if tokens[at] in words.half and group:
+        if room == 1000 and _continues(tokens, at, largest_scale):
+            group, room = int(tokens[at]), 0
+        elif tokens[at] in words.half and group:
             group, room = group + 0.5, 0
         elif numeral is None or language not in (None, numeral.language):
             break
@@ -105,13 +129,15 @@ def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None
     return (total + group, end) if end > start else None
 
 
-def _month_beside(tokens: Sequence[str], stems: Sequence[str], index: int, step: int) -> int | None:
+def _month_beside(tokens: Sequence[str], stems: Sequence[str], index: int, step: int, day: str) -> int | None:
     words = grammar()
     for at in range(index, index + 3 * step, step):
         if not 0 <= at < len(tokens):
             break
         if stems[at] in words.months:
-            return at
+            # The "on" of "on March" is not the Turkish ten.
+            agrees = day not in words.numerals or words.numerals[day].language == words.months[stems[at]].language
+            return at if agrees else None
         if tokens[at] not in words.date_joiners:
             break
     return None
@@ -143,7 +169,8 @@ def read_phrases(
             key = _number_key(value)
             month = None
             if 1 <= value <= 31 and value.is_integer():
-                month = _month_beside(tokens, stems, end, 1) or _month_beside(tokens, stems, start - 1, -1)
+                day = tokens[start]
+                month = _month_beside(tokens, stems, end, 1, day) or _month_beside(tokens, stems, start - 1, -1, day)
             if month is not None:
                 keys[month] = (words.months[stems[month]].name,)
                 key = f"{keys[month][0]}-{value:.0f}"

@@ -22,6 +22,7 @@ WORDS_VERSION = f"1.{STEMMER_VERSION}"
 # Scripts that run words together. Each character is a word of no weight, so only verbatim text matches.
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
 _INDIC = "\u0900-\u0963\u0970-\u0dff"  # their vowel signs are not letters to `re`
+_GRADE = r"[a-fo][+-](?![\w+-])"  # or a blood group
 _PERSIAN_HALF_SPACE = "(?<=[\u0600-\u06ff])\u200c"
 _REMEMBERED_WORDS = 1 << 16
 
@@ -43,9 +44,9 @@ class Anchor(NamedTuple):
 def _tokens(ascii_only: bool) -> re.Pattern[str]:
     """Compiling Unicode ranges is slow, and so is matching them, so ASCII text has a pattern of its own."""
     if ascii_only:
-        return re.compile(rf"[a-z]+(?:'[a-z]+)?|{DIGITS}(?:'[a-z]+)?|[$%]|{sentence_end()}")
+        return re.compile(rf"{_GRADE}|[a-z]+(?:'[a-z]+)?|{DIGITS}(?:'[a-z]+)?|[$%]|{sentence_end()}")
     letters = rf"[^\W\d_{_SPACELESS}{_INDIC}]+(?:'[a-z]+)?|[{_INDIC}]+|[^\W\d_]"
-    return re.compile(rf"{letters}|{DIGITS}(?:'[a-z]+)?|[$%€£₺٪]|{sentence_end()}")
+    return re.compile(rf"{_GRADE}|{letters}|{DIGITS}(?:'[a-z]+)?|[$%€£₺٪]|{sentence_end()}")
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
