@@ -1,0 +1,143 @@
+"""Open a store's file, refuse one that cannot be trusted, and turn SQLite's failures into StoreError."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from gate.errors import StoreError
+from gate.memory import sql
+from gate.userdirs import write_private
+
+READER_PATIENCE, WRITER_PATIENCE = 4.0, 30.0  # seconds; a hook must answer before its host gives up on it
+_VERIFIED_BYTES = 1 << 18  # a store this small is verified whole on opening; a larger one, page by page as it is read
+_DAMAGED = "the memory store is damaged, or is not one; correct its path, or run `gate memory restore BACKUP`"
+
+
+class DamagedStore(StoreError):
+    """Nothing can be read from the file, so a restore may replace it."""
+
+
+class Database:
+    """One connection, for one thread."""
+
+    def __init__(self, path: str, connection: sqlite3.Connection) -> None:
+        self.path, self.connection = path, connection
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    def __del__(self) -> None:
+        self.connection.close()
+
+    def rows(self, statement: str, **values: object) -> list[Any]:
+        bound = {name: json.dumps(v) if isinstance(v, list | dict) else v for name, v in values.items()}
+        with translated(self.path):
+            return self.connection.execute(statement, bound).fetchall()
+
+    def insert(self, statement: str, rows: list[Any]) -> None:
+        with translated(self.path):
+            self.connection.executemany(statement, rows)
+
+    def state(self) -> tuple[str, int]:
+        """Return the analyser that built the indexes, and a number that every write changes."""
+        if len(rows := self.rows(sql.STATE)) != 1:
+            raise self.damaged()
+        return rows[0][0], rows[0][1]
+
+    def verify(self) -> None:
+        if self.rows(sql.VERIFY) != [("ok",)]:
+            raise self.damaged()
+
+    def damaged(self) -> DamagedStore:
+        return DamagedStore(f"{self.path}: {_DAMAGED}")
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[None]:
+        self.rows(sql.BEGIN_WRITE if write else sql.BEGIN_READ)
+        try:
+            yield
+            if write:
+                self.rows(sql.REVISE)
+            self.rows(sql.COMMIT)
+        finally:
+            if self.connection.in_transaction:
+                self.rows(sql.ROLLBACK)
+
+
+@contextmanager
+def translated(path: str) -> Iterator[None]:
+    """SQLite's own messages can quote a row, so none is passed on."""
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(f"{error.filename or path}: {error.strerror}; check the path and its permissions") from None
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            problem = "is locked by another program; let that finish, or end it, and try again"
+        elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+            problem = "cannot be opened for this; check the permissions of the file and its folder"
+        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM):
+            problem = "could not be read or written, and is unchanged; check the disk and its free space"
+        elif code == sqlite3.SQLITE_CONSTRAINT:
+            problem = "refused an entry that breaks its rules, and is unchanged; try again"
+        else:
+            raise DamagedStore(f"{path}: {_DAMAGED}") from None
+        raise StoreError(f"{path}: the memory store {problem}") from None
+
+
+def connect(path: str, *, read_only: bool = False) -> Database:
+    """Open a store that exists. Even a reader asks for write access: it may have to undo a killed writer's half."""
+    escaped = os.path.abspath(path).replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    with translated(path):
+        if not os.path.isfile(path):
+            raise StoreError(f"{path}: there is no memory store at this path; correct it, or restore the file")
+        size = os.path.getsize(path)
+        connection = sqlite3.connect(
+            f"file:///{escaped.lstrip('/')}?mode=rw",
+            uri=True,
+            timeout=READER_PATIENCE if read_only else WRITER_PATIENCE,
+            isolation_level=None,
+            check_same_thread=False,  # only so that whichever thread collects it may close it
+        )
+        database = Database(path, connection)
+        connection.executescript(sql.SET_UP + (sql.SET_UP_READER if read_only else sql.SET_UP_WRITER))
+    application, version = database.rows(sql.IDENTITY)[0]
+    if version > sql.FORMAT_VERSION and application == sql.APPLICATION_ID:
+        raise StoreError(f"{path}: the memory store has format {version}, which is newer than this gate; upgrade gate")
+    if application != sql.APPLICATION_ID:
+        raise StoreError(f"{path}: this is not a memory store; correct the path or, if the file is empty, delete it")
+    if version != sql.FORMAT_VERSION:
+        raise database.damaged()
+    if size <= _VERIFIED_BYTES:
+        database.verify()
+    return database
+
+
+def blank(path: str) -> Database:
+    """Return an empty store in memory: it answers for one that does not exist, so that asking creates nothing."""
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    connection.executescript(sql.SCHEMA)
+    return Database(path, connection)
+
+
+def create(path: str) -> None:
+    """Put an empty store in place in one step, unless another process gets there first."""
+    scratch = f"{path}.{os.urandom(6).hex()}.new"
+    with translated(path), blank(path) as empty:
+        write_private(scratch, empty.connection.serialize())
+        try:
+            with suppress(FileExistsError):
+                os.link(scratch, path)
+        except OSError:  # a file system without links
+            if not os.path.lexists(path):
+                os.replace(scratch, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(scratch)

@@ -1,0 +1,56 @@
+"""File each record when it is written: under its anchors for the scanner, and under its stems for recall."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gate.detect.facts import ANALYSER_VERSION, filing
+from gate.memory import sql
+from gate.memory.database import Database
+from gate.text.fold import Folded
+from gate.text.words import weight, whole
+
+_TYPICAL_KEYS = 8
+_LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shorter
+
+
+class Analysis(NamedTuple):
+    shares: dict[str, int]
+    words: tuple[str, ...]
+
+
+def search_keys(text: str) -> dict[str, float]:
+    """Weights come from the shipped rarity table, so no other context's records can move a ranking."""
+    passage = whole(Folded(text))
+    keys = {key: weight(key) for keys in passage.keys for key in keys}
+    # In scripts without spaces every character is a word, and none is an anchor.
+    return keys | {word: 1.0 for word in passage.words if len(word) == 1 and word >= "\u0e00" and word.isalpha()}
+
+
+def analyse(text: str) -> Analysis:
+    return Analysis(filing(text), tuple(search_keys(text)))
+
+
+def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
+    """`analyses` is by record id."""
+    anchors: list[tuple[str, int, int]] = []
+    words: list[tuple[str, int, int, int]] = []
+    for record, seq, place in database.rows(sql.PLACES_OF, ids=list(analyses)):
+        shares, keys = analyses[record]
+        density = round(100 / (1 + _LENGTH_PENALTY * min(len(keys) / _TYPICAL_KEYS, 10)))
+        anchors += [(key, seq, share) for key, share in shares.items()]
+        words += [(key, place, seq, density) for key in keys]
+    database.insert(sql.ADD_ANCHOR, sorted(anchors))
+    database.insert(sql.ADD_WORD, sorted(words))
+
+
+def is_stale(database: Database) -> bool:
+    return database.state()[0] != ANALYSER_VERSION
+
+
+def refile(database: Database) -> None:
+    """Inside a write, rebuild indexes that another version of the analyser made."""
+    if is_stale(database):
+        for statement in sql.CLEAR_INDEXES:
+            database.rows(statement)
+        file_records(database, {record: analyse(text) for record, text in database.rows(sql.ALL_TEXTS)})
+        database.rows(sql.SET_ANALYSER, analyser=ANALYSER_VERSION)

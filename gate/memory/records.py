@@ -1,0 +1,156 @@
+"""What the memory holds and returns, and the checks on what may go into it."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from gate.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
+from gate.errors import UsageError
+from gate.policy.model import MemorySettings
+
+PREFERENCES = ("tone", "language", "format")
+RETENTION_DAYS = {"personal": 365, "project": 365, "shared": 730, "case": 90, UNLABELLED: 90}
+OPEN_CASE_DAYS = 1825  # a case that nobody closes still ends
+MAX_TEXT, MAX_FIELD = 20_000, 500  # characters
+
+
+@dataclass(frozen=True, slots=True)
+class Keep:
+    """Why one fact outlives its context's retention, and who answers for that."""
+
+    name: str = field(repr=False)
+    reason: str = field(repr=False)
+    owner: str = field(repr=False)
+    until: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One entry. `time` is ISO 8601 in UTC, and `until` the last day on which it is recalled."""
+
+    id: str
+    text: str = field(repr=False)
+    context: str = field(repr=False)
+    source: str = field(repr=False)
+    time: str
+    step: str = field(repr=False)
+    owner: str = field(repr=False)
+    until: str
+    corrects: str | None = None
+    sensitive: bool = False
+    preference: str | None = None
+    keep: Keep | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Carry:
+    """The owner's answer to whether someone working in `to` may have one fact or, without `fact`, a whole context."""
+
+    id: str
+    to: str = field(repr=False)
+    context: str = field(repr=False)
+    fact: str | None
+    reason: str = field(repr=False)
+    time: str
+    until: str
+    state: str  # granted, declined or revoked
+
+
+def record_from(row: tuple[Any, ...]) -> Record:
+    fields: tuple[Any, ...] = (*row[:9], bool(row[9]), row[10], Keep(*row[11:15]) if row[11] else None)
+    return Record(*fields)
+
+
+def record_row(record: Record) -> tuple[object, ...]:
+    r, keep = record, record.keep
+    kept = (keep.name, keep.reason, keep.owner, keep.until) if keep else (None,) * 4
+    written = r.id, r.text, r.context, r.source, r.time, r.step, r.owner, r.until
+    return *written, r.corrects, r.sensitive, r.preference, *kept
+
+
+def new_id(prefix: str) -> str:
+    """Random, so that an id says nothing about its text and two stores can be merged."""
+    return prefix + os.urandom(6).hex()
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def days_after(day: str, days: int) -> str:
+    start = date.fromisoformat(day)
+    return (start + timedelta(min(days, (date.max - start).days))).isoformat()
+
+
+def retention_days(context: str, settings: MemorySettings) -> int:
+    kind = "shared" if context == PUBLIC else kind_of(context)
+    days: Mapping[str, int] = {**RETENTION_DAYS, **settings.retention_days}
+    return days[kind]
+
+
+def default_until(context: str, settings: MemorySettings, today: str) -> str:
+    """A case's retention runs from its closing, which brings this date forward."""
+    return days_after(today, retention_days(context, settings) + (OPEN_CASE_DAYS if case_of(context) else 0))
+
+
+def case_of(context: str) -> str | None:
+    segments = context.split("/")
+    return "/".join(segments[:2]) if segments[0] == "case" and len(segments) > 1 else None
+
+
+def valid_text(value: object, what: str, *, longest: int = MAX_FIELD) -> str:
+    if not isinstance(value, str) or not (text := value.strip()):
+        raise UsageError(f"{what} is empty or is not text; give one")
+    if len(text) > longest:
+        repair = "split it, or guard it under [[documents]]" if longest == MAX_TEXT else "give a reference, not a copy"
+        raise UsageError(f"{what} holds at most {longest:,} characters; {repair}")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise UsageError(f"{what} holds a NUL or a byte that is not Unicode; give it as UTF-8 text")
+    return text
+
+
+def valid_place(context: object) -> str:
+    return valid_text(valid_context(context), "a context")
+
+
+def valid_day(value: object, what: str) -> str:
+    """Take only dates that start with the year, since 01/02/2027 reads two ways."""
+    if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ][\d:.+\-Z ]*)?", str(value).strip()):
+        try:
+            return date(*map(int, parts.groups())).isoformat()
+        except ValueError:
+            pass
+    raise UsageError(f"{what} is not a date that starts with the year; write it like 2027-06-30")
+
+
+def future_day(value: object, today: str) -> str:
+    if (day := valid_day(value, "the end date")) < today:
+        raise UsageError("the end date has passed; give today or a later day")
+    return day
+
+
+def valid_preference(value: str | None) -> str | None:
+    if value is not None and value not in PREFERENCES:
+        raise UsageError(f"a preference is one of {', '.join(PREFERENCES)}; leave it out for any other fact")
+    return value
+
+
+def valid_keep(name: object, reason: object, owner: object, until: object) -> Keep:
+    return Keep(
+        valid_text(name, "a kept fact's name"),
+        valid_text(reason, "the reason for keeping a fact"),
+        valid_text(owner, "a kept fact's owner"),
+        valid_day(until, "a kept fact's end date"),
+    )
+
+
+def current_user() -> str:
+    from getpass import getuser
+
+    try:
+        return getuser()
+    except (OSError, KeyError):  # a container's user may have no name
+        return "unknown"

@@ -1,0 +1,191 @@
+"""Every SQL statement of the store. A list is bound as one JSON array, so no statement is built from data."""
+
+APPLICATION_ID = 0x47415445  # "GATE": the git hooks know a store by it
+FORMAT_VERSION = 1
+
+_IS_CONTEXT = """(
+    {0} IN ('personal', 'project', 'shared', 'case', 'public', 'unlabelled')
+    OR {0} GLOB 'personal/?*' OR {0} GLOB 'project/?*' OR {0} GLOB 'shared/?*' OR {0} GLOB 'case/?*')"""
+
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE state (analyser TEXT NOT NULL, revision INTEGER NOT NULL);
+INSERT INTO state VALUES ('', random());
+CREATE TABLE records (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    text TEXT NOT NULL CHECK (text <> ''),
+    context TEXT NOT NULL CHECK {_IS_CONTEXT.format("context")},
+    source TEXT NOT NULL,
+    time TEXT NOT NULL,
+    step TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    until TEXT NOT NULL,
+    corrects TEXT,
+    sensitive INTEGER NOT NULL,
+    preference TEXT,
+    keep_name TEXT, keep_reason TEXT, keep_owner TEXT, keep_until TEXT,
+    line TEXT NOT NULL,
+    CHECK (coalesce(keep_name, keep_reason, keep_owner, keep_until) IS NULL
+        OR keep_name || keep_reason || keep_owner || keep_until IS NOT NULL)
+);
+CREATE INDEX records_by_context ON records (context);
+CREATE INDEX records_by_line ON records (line);
+CREATE INDEX preferences ON records (preference) WHERE preference IS NOT NULL;
+CREATE UNIQUE INDEX corrections ON records (corrects) WHERE corrects IS NOT NULL;
+CREATE TRIGGER append_only BEFORE UPDATE OF seq, id, text, source, time, step, owner, corrects, sensitive, line
+    ON records BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+CREATE TRIGGER labelled_once BEFORE UPDATE OF context, until ON records WHEN old.context <> 'unlabelled'
+    BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+CREATE TABLE contexts (place INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, closed TEXT, until TEXT);
+CREATE TABLE grants (
+    id TEXT PRIMARY KEY,
+    recipient TEXT NOT NULL CHECK {_IS_CONTEXT.format("recipient")},
+    context TEXT NOT NULL CHECK {_IS_CONTEXT.format("context")},
+    fact TEXT,
+    reason TEXT NOT NULL CHECK (reason <> ''),
+    time TEXT NOT NULL,
+    until TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('granted', 'declined', 'revoked')),
+    CHECK (NOT (context GLOB 'personal*' AND recipient GLOB 'shared*'))
+);
+CREATE INDEX grants_by_recipient ON grants (recipient);
+CREATE TABLE anchors (key TEXT, seq INTEGER, share INTEGER NOT NULL, PRIMARY KEY (key, seq)) WITHOUT ROWID;
+CREATE TABLE words (
+    key TEXT, place INTEGER, seq INTEGER, density INTEGER NOT NULL, PRIMARY KEY (key, place, seq)
+) WITHOUT ROWID;
+"""
+# `line` is the id of a fact's first version, which its corrections share. `contexts` has a row for each context that
+# holds a record; closing a case marks its own row and those below it. `anchors` (for the scanner) and `words` (for
+# recall) are derived from the text, by the analyser that `state` names.
+
+# A rollback journal, unlike a write-ahead log, lets a check read without creating a file, and keeps no old page.
+SET_UP = "PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
+SET_UP_READER = "PRAGMA query_only = ON; PRAGMA cell_size_check = ON;"
+# Changes stay in memory until the commit, so that checks can go on during a long import.
+SET_UP_WRITER = "PRAGMA cache_spill = OFF; PRAGMA cache_size = -65536;"
+IDENTITY = "SELECT application_id, user_version FROM pragma_application_id, pragma_user_version"
+VERIFY = "PRAGMA integrity_check(1)"
+BEGIN_READ, BEGIN_WRITE, COMMIT, ROLLBACK, COMPACT = "BEGIN", "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK", "VACUUM"
+STATE = "SELECT analyser, revision FROM state"
+REVISE = "UPDATE state SET revision = random()"
+
+
+def _among(name: str) -> str:
+    return f"IN (SELECT value FROM json_each(:{name}))"
+
+
+def _within(column: str, context: str) -> str:
+    # '0' is the character after '/'.
+    return f"({column} = {context} OR ({column} > {context} || '/' AND {column} < {context} || '0'))"
+
+
+_RECORDS = "records r JOIN contexts c ON c.name = r.context"
+_ENDS = "coalesce(r.keep_until, min(r.until, coalesce(c.until, r.until)))"
+_FIELDS = """r.id, r.text, r.context, r.source, r.time, r.step, r.owner, {}, r.corrects, r.sensitive, r.preference,
+    r.keep_name, r.keep_reason, r.keep_owner, r.keep_until"""
+_RECORD = _FIELDS.format(_ENDS)
+_IS_LATEST = "NOT EXISTS (SELECT 1 FROM records newer WHERE newer.corrects = r.id)"
+_IS_CURRENT = f"c.closed IS NULL AND {_ENDS} >= :today AND {_IS_LATEST}"
+
+# The scanner
+_GUARDED = "SELECT r.text, r.context, r.id, r.sensitive FROM"
+CANDIDATES = f"""{_GUARDED} (
+    SELECT a.seq FROM json_each(:keys) k CROSS JOIN anchors a ON a.key = k.value
+    GROUP BY a.seq HAVING sum(a.share) >= :full
+) found LEFT JOIN records r USING (seq) ORDER BY found.seq"""
+ALL_GUARDED = f"{_GUARDED} records r ORDER BY seq"
+
+# The indexes
+ALL_TEXTS = "SELECT id, text FROM records"
+PLACES_OF = f"SELECT r.id, r.seq, c.place FROM {_RECORDS} WHERE r.id {_among('ids')}"
+ADD_ANCHOR = "INSERT INTO anchors VALUES (?, ?, ?)"
+ADD_WORD = "INSERT INTO words VALUES (?, ?, ?, ?)"
+CLEAR_INDEXES = ("DELETE FROM anchors", "DELETE FROM words")
+SET_ANALYSER = "UPDATE state SET analyser = :analyser"
+
+# Records
+ADD_CONTEXT = """INSERT OR IGNORE INTO contexts (name, closed, until) VALUES (
+    :context, (SELECT closed FROM contexts WHERE name = :case), (SELECT until FROM contexts WHERE name = :case))"""
+ADD_RECORD = """INSERT INTO records (
+    id, text, context, source, time, step, owner, until, corrects, sensitive, preference,
+    keep_name, keep_reason, keep_owner, keep_until, line
+) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,
+    coalesce((SELECT line FROM records WHERE id = ?9), ?1))"""
+_LINES = f"""SELECT line FROM records WHERE (:ids IS NULL OR id {_among("ids")})
+    AND (:context IS NULL OR {_within("context", ":context")}) AND (:source IS NULL OR source = :source)"""
+SELECTED = f"SELECT {_RECORD} FROM {_RECORDS} WHERE r.line IN ({_LINES}) ORDER BY r.seq"
+_LINE_OF_ID = "(SELECT line FROM records WHERE id = :id)"
+VERSIONS = f"SELECT {_RECORD} FROM {_RECORDS} WHERE r.line = {_LINE_OF_ID} ORDER BY r.seq"
+AS_WRITTEN = f"""SELECT {_FIELDS.format("r.until")} FROM records r
+    WHERE :context IS NULL OR {_within("context", ":context")} ORDER BY seq"""
+KEEP = f"""UPDATE records SET keep_name = :name, keep_reason = :reason, keep_owner = :owner, keep_until = :until
+    WHERE line = {_LINE_OF_ID}"""
+_SEQS = f"(SELECT seq FROM records WHERE id {_among('ids')})"
+LABEL = (
+    f"UPDATE records SET context = :context, until = :until WHERE id {_among('ids')}",
+    f"UPDATE words SET place = (SELECT place FROM contexts WHERE name = :context) WHERE seq IN {_SEQS}",
+)
+
+# Cases
+CONTEXTS = "SELECT name, closed, until FROM contexts ORDER BY name"
+CLOSED = "SELECT closed FROM contexts WHERE name = :case"
+CLOSE = f"UPDATE contexts SET closed = :closed, until = :until WHERE {_within('name', ':case')}"
+
+# Grants
+ADD_GRANT = "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+GRANTS = "SELECT * FROM grants ORDER BY rowid"
+REVOKE = "UPDATE grants SET state = 'revoked' WHERE id = :id AND state <> 'declined'"
+# A grant for one fact follows its corrections, unless they are sensitive and so need their own.
+VALID_GRANTS = f"""SELECT g.id, g.recipient, g.context, r.id, r.sensitive
+    FROM grants g LEFT JOIN contexts c ON c.name = g.context
+    LEFT JOIN records given ON given.id = g.fact
+    LEFT JOIN records r ON r.line = given.line AND (r.seq = given.seq OR (r.seq > given.seq AND NOT r.sensitive))
+    WHERE g.recipient {_among("contexts")} AND g.state = 'granted' AND g.until >= :today AND c.closed IS NULL
+    AND (g.fact IS NULL OR r.id IS NOT NULL) ORDER BY g.rowid, r.seq"""
+PREFERENCES = f"""SELECT r.context, r.id FROM records r INDEXED BY preferences JOIN contexts c ON c.name = r.context
+    WHERE r.preference IS NOT NULL AND NOT r.sensitive AND {_IS_CURRENT}"""
+DECLINED = "SELECT context, fact FROM grants WHERE recipient = :context AND state = 'declined' AND until >= :today"
+
+# Recall
+OPEN_CONTEXTS_FROM = """SELECT DISTINCT c.name, c.place FROM json_each(:stems) s
+    CROSS JOIN contexts c ON c.name >= s.value AND c.name < s.value || char(1114111) WHERE c.closed IS NULL"""
+_MAY_HAVE = f"""(r.context {_among("whole")} OR (r.context {_among("plain")} AND NOT r.sensitive)
+    OR r.id {_among("facts")})"""
+LATEST = f"""SELECT {_RECORD} FROM records r CROSS JOIN contexts c ON c.name = r.context WHERE r.seq IN (
+    SELECT newest.seq FROM json_each(:places) p CROSS JOIN contexts c ON c.place = p.value
+    CROSS JOIN records newest ON newest.seq IN (
+        SELECT r.seq FROM records r WHERE r.context = c.name AND {_MAY_HAVE} AND {_IS_CURRENT}
+        ORDER BY r.seq DESC LIMIT :limit)
+    ORDER BY newest.seq DESC LIMIT :limit
+) ORDER BY r.seq DESC"""
+# Only the readable contexts' words are looked at. The inner LIMIT keeps the order, so that few records are read.
+SEARCH = f"""SELECT {_RECORD} FROM (
+    SELECT w.seq, sum(q.value) AS weight, sum(q.value * w.density) AS score
+    FROM json_each(:query) q CROSS JOIN words w ON w.key = q.key AND w.place {_among("places")}
+    GROUP BY w.seq HAVING weight >= :least ORDER BY score DESC, w.seq DESC LIMIT -1
+) found CROSS JOIN records r ON r.seq = found.seq CROSS JOIN contexts c ON c.name = r.context
+WHERE {_MAY_HAVE} AND r.id NOT {_among("without")} AND {_IS_CURRENT} LIMIT :limit"""
+
+# Erasing. An expired correction takes the earlier versions with it, or one of them would be the latest again.
+EXPIRED = f"""SELECT {_RECORD} FROM (
+    SELECT r.line, max(r.seq) AS last FROM {_RECORDS} WHERE {_ENDS} < :today GROUP BY r.line
+) ended JOIN records r ON r.line = ended.line AND r.seq <= ended.last JOIN contexts c ON c.name = r.context
+ORDER BY r.seq"""
+GRANTS_ON = f"""SELECT id FROM grants WHERE fact {_among("ids")} OR until < :ended
+    OR {_within("context", ":context")} OR {_within("recipient", ":context")}"""
+ERASE = (
+    f"DELETE FROM anchors WHERE seq IN {_SEQS}",
+    f"DELETE FROM words WHERE seq IN {_SEQS}",
+    f"DELETE FROM records WHERE id {_among('ids')}",
+    f"DELETE FROM grants WHERE id {_among('grants')} OR fact {_among('ids')}",
+    f"""DELETE FROM contexts WHERE NOT EXISTS (SELECT 1 FROM records WHERE context = name)
+        AND NOT EXISTS (SELECT 1 FROM records WHERE context > name || '/' AND context < name || '0')""",
+)
+
+# Audit
+COUNTS = f"""SELECT count(*), count(*) FILTER (WHERE r.context = 'unlabelled'), count(*) FILTER (WHERE {_ENDS} < :today)
+    FROM {_RECORDS}"""
+PERSONAL_COPIED_TO_SHARED = """SELECT id FROM records WHERE context GLOB 'personal*'
+    AND lower(text) IN (SELECT lower(text) FROM records WHERE context GLOB 'shared*')"""
