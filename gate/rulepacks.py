@@ -1,14 +1,64 @@
 """Load the built-in rules from patterns/rules."""
 
-from typing import NamedTuple
+import os
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
+from gate.cache import cached, file_bytes
 from gate.match import Cause
+from gate.resources import shipped
+
+
+class Guard(NamedTuple):
+    """A regex that must, or must not, be found beside a match."""
+
+    side: Literal["before", "after", "around"]
+    wanted: bool
+    regex: str
+
+
+class Form(NamedTuple):
+    """One way of writing what a rule finds. The fields are described in docs/rules.md."""
+
+    regex: str
+    keys: list[str]  # the triggers, folded and squeezed
+    locator: str | None
+    reach: int
+    case_sensitive: bool
+    channels: list[str]
+    guards: list[Guard]
+    checks: list[str]
+    delete: Literal["span", "line"] | None
+    explains: bool
 
 
 class Rule(NamedTuple):
     cause: Cause
     channels: tuple[str, ...]
+    finds: str
+    harm: str
+    must_match: tuple[str, ...]
+    must_not_match: tuple[str, ...]
+    forms: tuple[Form, ...]
 
 
+def pack_paths() -> list[str]:
+    folder = shipped("patterns", "rules")
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".toml")]
+
+
+@cache
 def builtin_rules() -> tuple[Rule, ...]:
-    return ()
+    paths = pack_paths()
+
+    def build() -> Any:
+        from gate.rule_schema import read_packs  # pydantic is too slow to import on every run
+
+        return read_packs(paths)
+
+    # The slot names the folder, so that two installations do not keep evicting each other.
+    stored = cached(f"rules:{os.path.dirname(paths[0])}", file_bytes(paths), build)
+    return tuple(
+        Rule(Cause(*cause), tuple(channels), finds, harm, tuple(hits), tuple(misses), tuple(map(Form._make, forms)))
+        for cause, channels, finds, harm, hits, misses, forms in stored
+    )

@@ -1,0 +1,86 @@
+"""Turn a regex as a rule's author writes it into a plain `re` pattern and its triggers.
+
+- `{name}` is a shared fragment.
+- A space is any gap between words, a line wrap included. A Persian half-space is a gap or nothing.
+- `<<...>>` marks the trigger: a part with few spellings, each of which goes into the automaton.
+- A line break and the indentation after it mean nothing.
+- Letters are folded as the draft's are.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from gate.text.fold import Folded, fold
+from gate.text.squeeze import squeeze
+
+_GAP = r"[\s>#*]"
+_LONGEST_GAP = 24
+_MOST_SPELLINGS = 400
+_LONGEST_KEY = 13  # selective enough, and every further letter makes the automaton slower to build
+_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{[a-z_]+\}|\(\?:|<<|>>| \??|.", re.DOTALL)
+_LAYOUT = re.compile(r"\A {2,}|\n\s*")
+_RANGE = re.compile(r"(\w)-(\w)")
+
+
+def translate(source: str, fragments: Mapping[str, str]) -> tuple[str, list[str]]:
+    """Return the pattern and its squeezed triggers, or raise ValueError."""
+    pattern: list[str] = []
+    spellings: set[str] = set()
+    tokens = list(_tokens(source, fragments, ()))
+    for index, token in enumerate(tokens):
+        if token == "<<":
+            spellings.update(_spellings(iter(tokens[index + 1 :]), ">>"))
+        pattern.append(_plain(token))
+    keys = {squeeze(fold(spelling))[:_LONGEST_KEY] for spelling in spellings}
+    if "" in keys:
+        raise ValueError("a trigger needs more than separators")
+    # A key that continues a shorter one adds nothing.
+    return "".join(pattern), sorted(key for key in keys if not any(key[:n] in keys for n in range(1, len(key))))
+
+
+def _tokens(source: str, fragments: Mapping[str, str], inside: tuple[str, ...]) -> Iterator[str]:
+    for token in _TOKEN.findall(_LAYOUT.sub("", source).replace("\u200c", " ?")):
+        if token[0] == "{" and len(token) > 1:
+            name = token[1:-1]
+            if name not in fragments or name in inside:
+                raise ValueError(f"the fragment {token} is unknown or contains itself")
+            yield from ("(?:", *_tokens(fragments[name], fragments, (*inside, name)), ")")
+        elif plain := token if token.isascii() else Folded(token).text:
+            yield plain
+
+
+def _plain(token: str) -> str:
+    if token[0] == " ":
+        return f"{_GAP}{{{int(token == ' ')},{_LONGEST_GAP}}}"
+    return {"<<": "(?:", ">>": ")"}.get(token, token)
+
+
+def _spellings(tokens: Iterator[str], closer: str) -> list[str]:
+    """List what the tokens up to `closer` can match."""
+    finished: list[str] = []
+    current = before_last = [""]
+    for token in tokens:
+        if token == closer:
+            return finished + current
+        if token == "|":
+            finished, current = finished + current, [""]
+        elif token == "?":
+            current = current + before_last
+        else:
+            options = _spellings(tokens, ")") if token == "(?:" else _options(token)
+            before_last, current = current, [start + option for start in current for option in options]
+        if len(finished) + len(current) > _MOST_SPELLINGS:
+            raise ValueError(f"a trigger has more than {_MOST_SPELLINGS} spellings; mark a shorter part")
+    raise ValueError("a trigger is not closed")
+
+
+def _options(token: str) -> list[str]:
+    if token == r"\b" or token[0] == " ":
+        return [""]
+    if token[0] == "[" and token[1] != "^" and "\\" not in token:
+        return list(_RANGE.sub(lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))), token[1:-1]))
+    if token[0] == "\\" and not token[1].isalnum():
+        return [token[1]]
+    if token[0] in "\\[(){.*+^$":
+        raise ValueError(f"a trigger holds only literals, [abc], (?:a|b) and ?, not {token}")
+    return [token]
