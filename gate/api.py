@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gate.checker import Checker
 from gate.draft import KINDS, Draft
-from gate.errors import GateError, PolicyError, UsageError
+from gate.errors import GateError, PolicyError, UnexpectedError, UsageError
 from gate.formats import read_draft
 from gate.policy.load import NO_POLICY, load_policy, policy_from_dict
 from gate.policy.watch import Watch
@@ -136,7 +136,7 @@ def failing_closed() -> Iterator[None]:
         raise
     except Exception as error:
         # Another library's message may quote the draft, so only its type goes on.
-        raise GateError(f"the draft could not be checked: unexpected {type(error).__name__}") from None
+        raise UnexpectedError(f"the draft could not be checked: unexpected {type(error).__name__}") from None
 
 
 def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int = 3) -> Checker:
@@ -165,4 +165,6 @@ def _known(known: object) -> list[str] | dict[str, list[str]]:
         return _listed(known, (str,), expected)
     if not all(isinstance(name, str | Audience) for name in known):
         raise UsageError(expected)
-    return {getattr(name, "name", name): _listed(texts, (str,), expected) for name, texts in known.items()}
+    return {
+        name if isinstance(name, str) else name.name: _listed(texts, (str,), expected) for name, texts in known.items()
+    }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from gate.draft import CHANNELS, Draft, Part
+from gate.draft import CHANNELS, Draft, Part, SourceMap
 from gate.errors import GateError, UsageError
 from gate.evidence import Detector, Evidence
 from gate.findings import finding_for, locate, source_of
@@ -69,16 +69,16 @@ class Checker:
         for part in draft.parts:
             if matches := self.evidence.find(part.text, part.channel or channel, detectors):
                 if part.source_map:
-                    matches = [Match(*part.source_map.span(m.start, m.end), *m[2:5]) for m in matches]
+                    matches = [_in_source(match, part.source_map) for match in matches]
                 views.setdefault((part.name, part.first_line, source_of(part)), (part, []))[1].extend(matches)
 
         findings: list[Finding] = []
-        if views or draft.unread:
+        if views or draft.unread or draft.causes:
             occasion = self._occasion(draft, to, readers, known_by_name, grants, allow, strict, today)
             is_private = cache(lambda name: name != "body" and self._is_private(name, detectors))
             for part, matches in views.values():
                 findings += locate(part, judge(source_of(part), matches, policy, occasion), matches, is_private)
-            findings += self._unread(draft, occasion, is_private)
+            findings += self._unplaced(draft, occasion, is_private)
         report = Report(
             findings=tuple(findings),
             id=draft.id,
@@ -129,16 +129,23 @@ class Checker:
         paths = [path.replace(os.sep, "/") for path in paths]
         return Occasion(own, combined, grants, allow, strict or policy.strict, today, paths, draft.commit)
 
-    def _unread(self, draft: Draft, occasion: Occasion, is_private: Callable[[str], bool]) -> list[Finding]:
+    def _unplaced(self, draft: Draft, occasion: Occasion, is_private: Callable[[str], bool]) -> list[Finding]:
+        """Return the findings that have no span: unread parts, and what the draft is as a whole."""
+        causes = [(unread.part, Cause(unread.rule, 0, "flag", None, unread.message)) for unread in draft.unread]
+        causes += [("body", cause) for cause in draft.causes]
         return [
-            finding_for(ruling, unread.part, is_private(unread.part), Detail())
-            for unread in draft.unread
-            for ruling in judge(
-                "", [Match(0, 0, Cause(unread.rule, 0, "flag", None, unread.message))], self.policy, occasion
-            )
+            finding_for(ruling, part, is_private(part), Detail())
+            for part, cause in causes
+            for ruling in judge("", [Match(0, 0, cause)], self.policy, occasion)
         ]
 
     def _is_private(self, name: str, detectors: Sequence[Detector]) -> bool:
         """Return whether a file's or part's name must stay out of shared logs, whoever the draft is for."""
         matches = self.evidence.find(name, "code", detectors)
         return any(detector_of(match.cause.rule) not in ("reference", "residue") for match in matches)
+
+
+def _in_source(match: Match, source_map: SourceMap) -> Match:
+    """The span may now hold markup, so it can no longer be replaced without judgement."""
+    start, end = source_map.span(match.start, match.end)
+    return match._replace(start=start, end=end, replacement=None)

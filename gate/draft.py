@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from gate.match import Cause
+
 CHANNELS = ("email", "commit", "pr", "document", "chat", "code")
 KINDS = ("auto", "text", "mail", "html")
 
@@ -45,3 +47,4 @@ class Draft(NamedTuple):
     channel: str | None = None  # what the format suggests; the caller's own choice wins
     path: str | None = None  # for `allow` with `paths`: relative to the repository, with forward slashes
     commit: str | None = None  # for `allow` with `commits`
+    causes: Sequence[Cause] = ()  # what the draft is as a whole, such as a memory store; judged like any match

@@ -27,6 +27,10 @@ class StoreError(GateError):
     """The memory store or the document index is missing, damaged, locked or too new."""
 
 
+class UnexpectedError(GateError):
+    """A fault of ours. It fails closed like any other, but the user cannot repair it."""
+
+
 class Blocked(GateError):
     """The draft was checked and must not be sent; `report` says why."""
 

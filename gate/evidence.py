@@ -70,7 +70,8 @@ class Evidence:
         detectors: list[Detector] = []
         if self._policy.patterns:
             detectors.append(lambda text: find_patterns(text, self._policy.patterns))
-        optional = (self._standing, self._live and self._live.current(), self._call_facts(facts) if facts else None)
+        live = self._live.current() if self._live else None
+        optional = (self._standing, live, self._call_facts(facts) if facts else None)
         if sources := [source for source in (*optional, *stores) if source is not None]:
             from gate.detect.facts import find_facts
 

@@ -21,6 +21,7 @@ BUILT_IN = ("secret", "confidential", "reference", "residue", "input", "echo")
 _EXPLAINING = ("fact", "document")
 _SEVERITY = {"off": 0, "flag": 1, "block": 2}
 _LONGEST_QUOTED_LINE = 2000
+_RAGGED_EDGE = 24  # characters: two sources of one passage seldom start and end on the same word
 
 
 class Party(NamedTuple):
@@ -118,15 +119,19 @@ class _Bench:
         return any(self.allows(allowance, match, reader) for allowance in authority.allowances)
 
     def is_explained(self, match: Match, reader: Reader) -> bool:
-        """The other source must cover most of these words: sharing a sentence with a leak does not excuse it."""
-        return any(
-            other.strength >= match.strength
-            and (_is_foreign(match.cause, self.policy) or not other.cause.foreign)
-            and self.reads(reader, other.cause)
-            for start, end in self.explained_spans.overlapping(match.start, match.end)
-            if min(end, match.end) - max(start, match.start) >= 0.75 * (match.end - match.start)
-            for other in self.explanations[start, end]
-        )
+        """What the reader has must cover these words: sharing a sentence with a leak does not excuse it."""
+        position, unexplained = match.start, 0
+        for start, end in self.explained_spans.overlapping(match.start, match.end):
+            if any(self.explains(other, match, reader) for other in self.explanations[start, end]):
+                unexplained += max(0, start - position)
+                position = max(position, end)
+        unexplained += max(0, match.end - position)
+        is_verbatim_fact = match.strength >= 1 and detector_of(match.cause.rule) == "fact"
+        return unexplained <= (0 if is_verbatim_fact else min(_RAGGED_EDGE, (match.end - match.start) // 4))
+
+    def explains(self, other: Match, match: Match, reader: Reader) -> bool:
+        may_loosen = _is_foreign(match.cause, self.policy) or not other.cause.foreign
+        return may_loosen and other.strength >= match.strength and self.reads(reader, other.cause)
 
     def allows(self, allowance: Allowance, match: Match, reader: Reader) -> bool:
         occasion, cause = self.occasion, match.cause

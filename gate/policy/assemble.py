@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gate.contexts import KINDS, PUBLIC, UNLABELLED, kind_of
 from gate.errors import GateError, PolicyError
-from gate.match import Cause, rule_selected
+from gate.match import Action, Cause, rule_selected
 from gate.policy.model import (
     Allowance,
     Authority,
@@ -94,7 +94,7 @@ def _entries(sources: Sequence[Source], key: str) -> Iterator[tuple[dict[str, An
                 rule, origin = f"pattern.{entry['id'] or count}", None
             elif entry.get("text"):
                 origin = entry["id"] or f"policy-{count}"
-            action = "flag" if entry["context"] == UNLABELLED else entry["action"]
+            action: Action = "flag" if entry["context"] == UNLABELLED else entry["action"]
             message = _MESSAGES.get((detector, entry["type"]), "")
             foreign = source.layer == "found"
             cause = Cause(rule, entry["type"], action, entry["context"], message, entry.get("say"), origin, foreign)
