@@ -135,5 +135,5 @@ def _leaves(value: object, name: str) -> Iterator[object]:
             yield from _leaves(item, name)
     elif isinstance(value, int | float):
         yield str(value)
-    elif value is not None and value != "":
+    elif value is not None:
         yield value

@@ -36,7 +36,9 @@ class Checkpoint:
         if unknown := sorted(options.keys() - Options.__annotations__.keys()):
             raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(Options.__annotations__)}")
         # A generator of facts would be spent on the first send, and every later one would go unchecked.
-        self._arguments = {key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()}
+        self._arguments: dict[str, Any] = {
+            key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
+        }
         self._gate = self._arguments.pop("gate", None)
         self._on_flag = self._arguments.pop("on_flag", None) or _log_flags
         if not isinstance(self._gate, Gate | None):

@@ -90,7 +90,7 @@ def _package_reader(names: set[str]) -> Callable[[Reading, dict[str, bytes]], No
         from gate.formats.ooxml import read_ooxml
 
         return read_ooxml
-    if {"content.xml", "META-INF/manifest.xml"} <= names:
+    if "META-INF/manifest.xml" in names and names & {"content.xml", "styles.xml"}:
         from gate.formats.odf import read_odf
 
         return read_odf

@@ -1,9 +1,10 @@
 """Recognise bytes by their content and hand them to a reader. Each reader is imported when it is first needed."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from gate.errors import InputError
-from gate.formats.decode import decode_leniently, decode_text
+from gate.formats.decode import decode_leniently, decode_text, is_dense_with_controls
 from gate.formats.reading import Reading
 from gate.formats.text import read_text
 
@@ -70,9 +71,11 @@ def is_container(data: bytes) -> bool:
 
 def is_binary(data: bytes) -> bool:
     """Return whether this is no text in any encoding, as opposed to text in an unknown one."""
+    if data.startswith((b"\xff\xd8\xff", b"\x89PNG")):
+        return True
     sample = data[:8192]
-    if len(sample.translate(None, bytes(range(9)) + bytes(range(14, 27)))) == len(sample):
-        return data.startswith((b"\xff\xd8\xff", b"\x89PNG"))
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or (0 not in sample and not is_dense_with_controls(sample)):
+        return False
     try:
         decode_text(data, "")
     except InputError:

@@ -65,16 +65,18 @@ def decode_leniently(data: bytes, charset: str | None = None) -> tuple[list[str]
     return ([labelled, found] if data.isascii() else [found, labelled]), True
 
 
+def is_dense_with_controls(sample: bytes) -> bool:
+    return len(sample.translate(None, _TEXT_BYTES)) * 8 > len(sample)
+
+
 def _unmarked_codec(data: bytes, name: str) -> str:
     sample = data[:_SAMPLE]
-    controls = len(sample.translate(None, _TEXT_BYTES))
-    if controls:
-        # Arabic or Cyrillic in UTF-16 is often valid UTF-8 too, with a control byte in every pair.
-        dense = controls * 8 > len(sample)
-        if (dense or (0 in sample and _attempt(data, "utf-8") is None)) and (wide := _wide_codec(data)):
-            return wide
-        if dense and controls > 2:
-            raise InputError(f"{name}: holds binary data, not text. Save it as UTF-8 text")
+    # Arabic or Cyrillic in UTF-16 is often valid UTF-8 too, with a control byte in every pair.
+    dense = is_dense_with_controls(sample)
+    if (dense or (0 in sample and _attempt(data, "utf-8") is None)) and (wide := _wide_codec(data)):
+        return wide
+    if dense and len(sample.translate(None, _TEXT_BYTES)) > 2:
+        raise InputError(f"{name}: holds binary data, not text. Save it as UTF-8 text")
     if b"\x1b" in data and data.isascii():
         for escape, codec in ((b"\x1b$)C", "iso2022_kr"), (b"\x1b$", "iso2022_jp_2")):
             if escape in data:

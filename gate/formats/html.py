@@ -22,7 +22,7 @@ _BLOCKS = _names(
     "select summary table tbody td textarea tfoot th thead title ul"
 )
 _EMPTY = _names("area base br col embed hr img input link meta param source track wbr")
-ELEMENTS = _LINES | _BLOCKS | _EMPTY | _names(
+_ELEMENTS = _LINES | _BLOCKS | _EMPTY | _names(
     "a abbr acronym audio b bdi bdo big canvas cite code colgroup data del dfn em font g i ins kbd label map mark nobr "
     "object optgroup path picture q rp rt ruby s samp script small span strike strong style sub sup svg template time "
     "tt u var video xml"
@@ -44,7 +44,7 @@ _TOKEN = re.compile(
     r"|<(?P<close>/?)(?P<name>[A-Za-z][^\s/<>]*+)(?P<attributes>(?:[^>=]++|=\s*+\"[^\"]*+\"|=\s*+'[^']*+'|=)*+)(?:>|\Z)",
     re.DOTALL,
 )
-_ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S*+)))?""")
 _HIDES = re.compile(
     r"(?<![\w-])hidden\b|display\s*+:\s*+none|mso-hide|(?<![\w-])(?:font-size|opacity|max-height)\s*+:\s*+0(?![.\d])",
     re.IGNORECASE,
@@ -115,7 +115,7 @@ class _Page:
             self._track(name, opens, token["attributes"])
         if self.visible_only:
             pass
-        elif name not in ELEMENTS and not re.fullmatch(r"[a-z]{1,4}\d?:[a-z]+", name):
+        elif name not in _ELEMENTS and not re.fullmatch(r"[a-z]{1,4}\d?:[a-z]+", name):
             # Not HTML or Office markup, so somebody's words: `<think>`, `<Your Name>`, `<sam@example.org>`.
             self._bury(*token.span(), self.buried)
         elif token["attributes"]:

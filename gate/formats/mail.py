@@ -101,6 +101,10 @@ def _parse(reading: Reading, data: bytes) -> Message:
         part.reading = reading
         return part
 
+    # The parser throws away a header that has no name.
+    end = found.start() if (found := re.search(rb"\n\r?\n", data)) else len(data)
+    if data.startswith(b":") or data.find(b"\n:", 0, end) >= 0:
+        data = re.sub(rb"(?m)^:", b"Unnamed:", data[:end]) + data[end:]
     return BytesParser(new_part).parsebytes(data)
 
 
@@ -147,6 +151,8 @@ class _Mail:
                 reading.skip("input.malformed")
                 reading.add("stray line", headers.decode(getattr(defect, "line", None) or ""))
 
+        if is_message and isinstance(payload, list):
+            payload = _still_encoded(payload, headers) or payload
         if isinstance(payload, list):
             self._children(reading, message, payload, depth, is_message=is_message)
         elif payload:
@@ -187,6 +193,16 @@ class _Mail:
     def _label(self, label: str) -> str:
         self._labels[label] += 1
         return label if self._labels[label] == 1 else f"{label} {self._labels[label]}"
+
+
+def _still_encoded(children: list[Any], headers: Headers) -> bytes:
+    """Return an attached message's source, if the caller's parser took it apart without decoding it first."""
+    encoding = headers.keyword("content-transfer-encoding")
+    body = getattr(children[0], "_payload", None) if len(children) == 1 else None
+    if not isinstance(body, str) or encoding in _PLAIN_ENCODINGS or (encoding == "base64" and len(children[0])):
+        return b""
+    head = "".join(f"{name}: {value}\n" for name, value in children[0].raw_items())
+    return to_bytes(f"{head}\n{body}")
 
 
 def _as_patch(reading: Reading, first: int) -> None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, unescape
-from gate.formats.html import ELEMENTS
 from gate.formats.view import View
 
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)|\[[^\[\]\n]{0,100}+\]"
@@ -24,7 +23,7 @@ def render_markdown(source: str, spans: Iterable[tuple[int, int]]) -> View:
 
     def as_shown(found: re.Match[str]) -> str:
         tag = (found["tag"] or "").lower()
-        if found["code"] or (tag and tag not in ELEMENTS):
+        if found["code"]:
             return ADDRESS_ESCAPE.sub(unescape, found[0])
         if found["entity"] or found["percent"]:
             return unescape(found)

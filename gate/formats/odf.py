@@ -32,6 +32,7 @@ _NAMED = re.compile(
 )
 _DEFAULT_NAME = re.compile(r"(?:page|Sheet|Table|Frame|Image|Object) ?\d+|_\w+")
 _SETTING = re.compile(r"true|false|-?\d+|[A-Za-z0-9+/=]{100,}")
+_FIELDS = ("page-number", "page-count", "page-name", "date", "time")
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 
 
@@ -107,6 +108,8 @@ class _Document(Walker):
                 self._deleted.setdefault(self._region, scope.paragraph.without())
 
     def text(self, text: str) -> None:
+        if self._tag in _FIELDS and text.startswith("<"):
+            return  # the stand-in for a value that is filled in when the page is shown
         if paragraph := self._scopes[-1].paragraph:
             paragraph.add(text, self._state)
         else:

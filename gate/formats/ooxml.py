@@ -7,7 +7,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from gate.formats.content import read_content
-from gate.formats.opaque import read_strings
 from gate.formats.reading import Reading
 from gate.formats.sections import Sections
 from gate.formats.sheets import Workbook, unescape_cell
@@ -39,6 +38,7 @@ _PROSE = re.compile(
     r"|drawing|worksheet|core-properties"
 )
 _SHARED = re.compile(r"slide|worksheet|(?:slide|notes|handout)(?:Layout|Master)|theme|pivotCacheDefinition")
+_WORKBOOK = ("officeDocument", "styles")
 _MACHINERY = ("thumbnail", "printerSettings", "font")
 # Other attributes are ids, sizes, fonts and colours, which would match short terms by chance.
 _PROSE_ATTRIBUTES = ("descr", "title", "alt", "tooltip", "prompt", "promptTitle", "error", "errorTitle", "string")
@@ -94,24 +94,18 @@ def read_ooxml(reading: Reading, members: dict[str, bytes]) -> None:
     sections = Sections(reading)
     workbook = Workbook(reading, sections)
     for name, role in roles.items():
-        if (
-            name.startswith("xl/")
-            and role.type in ("sharedStrings", "styles", "officeDocument")
-            and name.endswith(".xml")
-        ):
+        if _is_xml(name) and (role.type == "sharedStrings" or (name.startswith("xl/") and role.type in _WORKBOOK)):
             workbook.learn(members[name], name)
     for name in [*roles, *(name for name in members if name not in roles and name not in links)]:
         data, role = members[name], roles.get(name) or _Role("", name)
-        is_xml = name.lower().endswith((".xml", ".vml"))
-        if name == "[Content_Types].xml" or (role.type == "sharedStrings" and is_xml):
+        is_xml = _is_xml(name)
+        if name == "[Content_Types].xml" or role.type in _MACHINERY or (role.type == "sharedStrings" and is_xml):
             continue
-        if not role.type or not (is_xml or role.type in _MACHINERY):
+        if not role.type or not is_xml:
             sections.add(
                 "file names", re.sub(r"^\w+/(?:media|embeddings)/(?:image|oleObject)?", "", name), channel="code"
             )
-        if role.type in _MACHINERY:
-            read_strings(reading.inside(role.label), data if role.type == "printerSettings" else b"")
-        elif not is_xml:
+        if not is_xml:
             label = f"{role.label} {posixpath.basename(name)}" if role.type else name
             read_content(reading.inside(label), data, name, inline=True)
         elif role.type == "worksheet":
@@ -127,6 +121,10 @@ def read_ooxml(reading: Reading, members: dict[str, bytes]) -> None:
                 channel = "code" if link.type == "attachedTemplate" else None
                 sections.add("links", link.target, place=f"{owner} link".strip(), channel=channel)
     sections.close()
+
+
+def _is_xml(member: str) -> bool:
+    return member.lower().endswith((".xml", ".vml"))
 
 
 def _source_of(links_member: str) -> str:
@@ -151,11 +149,12 @@ def _roles(reading: Reading, members: dict[str, bytes], links: dict[str, list[_L
     while queue:
         source, parent = queue.popleft()
         pages: dict[str, str] = {}
-        if parent.type == "officeDocument" and not source.startswith("word/") and source.endswith(".xml"):
+        if parent.type == "officeDocument" and not source.startswith("word/") and _is_xml(source):
             listed = _Elements(reading, members[source], source, "sldId", "sheet").found
             for number, page in enumerate(listed, 1):
                 pages.setdefault(page.get("rid", ""), page.get("name") or f"slide {number}")
-        for link in links_from.get(source, ()):
+        order = {link_id: number for number, link_id in enumerate(pages)}
+        for link in sorted(links_from.get(source, ()), key=lambda link: order.get(link.id, -1)):
             if link.is_external or link.target in roles or link.target not in members:
                 continue
             label = _LABELS.get(link.type) or re.sub(r"(?=[A-Z])", " ", link.type).lower()
@@ -178,7 +177,7 @@ class _Text(Walker):
         self._channel = None if _PROSE.fullmatch(role.type) else "code"
         self._paragraphs: list[Paragraph] = []
         self._changes: list[RunState] = []
-        self._is_hidden = False
+        self._is_hidden = self._is_custom_style = False
         self._tag = ""
         self._loose: list[str] = []
         self._field: list[str] = []
@@ -198,6 +197,10 @@ class _Text(Walker):
             self.text(_SPACES[tag])
         elif tag in ("comment", "threadedComment") and "ref" in attributes:
             self._place = f"{self._role.owner}!{attributes['ref']} comment"
+        elif tag == "style":
+            self._is_custom_style = attributes.get("customStyle") in ("1", "true")
+        elif tag == "name" and self._is_custom_style:
+            self._sections.add(self._role.label, attributes.get("val", ""), channel="code")
         for name, value in attributes.items():
             self._attribute(tag, name, value)
 
