@@ -1,0 +1,173 @@
+"""Find passages that were copied from a document, as they stood or lightly edited.
+
+Three anchors that follow one another in both texts are a seed. A seed grows both ways, shingle by shingle, over
+small edits. What the two texts then share is weighed by how rare its words are.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from gate.detect.document_prints import (
+    BETWEEN,
+    CLOSES,
+    MARKS,
+    OPENS,
+    Library,
+    Section,
+    Wording,
+    position_of,
+    posting,
+)
+from gate.detect.document_stock import Telling, repetition
+
+FLAG_WEIGHT, BLOCK_WEIGHT = 10.5, 13.0
+LONGEST_EDIT = 5  # anchors, on either side
+
+_FEWEST_WORDS = 7  # unless they are a whole sentence; fewer are a name or a turn of phrase
+_SMALL_WORD = 0.3
+_WHOLE_SENTENCE = 2.5
+_EDIT_COST = 0.4  # for each anchor that is skipped
+_EDITED = 0.9
+_MOST_SEEDS = 8  # of one shingle in one section, so that a text that repeats itself stays cheap
+# How far the next shingle may lie in the draft and in the document, nearest first.
+_STEPS = sorted(product(range(LONGEST_EDIT + 1), repeat=2), key=lambda step: (sum(step), abs(step[0] - step[1])))
+
+
+class Link(NamedTuple):
+    """A shingle of the document, and the two anchors of the draft that make it."""
+
+    first: int
+    second: int
+    position: int
+    marks: int
+
+
+class Shared(NamedTuple):
+    """Anchors of the draft that a section accounts for."""
+
+    first: int
+    last: int
+    section: Section
+    blocks: bool
+    strength: float
+
+
+def _filed_at(postings: Sequence[int], key: int, position: int) -> int | None:
+    """Return the marks of the posting at this position, if there is one."""
+    wanted = posting(key, position)
+    index = bisect_left(postings, wanted)
+    return postings[index] - wanted if index < len(postings) and postings[index] - wanted <= MARKS else None
+
+
+class _Aligner:
+    def __init__(self, wording: Wording, library: Library) -> None:
+        self.wording, self.library = wording, library
+        self.postings = cache(library.postings)
+        self.seeds = cache(self._seeds)
+
+    def _seeds(self, one: int, other: int) -> dict[int, list[int]]:
+        """Return, for each section, the positions at which this shingle is followed by the other."""
+        ones, others = self.postings(one), self.postings(other)
+        if len(ones) <= len(others):
+            found = [at for at in map(position_of, ones) if _filed_at(others, other, at + 1) is not None]
+        else:
+            found = [at - 1 for at in map(position_of, others) if _filed_at(ones, one, at - 1) is not None]
+        seeds: dict[int, list[int]] = {}
+        for position in found:
+            seeds.setdefault(self.library.section_at(position).start, []).append(position)
+        return seeds
+
+    def _link(self, first: int, second: int, position: int) -> Link | None:
+        if first < 0 or second >= len(self.wording.anchors):
+            return None
+        key = self.wording.shingle(first, second)
+        marks = _filed_at(self.postings(key), key, position)
+        return None if marks is None else Link(first, second, position, marks)
+
+    def _after(self, link: Link) -> Link | None:
+        for skipped, passed in _STEPS:
+            at, position = link.second + skipped, link.position + 1 + passed
+            if (skipped and passed) or skipped == passed:  # an anchor cannot match two
+                if found := self._link(at, at + 1, position) or self._link(at, at + 2, position):
+                    return found
+        return None
+
+    def _before(self, link: Link) -> Link | None:
+        for skipped, passed in _STEPS:
+            at, position = link.first - skipped, link.position - 1 - passed
+            if (skipped and passed) or skipped == passed:
+                if found := self._link(at - 1, at, position) or self._link(at - 2, at, position):
+                    return found
+        return None
+
+    def chain(self, anchor: int, position: int) -> list[Link]:
+        links = [seed] if (seed := self._link(anchor, anchor + 1, position)) else []
+        while links and (link := self._before(links[-1])):
+            links.append(link)
+        links.reverse()
+        while links and (link := self._after(links[-1])):
+            links.append(link)
+        return links
+
+
+def _weigh(links: Sequence[Link], section: Section, wording: Wording, telling: Telling) -> Shared | None:
+    positions = {at: link.position + step for link in links for step, at in enumerate(link[:2])}
+    first, last = links[0].first, links[-1].second
+    same = [link for link in links if link.second - link.first == 1]
+    same = [link for link in same if not (link.marks ^ wording.marks(link.first)) & BETWEEN]
+    small = {link.first: len(wording.between(link.first)) for link in same}
+    opening = next((link.first for link in links if link.marks & OPENS and wording.opens(link.first)), last)
+    is_whole = any(link.marks & CLOSES and wording.closes(link.second) for link in links if link.first > opening)
+    if len(positions) + sum(small.values()) < _FEWEST_WORDS and not is_whole:
+        return None
+
+    skipped = max(last - first, positions[last] - positions[first]) + 1 - len(positions)
+    total = certain = _WHOLE_SENTENCE * is_whole - _EDIT_COST * skipped
+    counted: set[str] = set()
+    for at, position in positions.items():
+        in_template, maybe_in_template = repetition(section, position)
+        if not in_template and not telling.is_boilerplate(at):
+            value = _SMALL_WORD * small.get(at, 0) + (0 if wording.anchors[at] in counted else telling.weight(at))
+            counted.add(wording.anchors[at])
+            total += value
+            certain += 0 if maybe_in_template else value
+    if total < FLAG_WEIGHT:
+        return None
+    is_verbatim = not skipped and len(same) == len(links)
+    return Shared(first, last, section, certain >= BLOCK_WEIGHT, 1.0 if is_verbatim else _EDITED)
+
+
+def _unedited_runs(links: Sequence[Link], wording: Wording) -> Iterator[list[Link]]:
+    run: list[Link] = []
+    for link in links:
+        is_same = link.second - link.first == 1 and not (link.marks ^ wording.marks(link.first)) & BETWEEN
+        if run and not (is_same and run[-1].second == link.first):
+            yield run
+            run = []
+        if is_same:
+            run.append(link)
+    if run:
+        yield run
+
+
+def copied(wording: Wording, library: Library, telling: Telling) -> Iterator[Shared]:
+    aligner = _Aligner(wording, library)
+    reported: dict[int, int] = {}  # section -> the draft's anchor up to which it has been found to block
+    walked: set[tuple[int, int]] = set()
+    for anchor, shingles in enumerate(pairwise(wording.shingles())):
+        for start, positions in aligner.seeds(*shingles).items():
+            for position in positions[:_MOST_SEEDS]:
+                if anchor < reported.get(start, 0) or (anchor, position) in walked:
+                    continue
+                section, links = library.section_at(start), aligner.chain(anchor, position)
+                walked.update((link.first, link.position) for link in links)
+                # The judge lets a readable document explain words only if it has them at least as exactly, and a
+                # chance link far from a copied sentence must not weigh it down: so unedited runs count alone too.
+                runs = [links, *(run for run in _unedited_runs(links, wording) if len(run) < len(links))]
+                for run in runs:
+                    if len(run) > 1 and (shared := _weigh(run, section, wording, telling)):
+                        reported[start] = max(reported.get(start, 0), shared.last * shared.blocks)
+                        yield shared

@@ -1,0 +1,122 @@
+"""Say how much each of a draft's anchors tells, once office talk, legal notices and signatures are set aside."""
+
+import re
+from bisect import bisect_right
+from functools import cache, cached_property
+
+from gate.detect.document_prints import Section, Wording
+from gate.detect.document_words import pattern, setting, stems
+from gate.text.fold import Folded, fold
+from gate.text.words import whole
+
+_OFFICE_WEIGHT = 0.4
+_REST_OF_NAME = 0.3  # "Federal Energy Regulatory Commission" is one thing, not four coincidences
+_NOTICE_SHARE = 0.7
+_LONGEST_SIGNATURE = 40  # anchors; more names and numbers in a row are a list of contacts
+_SIGNATURE_LINES = (
+    r"(?:\s{0,8}\n[ \t>]{0,8}(?![-*•]|\d+[.)] )[^\n%$€£]{1,72}(?<![a-z]{5}[.!?])(?<!\r)(?=\r?\n|\Z)){1,8}"
+)
+_LONGEST_PROSE_IN_SIGNATURE = 1
+_SHARED_BY_TEMPLATE, _SHARED_BY_FEW = 5, 3
+
+
+@cache
+def _notice_cues() -> re.Pattern[str]:
+    cues = (" ".join(whole(Folded(cue)).stems) for cue in setting("stock", "notice_cues").split(","))
+    return re.compile("|".join(f" {re.escape(cue)} " for cue in cues))
+
+
+class Telling:
+    """Worked out only for a draft that shares something with a document."""
+
+    def __init__(self, text: Folded, wording: Wording) -> None:
+        self._text, self._wording = text, wording
+        self._notices: dict[int, frozenset[int]] = {}
+
+    def weight(self, anchor: int) -> float:
+        wording = self._wording
+        if self.is_boilerplate(anchor):
+            return 0.0
+        if wording.anchors[anchor] in stems("stock", "office"):
+            return _OFFICE_WEIGHT
+        continues_name = (
+            not wording.opens(anchor)
+            and wording.places[anchor] - wording.places[anchor - 1] == 1
+            and self._is_capitalised(anchor)
+            and self._is_capitalised(anchor - 1)
+            and not self._is_shouted(anchor)
+        )
+        return wording.weight(anchor) * (_REST_OF_NAME if continues_name else 1)
+
+    def is_boilerplate(self, anchor: int) -> bool:
+        return anchor in self._signatures or anchor in self._notice_around(anchor)
+
+    def _is_capitalised(self, anchor: int) -> bool:
+        return self._wording.passage.is_capitalised(self._wording.places[anchor])
+
+    def _is_shouted(self, anchor: int) -> bool:
+        """Where small words have capitals too, a capital marks no name."""
+        passage, place = self._wording.passage, self._wording.places[anchor]
+        nearby = range(max(0, place - 6), min(len(passage.words), place + 7))
+        return sum(not passage.keys[at] and passage.is_capitalised(at) for at in nearby) > 2
+
+    def _notice_around(self, anchor: int) -> frozenset[int]:
+        wording = self._wording
+        number = wording.sentence[anchor]
+        if number not in self._notices:
+            sentence = range(bisect_right(wording.sentence, number - 1), bisect_right(wording.sentence, number))
+            legal = [at for at in sentence if wording.anchors[at] in stems("stock", "notice")]
+            words = wording.passage.stems[max(0, wording.places[sentence[0]] - 3) : wording.places[sentence[-1]] + 3]
+            if len(legal) < 2 or not _notice_cues().search(f" {' '.join(words)} "):
+                legal = []
+            stock = {*legal, *(at for at in sentence if wording.anchors[at] in stems("stock", "office"))}
+            is_notice = legal and len(stock) >= _NOTICE_SHARE * len(sentence)
+            self._notices[number] = frozenset(sentence if is_notice else legal)
+        return self._notices[number]
+
+    @cached_property
+    def _signatures(self) -> frozenset[int]:
+        """Contact details and the lines below a sign-off, with the names and numbers that stand next to them."""
+        wording = self._wording
+        offset, end = wording.passage.span(0, len(wording.passage.words) - 1)
+        text = Folded(self._text.original[offset:end])
+        marked = [text.span(*found.span()) for found in pattern("stock", "contact").finditer(text.lower)]
+        for found in pattern("stock", "sign_off").finditer(text.lower):
+            if lines := re.compile(_SIGNATURE_LINES).match(text.text, found.end()):
+                marked += [
+                    text.span(*line.span())
+                    for line in re.compile(r"[^\n]+").finditer(text.text, *lines.span())
+                    if _is_signature_line(line[0])
+                ]
+        if not marked:
+            return frozenset()
+        starts = [wording.span(at, at)[0] - offset for at in range(len(wording.anchors))]
+        details = {at for a, b in marked for at in range(bisect_right(starts, a - 1), bisect_right(starts, b - 1))}
+        signatures: set[int] = set()
+        run: list[int] = []
+        for at in range(len(starts) + 1):
+            fits = at < len(starts) and (at in details or self._could_be_in_signature(at))
+            if not fits or (run and at not in details and len(wording.between(at - 1)) > 1):
+                if len(run) <= _LONGEST_SIGNATURE and not details.isdisjoint(run):
+                    signatures.update(run)
+                run = []
+            if fits:
+                run.append(at)
+        return frozenset(signatures)
+
+    def _could_be_in_signature(self, anchor: int) -> bool:
+        key = self._wording.anchors[anchor]
+        return key[0] == "#" or self._is_capitalised(anchor) or key in stems("stock", "contact_words")
+
+
+def _is_signature_line(line: str) -> bool:
+    words = re.findall(r"(?<!\S)[^\W\d_]{4,}", line)
+    if fold(line).isascii():
+        return sum(map(str.islower, words)) <= _LONGEST_PROSE_IN_SIGNATURE
+    return len(words) <= 4  # a script without capitals
+
+
+def repetition(section: Section, position: int) -> tuple[bool, bool]:
+    """Return whether a document's anchor is in a header or footer of a template, and whether it may be."""
+    sharing = max((count for first, last, count in section.repeated if first <= position <= last), default=0)
+    return sharing >= _SHARED_BY_TEMPLATE, sharing >= _SHARED_BY_FEW
