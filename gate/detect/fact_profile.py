@@ -32,6 +32,7 @@ class Profile(NamedTuple):
     body: float  # the weight of its other anchors
     window: int  # how many words of a draft its anchors may be spread over
     wording: tuple[Keys, ...]  # its words in order, for a verbatim match
+    identifiers: tuple[str, ...]  # numbers that give it away by themselves
     topics: frozenset[str]
     details: dict[str, float]  # what ties a sentence on its topic to this fact; 1 in all is enough
     giveaways: tuple[str, ...]  # words so rare that they name its sensitive matter by themselves: "sertraline"
@@ -46,10 +47,6 @@ def topic_key(topic: str, key: str) -> str:
     return f"{topic}:{key}"
 
 
-def word_key(word: str) -> str:
-    return f"={word}"
-
-
 def _name_length(passage: Passage) -> int:
     """Count the words of the name that a fact starts with, if it does: "Priya", "Mr Ortiz's", but not "Takes"."""
     words, length = grammar(), 0
@@ -57,7 +54,7 @@ def _name_length(passage: Passage) -> int:
         if not passage.keys[length] and passage.words[length] not in words.abbreviations:
             break
         length += 1
-        if "'" in passage.tokens[length - 1]:
+        if "'" in passage.token(length - 1):
             return length
     if length != 1:
         return length
@@ -99,7 +96,7 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
     said = [at for at in anchored if at >= named]
     if sum(weights.values()) >= _LEAST_WITHOUT_SUBJECT:
         # "She has dialysis" is as verbatim in "Maren has dialysis".
-        while spoken[0] < anchored[0] and passage.tokens[spoken[0]] in words.subjects:
+        while spoken[0] < anchored[0] and passage.token(spoken[0]) in words.subjects:
             del spoken[0]
     body = sum(value for key, value in weights.items() if key not in subject)
     return Profile(
@@ -108,6 +105,7 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
         body,
         window=min(OVERLAP, 3 * len(spoken) + 5),
         wording=tuple(filter(None, map(passage.wording, spoken))),
+        identifiers=tuple(filter(is_identifier, weights)),
         topics=frozenset(mention.topic for mention in mentioned),
         details=_details(passage, said, mentioned, body) if mentioned else {},
         giveaways=_giveaways(passage, said) if mentioned else (),
@@ -143,15 +141,15 @@ def _anchor_shares(profile: Profile) -> dict[str, float]:
     while filed[-1][1] <= spare:
         unfiled = filed.pop()[1]
         least, spare = least - unfiled, spare - unfiled
-    return {key: value / least for key, value in filed} | dict.fromkeys(filter(is_identifier, weights), 1.0)
+    return {key: value / least for key, value in filed}
 
 
 def _shares(profile: Profile) -> dict[str, float]:
     """Weigh keys so that any draft in which the profile can match holds keys worth 1 or more."""
     if not profile.weights:
-        words = dict.fromkeys(word_key(word[0]) for word in profile.wording)
+        words = dict.fromkeys(word[0] for word in profile.wording)
         return dict.fromkeys(words, 1 / len(words))
-    shares = _anchor_shares(profile) | dict.fromkeys(profile.giveaways, 1.0)
+    shares = _anchor_shares(profile) | dict.fromkeys(profile.identifiers + profile.giveaways, 1.0)
     for topic in sorted(profile.topics):
         shares |= {topic_key(topic, key): share for key, share in profile.details.items()}
     return shares

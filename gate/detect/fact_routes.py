@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import Literal, NamedTuple
 
 from gate.detect.fact_profile import BLOCK_SCORE, FLAG_SCORE, Profile, needed
 from gate.detect.fact_topics import Topics, has_person, sentence_around
-from gate.text.numbers import is_identifier, is_number
+from gate.text.numbers import Keys, is_number
 from gate.text.words import Passage
 
 # What found weight is worth...
@@ -29,25 +29,41 @@ class Evidence(NamedTuple):
     blocks: bool
 
 
+def _reads(passage: Passage, positions: range, wording: tuple[Keys, ...]) -> int | None:
+    """Return the position at which this wording ends, if the passage has it along these positions."""
+    matched = 0
+    for at in positions:
+        if word := passage.wording(at):
+            if word != wording[matched]:
+                break
+            if (matched := matched + 1) == len(wording):
+                return at
+    return None
+
+
 def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
     if not passage.key_set.issuperset(profile.weights):
         return
-    wording, places = passage.worded
-    opening, length = profile.wording[0], len(profile.wording)
-    for start, word in enumerate(wording):
-        if word == opening and wording[start : start + length] == profile.wording:
-            yield Evidence("exact", places[start], places[start + length - 1], sum(profile.weights.values()), True)
+    lead = next((n for n, word in enumerate(profile.wording) if word[0] in profile.weights), 0)
+    pivot = profile.wording[lead][0]
+    for at in passage.positions[pivot] if profile.weights else compress(count(), map(pivot.__eq__, passage.words)):
+        last = _reads(passage, range(at, len(passage.words)), profile.wording[lead:])
+        first = None if last is None else _reads(passage, range(at, -1, -1), profile.wording[lead::-1])
+        if first is not None and last is not None:
+            yield Evidence("exact", first, last, sum(profile.weights.values()), True)
 
 
-def _cores(profile: Profile, passage: Passage, hits: list[Hit], least: float) -> list[tuple[int, int]]:
-    """Return runs of hits within one sentence and one window that weigh `least`: the heaviest and tightest first."""
-    sentence_of, weights = passage.sentence_of, profile.weights
+def _runs(
+    profile: Profile, hits: list[Hit], least: float, sentence_of: list[int] | None = None
+) -> list[tuple[int, int]]:
+    """Return runs of hits that weigh `least` within a window, and a sentence if given: heaviest and tightest first."""
+    weights, window = profile.weights, profile.window
     counts = dict.fromkeys(weights, 0)
     found, end, held = [], 0, 0.0
     for start, (first, first_key) in enumerate(hits):
         while end < len(hits):
             at, key = hits[end]
-            if at - first >= profile.window or sentence_of[at] != sentence_of[first]:
+            if at - first >= window or (sentence_of and sentence_of[at] != sentence_of[first]):
                 break
             if not counts[key]:
                 held += weights[key]
@@ -115,14 +131,16 @@ def _weigh(
 
 def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
     present = [key for key in profile.weights if key in passage.key_set]
-    for key in filter(is_identifier, present):
+    for key in filter(passage.key_set.__contains__, profile.identifiers):
         yield from (Evidence("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
     least = needed(FLAG_SCORE, profile.body)
     if len(present) < 2 or sum(map(profile.weights.__getitem__, present)) < least:
         return
     hits = sorted([(at, key) for key in present for at in passage.positions[key]])
+    if not _runs(profile, hits, least):
+        return
     taken: set[int] = set()  # a word is evidence once
-    for start, end in _cores(profile, passage, hits, least * _LEAST_IN_ONE_SENTENCE):
+    for start, end in _runs(profile, hits, least * _LEAST_IN_ONE_SENTENCE, passage.sentence_of):
         if hits[start][0] in taken:
             continue
         core: dict[str, int] = {}

@@ -29,9 +29,9 @@ _SENTENCE_REACH = 30  # words on each side, where a sentence runs on
 
 
 class Mention(NamedTuple):
-    topic: str
     first: int
     last: int
+    topic: str
     private: bool  # the words are private whoever they are about; others, only when they are someone's own
 
 
@@ -43,9 +43,12 @@ class Matter(NamedTuple):
     places: dict[str, int]  # where each anchor of its sentence stands
 
 
+# A topic, whether the phrase is private, its stems, and the form of each word where only that form counts.
+_Phrase = tuple[str, bool, list[str], list[str]]
+
+
 class _Lexicon(NamedTuple):
-    # By first stem: the topic, whether it is private, and each word's stem and, if only one form counts, that form.
-    phrases: dict[str, list[tuple[str, bool, list[tuple[str, str]]]]]
+    phrases: dict[str, list[_Phrase]]  # by rarest stem
     persons: frozenset[str]
     persons_after: frozenset[str]
     times: frozenset[str]
@@ -79,8 +82,11 @@ def _compile(sources: list[bytes]) -> dict[str, Any]:
         lexicon[name] = "|".join(data.pop(name) for data in languages if name in data)
     for topic, tiers in (item for data in languages for item in data.items()):
         for tier, phrases in tiers.items():
-            for parts in (list(_parts(phrase)) for phrase in phrases.split(",")):
-                lexicon["phrases"].setdefault(parts[0][0], []).append((topic, tier == "private", parts))
+            for phrase in phrases.split(","):
+                stems, forms = zip(*_parts(phrase), strict=True)
+                lexicon["phrases"].setdefault(max(stems, key=weight), []).append(
+                    (topic, tier == "private", stems, forms)
+                )
     return lexicon
 
 
@@ -91,9 +97,9 @@ def _lexicon() -> _Lexicon:
     return _Lexicon(**data | {name: frozenset(data[name]) for name in _WORD_LISTS})
 
 
-def _phrase_end(passage: Passage, first: int, parts: list[tuple[str, str]]) -> int | None:
+def _phrase_end(passage: Passage, first: int, stems: list[str], forms: list[str]) -> int | None:
     last = first - 1
-    for stem, form in parts:
+    for stem, form in zip(stems, forms, strict=True):
         for at in range(last + 1, min(last + 2 + _MOST_SKIPPED, len(passage.stems))):
             if passage.stems[at] == stem and form in ("", passage.words[at]):
                 last = at
@@ -105,12 +111,19 @@ def _phrase_end(passage: Passage, first: int, parts: list[tuple[str, str]]) -> i
     return last
 
 
-def mentions(passage: Passage) -> Iterator[Mention]:
+def mentions(passage: Passage) -> list[Mention]:
     phrases = _lexicon().phrases
-    for first in compress(count(), map(phrases.__contains__, passage.stems)):
-        for topic, private, parts in phrases[passage.stems[first]]:
-            if (last := _phrase_end(passage, first, parts)) is not None:
-                yield Mention(topic, first, last, private)
+    possible: dict[str, list[_Phrase]] = {}
+    for rarest in filter(phrases.__contains__, passage.stem_set):
+        for phrase in phrases[rarest]:
+            if passage.stem_set.issuperset(phrase[2]):
+                possible.setdefault(phrase[2][0], []).append(phrase)
+    return sorted(
+        Mention(first, last, topic, private)
+        for first in compress(count(), map(possible.__contains__, passage.stems if possible else ()))
+        for topic, private, stems, forms in possible[passage.stems[first]]
+        if (last := _phrase_end(passage, first, stems, forms)) is not None
+    )
 
 
 def sentence_around(passage: Passage, position: int) -> range:
@@ -128,7 +141,7 @@ def _may_be_name(passage: Passage, position: int) -> bool:
 
 
 def _is_possessive(passage: Passage, position: int) -> bool:
-    words, token = _lexicon(), passage.tokens[position]
+    words, token = _lexicon(), passage.token(position)
     if token in words.possessives:
         return True
     if "'" not in token or not re.fullmatch(words.possessive_ending, token):
@@ -190,7 +203,7 @@ class Topics:
     """What a passage of a draft says on sensitive topics."""
 
     def __init__(self, passage: Passage) -> None:
-        self._mentions = list(mentions(passage))
+        self._mentions = mentions(passage)
         self.matters: list[Matter] = []
         for mention in self._mentions:
             if (owned := _is_owned(passage, mention)) or mention.private:

@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from gate.detect import fact_routes
-from gate.detect.fact_profile import FULL_SHARE, filing, profiles, topic_key, word_key
+from gate.detect.fact_index import ShareTable
+from gate.detect.fact_profile import FULL_SHARE, filing, profiles, topic_key
 from gate.detect.fact_routes import Evidence
 from gate.detect.fact_topics import Topics
 from gate.match import Cause, Match
@@ -51,24 +52,16 @@ class FactIndex:
         return len(self._facts)
 
     @cached_property
-    def _filed(self) -> dict[str, list[tuple[int, int]]]:
-        filed: dict[str, list[tuple[int, int]]] = {}
-        for number, fact in enumerate(self._facts):
-            for key, share in filing(fact.text).items():
-                filed.setdefault(key, []).append((number, share))
-        return filed
+    def _table(self) -> ShareTable:
+        return ShareTable([filing(fact.text) for fact in self._facts])
 
     def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        totals: dict[int, int] = {}
-        for rows in filter(None, map(self._filed.get, keys)):
-            for number, share in rows:
-                totals[number] = totals.get(number, 0) + share
-        return [self._facts[number] for number in sorted(n for n, total in totals.items() if total >= FULL_SHARE)]
+        return [self._facts[number] for number in self._table.reached_by(keys)]
 
 
 def _draft_keys(passage: Passage, topics: Topics) -> set[str]:
     keys = {topic_key(matter.mention.topic, key) for matter in topics.matters for key in matter.places}
-    return keys.union(passage.key_set, map(word_key, set(passage.words) - passage.key_set))
+    return keys.union(passage.key_set, passage.stem_set)
 
 
 def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:
@@ -89,22 +82,20 @@ def _match(fact: GuardedFact, passage: Passage, evidence: Evidence) -> Match:
     return Match(*passage.span(evidence.first, evidence.last), cause, 1.0 if evidence.route == "exact" else reworded)
 
 
-def _best_at_each_place(matches: list[Match]) -> Iterator[Match]:
+def _best_at_each_place(matches: list[Match]) -> list[Match]:
     """Of one fact's overlapping matches, keep the one that blocks, then the strongest, then the shortest."""
+
+    def rank(match: Match) -> tuple[bool, float, int]:
+        return match.cause.action == "block", match.strength, match.start - match.end
+
     kept: list[Match] = []
-    reach = 0
-    cluster: list[Match] = []
-    for match in [*sorted(matches, key=lambda match: match.start), None]:
-        if match is None or match.start >= reach:
-            kept = []
-            for best in sorted(cluster, key=lambda m: (m.cause.action != "block", -m.strength, m.end - m.start)):
-                if all(best.end <= other.start or other.end <= best.start for other in kept):
-                    kept.append(best)
-            yield from kept
-            cluster = []
-        if match is not None:
-            cluster.append(match)
-            reach = max(reach, match.end)
+    for match in sorted(matches, key=lambda match: (match.end, match.start)):
+        rivals = len(kept)
+        while rivals and kept[rivals - 1].end > match.start:
+            rivals -= 1
+        if all(rank(match) > rank(rival) for rival in kept[rivals:]):
+            kept[rivals:] = [match]
+    return kept
 
 
 def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:

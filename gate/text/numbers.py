@@ -5,24 +5,29 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from gate.text.grammar import Numeral, grammar, month_name
 
 Keys = tuple[str, ...]
 
-# The tokens that start with a digit: a date, a time, thousands set off by spaces, any other number.
-DIGITS = (
-    r"\d(?:\d{0,3}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(?!\d)|\d?:\d\d(?!\d)"
-    r"|\d{0,2}(?: \d{3}){1,3}(?<=0)(?!\d)|\d*(?:[.,٫٬]\d+|،\d{3}(?!\d))*)"
-)
+# The tokens that start with a digit: a date, a time, any other number.
+DIGITS = r"\d(?:\d{0,3}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(?!\d)|\d?:\d\d(?!\d)|\d*(?:[.,٫٬]\d+|،\d{3}(?!\d))*)"
+# "18 500", but not "555 123", which is more likely part of a telephone number.
+_SPACED_THOUSANDS = re.compile(r"[1-9](?<![0-9.,:/-].)[0-9]{0,2}(?: [0-9]{3}){1,3}(?<=0)(?![0-9])")
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})")
-_AMOUNT = re.compile(r"([1-9]\d{0,2}(?:([.,٬، ])\d{2,3})??(?:[.,٬، ]\d{3})+|\d+)(?:[.,٫](\d+))?")
+_AMOUNT = re.compile(r"([1-9]\d{0,2}(?:[.,٬،]\d\d){0,3}(?:[.,٬،]\d{3})+|\d+)(?:[.,٫](\d+))?")
 _NOT_DIGITS = re.compile(r"\D+")
 _MOST_DIGITS = 15  # what a float holds exactly; longer runs are identifiers
 _IDENTIFIER_DIGITS = 6
+_DATE_REACH = 3  # "3rd of March"
 _LONGEST_PHRASE = 24
 _SOLAR_YEARS = range(1300, 1500)
 _YEARS = range(1900, 2100)
+
+
+def with_thousands_joined(text: str) -> str:
+    return _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ","), text)
 
 
 def _number_key(value: float) -> str:
@@ -31,7 +36,7 @@ def _number_key(value: float) -> str:
 
 def _amount(token: str) -> float | None:
     found = _AMOUNT.fullmatch(token) if len(token) <= _MOST_DIGITS else None
-    return float(f"{_NOT_DIGITS.sub('', found[1])}.{found[3] or 0}") if found else None
+    return float(f"{_NOT_DIGITS.sub('', found[1])}.{found[2] or 0}") if found else None
 
 
 def _numeric_date(first: str, second: str, third: str) -> Keys:
@@ -131,7 +136,7 @@ def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None
 
 def _month_beside(tokens: Sequence[str], stems: Sequence[str], index: int, step: int, day: str) -> int | None:
     words = grammar()
-    for at in range(index, index + 3 * step, step):
+    for at in range(index, index + _DATE_REACH * step, step):
         if not 0 <= at < len(tokens):
             break
         if stems[at] in words.months:
@@ -152,14 +157,34 @@ def _time_of_day(tokens: Sequence[str], index: int) -> tuple[str, int] | None:
     return None
 
 
+@cache
+def _followers() -> frozenset[str]:
+    """Return the words that can carry a number on. The letters are those of "a.m." and "p.m."."""
+    words = grammar()
+    return words.half.union(words.numerals, words.number_joiners, words.hours, (word[0] for word in words.hours))
+
+
+def _phrase_starts(tokens: Sequence[str], stems: Sequence[str], numeric: Sequence[int]) -> list[int]:
+    """Leave out the many numbers that stand alone and have their keys already."""
+    months, numerals, followers = grammar().months, grammar().numerals, _followers()
+    dated = {near for at in numeric if stems[at] in months for near in range(at - _DATE_REACH, at + _DATE_REACH + 1)}
+    return [
+        at
+        for at in numeric
+        if at in dated
+        or (at + 1 < len(tokens) and tokens[at + 1] in followers)
+        or (tokens[at] in numerals and not numerals[tokens[at]].ambiguous)
+    ]
+
+
 def read_phrases(
-    tokens: Sequence[str], stems: Sequence[str], keys: list[Keys], starts: Sequence[int]
+    tokens: Sequence[str], stems: Sequence[str], keys: list[Keys], numeric: Sequence[int]
 ) -> dict[int, int]:
-    """Rewrite `keys` for the numbers and dates that begin at `starts`; return each one's first and last token."""
+    """Rewrite `keys` for phrases round the numerals and months at `numeric`; return each one's first and last token."""
     words = grammar()
     phrases: dict[int, int] = {}
     end = 0
-    for start in starts:
+    for start in _phrase_starts(tokens, stems, numeric):
         if start < end:
             continue
         if time := _time_of_day(tokens, start):

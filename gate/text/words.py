@@ -5,6 +5,7 @@ offsets until one is asked for.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, chain, compress, count
@@ -12,8 +13,8 @@ from typing import NamedTuple
 
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
-from gate.text.numbers import DIGITS, Keys, digit_keys, number_weight, read_phrases
-from gate.text.sentences import END_MARKS, sentence_end
+from gate.text.numbers import DIGITS, Keys, digit_keys, number_weight, read_phrases, with_thousands_joined
+from gate.text.sentences import END_MARKS, NEW_BLOCK, closing_mark, sentence_end
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
@@ -24,11 +25,15 @@ _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
 _INDIC = "\u0900-\u0963\u0970-\u0dff"  # their vowel signs are not letters to `re`
 _GRADE = r"[a-fo][+-](?![\w+-])"  # or a blood group
 _PERSIAN_HALF_SPACE = "(?<=[\u0600-\u06ff])\u200c"
-_REMEMBERED_WORDS = 1 << 16
+_WRAP = re.compile(rf"\n(?!{NEW_BLOCK})")
+_REMEMBERED_WORDS, _LONGEST_REMEMBERED = 1 << 16, 40
 
 OVERLAP = 130  # any run of this many words lies whole in some passage
 _STEPS_IN_PASSAGE = 6
 _ONE_PASSAGE = 5000  # characters
+
+
+_Word = tuple[str, str, Keys, bool, str, int]  # what `_read` returns, the token, and where it starts in its chunk
 
 
 class Anchor(NamedTuple):
@@ -42,16 +47,17 @@ class Anchor(NamedTuple):
 
 @cache
 def _tokens(ascii_only: bool) -> re.Pattern[str]:
-    """Compiling Unicode ranges is slow, and so is matching them, so ASCII text has a pattern of its own."""
+    """Compiling Unicode ranges is slow, so ASCII has a pattern of its own."""
     if ascii_only:
-        return re.compile(rf"{_GRADE}|[a-z]+(?:'[a-z]+)?|{DIGITS}(?:'[a-z]+)?|[$%]|{sentence_end()}")
-    letters = rf"[^\W\d_{_SPACELESS}{_INDIC}]+(?:'[a-z]+)?|[{_INDIC}]+|[^\W\d_]"
-    return re.compile(rf"{_GRADE}|{letters}|{DIGITS}(?:'[a-z]+)?|[$%€£₺٪]|{sentence_end()}")
+        letters = "[a-z]+(?:'[a-z]+)?|[$%]"
+    else:
+        letters = rf"[^\W\d_{_SPACELESS}{_INDIC}]+(?:'[a-z]+)?|[{_INDIC}]+|[^\W\d_]|[$%€£₺٪]"
+    return re.compile(rf"{_GRADE}|{letters}|{DIGITS}(?:'[a-z]+)?|{closing_mark()}|\n")
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
 def _read(token: str) -> tuple[str, str, Keys, bool]:
-    """Return a token without what follows its apostrophe, its stem, its keys, and whether a number may start here."""
+    """Return a token without what follows its apostrophe, its stem, its keys, and whether it is a numeral or month."""
     words = grammar()
     if token in END_MARKS:
         return ".", ".", (), False
@@ -62,12 +68,27 @@ def _read(token: str) -> tuple[str, str, Keys, bool]:
         head = token
     elif len(head) == 1 and len(tail) > 2:
         head += tail  # O'Brien
-    numeral = head in words.numerals
+    numeric = head in words.numerals or head in words.months
     if head in words.stop or (len(head) == 1 and head not in words.same):
-        return head, head, (), numeral
+        return head, head, (), numeric
     root = head if head in words.months else stem(head)
     month = words.months.get(root)
-    return head, root, (month.name if month and not month.ambiguous else root,), numeral
+    return head, root, (month.name if month and not month.ambiguous else root,), numeric or month is not None
+
+
+class _Chunks(dict[str, tuple[_Word, ...]]):
+    """The words of each run of characters between spaces. Splitting at spaces is far faster than any regex."""
+
+    def __missing__(self, chunk: str) -> tuple[_Word, ...]:
+        found = tuple((*_read(token[0]), token[0], token.start()) for token in _tokens(chunk.isascii()).finditer(chunk))
+        if len(chunk) <= _LONGEST_REMEMBERED:
+            if len(self) >= _REMEMBERED_WORDS:
+                self.clear()
+            self[chunk] = found
+        return found
+
+
+_chunks = _Chunks()
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
@@ -80,39 +101,57 @@ class Passage:
 
     def __init__(self, text: Folded, start: int, end: int) -> None:
         self._text, self._start = text, start
-        self._lower = text.lower[start:end]
-        self._pattern = _tokens(self._lower.isascii())
-        self.tokens: list[str] = self._pattern.findall(self._lower)
-        words, stems, keys, numeric = zip(*map(_read, self.tokens), strict=True) if self.tokens else ((), (), (), ())
-        self.words: tuple[str, ...] = words  # without "'s" or a Turkish name's ending
-        self.stems: tuple[str, ...] = stems
-        self.keys: list[Keys] = list(keys)  # none for a stop word, several for a date in digits
-        self._phrase_ends = read_phrases(words, stems, self.keys, list(compress(count(), numeric)))
+        spaced = _WRAP.sub(" ", text.lower[start:end]).replace("\t", " ").replace("\r", " ")
+        self._chunks = with_thousands_joined(spaced).split(" ")
+        self._chunk_words = list(map(_chunks.__getitem__, self._chunks))
+        self._read = list(chain.from_iterable(self._chunk_words))
+        self.stems = tuple([word[1] for word in self._read])
+        self.words = tuple([word[0] for word in self._read])  # without "'s" or a Turkish name's ending
+        self.keys = [word[2] for word in self._read]  # none for a stop word, several for a date in digits
+        numeric = list(compress(count(), [word[3] for word in self._read]))
+        self._phrase_ends = read_phrases(self.words, self.stems, self.keys, numeric)
+
+    def token(self, position: int) -> str:
+        """Return the word with what follows its apostrophe."""
+        return self._read[position][4]
 
     @cached_property
     def key_set(self) -> frozenset[str]:
-        return frozenset(chain.from_iterable(self.keys))
+        return frozenset(chain.from_iterable(filter(None, self.keys)))
+
+    @cached_property
+    def stem_set(self) -> frozenset[str]:
+        """Stop words included."""
+        return frozenset(self.stems)
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {key: [] for key in self.key_set}
-        for position, keys in compress(enumerate(self.keys), self.keys):
-            for key in keys:
+        for position in compress(count(), self.keys):
+            for key in self.keys[position]:
                 found[key].append(position)
         return found
 
     @cached_property
     def sentence_of(self) -> list[int]:
-        return list(accumulate(map(".".__eq__, self.words), initial=0))
+        return list(accumulate(map({"."}.__contains__, self.words), initial=0))
 
     @cached_property
-    def _spans(self) -> list[tuple[int, int]]:
-        return list(map(re.Match.span, self._pattern.finditer(self._lower)))
+    def _chunk_starts(self) -> tuple[list[int], list[int]]:
+        """How many words, and how many characters other than spaces, come before each chunk."""
+        return list(accumulate(map(len, self._chunk_words), initial=0)), list(
+            accumulate(map(len, self._chunks), initial=0)
+        )
+
+    def _offset(self, position: int) -> int:
+        words, characters = self._chunk_starts
+        chunk = bisect_right(words, position) - 1
+        return self._start + characters[chunk] + chunk + self._read[position][5]
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """Return where these words, and the rest of a number that starts at the last, stand in the original text."""
         last = self._phrase_ends.get(last, last)
-        return self._text.span(self._start + self._spans[first][0], self._start + self._spans[last][1])
+        return self._text.span(self._offset(first), self._offset(last) + len(self.token(last)))
 
     def wording(self, position: int) -> Keys:
         """Return what makes this word the same as another; nothing for a sentence's end or a number's later words."""
@@ -121,17 +160,11 @@ class Passage:
         return (self.words[position],)
 
     @cached_property
-    def worded(self) -> tuple[tuple[Keys, ...], list[int]]:
-        """The wording of the whole passage, and the position of each of its words."""
-        wording = list(map(self.wording, range(len(self.words))))
-        return tuple(filter(None, wording)), list(compress(count(), wording))
-
-    @cached_property
     def _within_phrases(self) -> set[int]:
         return {at for first, last in self._phrase_ends.items() for at in range(first + 1, last + 1)}
 
     def is_capitalised(self, position: int) -> bool:
-        return self._text.text[self._start + self._spans[position][0]].isupper()
+        return self._text.text[self._offset(position)].isupper()
 
 
 def _with_half_spaces_as_spaces(text: Folded) -> Folded:

@@ -1,0 +1,59 @@
+"""Add up, for many facts at once, the shares that a draft's keys give them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, compress
+
+from gate.detect.fact_profile import FULL_SHARE
+
+_UNIT = 4  # shares are rounded up to this, so that a fact's total fits in a byte
+_FULL = FULL_SHARE // _UNIT
+_REACHED = bytes(total >= _FULL for total in range(256))
+_FACTS_PER_ROW = 400  # adding this many bytes of an integer costs about as much as one turn of a loop
+
+
+class ShareTable:
+    """A common word is in thousands of facts, too many for a loop on every call.
+
+    So its column is one long integer with a byte for each fact, and adding two columns adds every fact's shares.
+    """
+
+    def __init__(self, filings: Sequence[dict[str, int]]) -> None:
+        self._filings = filings
+        self._rows: dict[str, list[tuple[int, int]]] = {}
+        self._columns: dict[str, int] = {}  # built when a draft first has the key
+        self._long_rows: dict[str, list[tuple[int, int]]] = {}  # of facts whose totals could overflow a byte
+        for number, shares in enumerate(filings):
+            units = [-(-share // _UNIT) for share in shares.values()]
+            rows = self._rows if sum(units) < len(_REACHED) else self._long_rows
+            for key, unit in zip(shares, units, strict=True):
+                rows.setdefault(key, []).append((number, unit))
+
+    def _column(self, key: str) -> int:
+        column = bytearray(len(self._filings))
+        for number, unit in self._rows[key]:
+            column[number] = unit
+        return self._columns.setdefault(key, int.from_bytes(column))
+
+    def _likely(self, keys: Collection[str]) -> Iterator[int]:
+        size, summed, few = len(self._filings), 0, []
+        for key in filter(self._rows.__contains__, keys):
+            if len(rows := self._rows[key]) > 1 + size // _FACTS_PER_ROW:
+                summed += self._columns.get(key) or self._column(key)
+            else:
+                few += rows
+        totals = bytearray(summed.to_bytes(size))
+        for number, unit in few:
+            totals[number] += unit
+        for number, unit in chain.from_iterable(filter(None, map(self._long_rows.get, keys))):
+            totals[number] = min(_FULL, totals[number] + unit)
+        reached, number = totals.translate(_REACHED), -1
+        while (number := reached.find(1, number + 1)) >= 0:
+            yield number
+
+    def reached_by(self, keys: Collection[str]) -> list[int]:
+        """Return, in order, the filings whose shares under these keys add up to `FULL_SHARE`."""
+        keys = keys if isinstance(keys, set | frozenset) else set(keys)
+        filings = ((number, self._filings[number]) for number in self._likely(keys))
+        return sorted(
+            n for n, shares in filings if sum(compress(shares.values(), map(keys.__contains__, shares))) >= FULL_SHARE
+        )
