@@ -13,11 +13,16 @@ from gate.userdirs import write_private
 
 READER_PATIENCE, WRITER_PATIENCE = 4.0, 30.0  # seconds; a hook must answer before its host gives up on it
 _VERIFIED_BYTES = 1 << 18  # a store this small is verified whole on opening; a larger one, page by page as it is read
-_DAMAGED = "the memory store is damaged, or is not one; correct its path, or run `gate memory restore BACKUP`"
+_DAMAGED = "the memory store is damaged; run `gate memory restore BACKUP`"
+_FOREIGN = "this is not a memory store, or a damaged one; correct the path, or remove the file and restore a backup"
 
 
 class DamagedStore(StoreError):
     """Nothing can be read from the file, so a restore may replace it."""
+
+
+class ForeignFile(StoreError):
+    """The file is not a store at all, so it is someone else's and nothing may replace it."""
 
 
 class Database:
@@ -87,6 +92,8 @@ def translated(path: str) -> Iterator[None]:
             problem = "could not be read or written, and is unchanged; check the disk and its free space"
         elif code == sqlite3.SQLITE_CONSTRAINT:
             problem = "refused an entry that breaks its rules, and is unchanged; try again"
+        elif code == sqlite3.SQLITE_NOTADB:
+            raise ForeignFile(f"{path}: {_FOREIGN}") from None
         else:
             raise DamagedStore(f"{path}: {_DAMAGED}") from None
         raise StoreError(f"{path}: the memory store {problem}") from None
@@ -112,7 +119,7 @@ def connect(path: str, *, read_only: bool = False) -> Database:
     if version > sql.FORMAT_VERSION and application == sql.APPLICATION_ID:
         raise StoreError(f"{path}: the memory store has format {version}, which is newer than this gate; upgrade gate")
     if application != sql.APPLICATION_ID:
-        raise StoreError(f"{path}: this is not a memory store; correct the path or, if the file is empty, delete it")
+        raise ForeignFile(f"{path}: {_FOREIGN}")
     if version != sql.FORMAT_VERSION:
         raise database.damaged()
     if size <= _VERIFIED_BYTES:

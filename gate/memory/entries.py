@@ -87,8 +87,12 @@ def add(store: StoreFile, record: Record) -> Record:
         return versions(database, record.id)[-1]
 
 
-def known_at(records: Sequence[Record], step: str) -> list[Record]:
-    """Of a history, return the latest versions as they stood when this step last wrote."""
+def history(records: list[Record], chosen: Selector, step: str | None) -> list[Record]:
+    """Return the selected records or, with a step, the latest versions as they stood when it last wrote."""
+    if chosen.ids and not records:
+        raise UsageError(NO_SUCH_RECORD)
+    if step is None:
+        return records
     ends = [number for number, record in enumerate(records, 1) if record.step == step]
     if not ends:
         raise UsageError("no record in reach was written by this step; `gate memory history` shows the steps")
@@ -100,15 +104,21 @@ def label(store: StoreFile, chosen: Selector, context: str, today: str) -> list[
     if context == UNLABELLED:
         raise UsageError("name the context that the records belong to, such as 'personal'")
     with store.writing() as database:
-        ids = [record.id for record in selected(database, chosen._replace(context=UNLABELLED))]
-        if not ids or not set(chosen.ids or ()).issubset(ids):
-            raise UsageError("only unlabelled records can be labelled; see `gate memory history --context unlabelled`")
         if is_closed(database, context):
             raise UsageError(CLOSED_CASE)
-        _add_context(database, context)
-        for statement in sql.LABEL:
-            database.rows(statement, ids=ids, context=context, until=default_until(context, store.settings, today))
-        return selected(database, Selector(ids))
+        return selected(
+            database, Selector(label_in(database, chosen, context, default_until(context, store.settings, today)))
+        )
+
+
+def label_in(database: Database, chosen: Selector, context: str, until: str) -> list[str]:
+    ids = [record.id for record in selected(database, chosen._replace(context=UNLABELLED))]
+    if not ids or not set(chosen.ids or ()).issubset(ids):
+        raise UsageError("only unlabelled records can be labelled; see `gate memory history --context unlabelled`")
+    _add_context(database, context)
+    for statement in sql.LABEL:
+        database.rows(statement, ids=ids, context=context, until=until)
+    return ids
 
 
 def keep(store: StoreFile, record_id: str, kept: Keep) -> Record:

@@ -31,9 +31,8 @@ class StoreGuard:
         """Called first in every check, so it raises StoreError for a bad store even if the draft is empty."""
         database = self._database()
         database.state()
-        if self._store.foreign:
-            return ()
-        return [leave.grant for leave in leave_for(database, contexts, self._settings, today)]
+        leave = leave_for(database, contexts, self._settings, today)
+        return [given.grant._replace(foreign=self._store.foreign) for given in leave]
 
     def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
         database = self._database()

@@ -31,6 +31,7 @@ class Recall:
     """The records, best first. Iterate over it, or put `text` in a prompt."""
 
     records: tuple[Record, ...]
+    closed: bool = False  # there are none because the case is closed
 
     @property
     def text(self) -> str:

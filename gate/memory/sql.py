@@ -136,7 +136,7 @@ CLOSE = f"UPDATE contexts SET closed = :closed, until = :until WHERE {_within('n
 # Grants
 ADD_GRANT = "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 GRANTS = "SELECT * FROM grants ORDER BY rowid"
-REVOKE = "UPDATE grants SET state = 'revoked' WHERE id = :id AND state <> 'declined'"
+REVOKE = "UPDATE grants SET state = 'revoked' WHERE id = :id"
 # A grant for one fact follows its corrections, unless they are sensitive and so need their own.
 VALID_GRANTS = f"""SELECT g.id, g.recipient, g.context, r.id, r.sensitive
     FROM grants g LEFT JOIN contexts c ON c.name = g.context
@@ -175,12 +175,13 @@ EXPIRED = f"""SELECT {_RECORD} FROM (
 ORDER BY r.seq"""
 GRANTS_ON = f"""SELECT id FROM grants WHERE fact {_among("ids")} OR until < :ended
     OR {_within("context", ":context")} OR {_within("recipient", ":context")}"""
+ALL_IDS = "SELECT id FROM records UNION ALL SELECT id FROM grants"
 ERASE = (
     f"DELETE FROM anchors WHERE seq IN {_SEQS}",
     f"DELETE FROM words WHERE seq IN {_SEQS}",
     f"DELETE FROM records WHERE id {_among('ids')}",
     f"DELETE FROM grants WHERE id {_among('grants')} OR fact {_among('ids')}",
-    f"""DELETE FROM contexts WHERE NOT EXISTS (SELECT 1 FROM records WHERE context = name)
+    """DELETE FROM contexts WHERE NOT EXISTS (SELECT 1 FROM records WHERE context = name)
         AND NOT EXISTS (SELECT 1 FROM records WHERE context > name || '/' AND context < name || '0')""",
 )
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from gate.errors import StoreError
 from gate.memory import database, index
@@ -27,11 +27,23 @@ class StoreFile:
         self._seen = True
         return True
 
+    def create(self) -> None:
+        if not self.exists():
+            database.create(self.path)
+
+    def discard(self) -> None:
+        with database.translated(self.path):
+            path = os.path.realpath(self.path)
+            with suppress(FileNotFoundError):
+                os.unlink(f"{path}-journal")  # or SQLite would play it into the next store of this name
+            os.unlink(path)
+            database.create(path)
+
     def open(self, *, may_be_new: bool = False) -> Database:
         """A store that is missing, and need not be there, reads as an empty one."""
         if self.exists():
             return database.connect(self.path)
-        if self._seen or (self._required and not may_be_new):
+        if (self._seen or self._required) and not may_be_new:
             repair = "restore it, correct its path, or create it with `gate memory add`"
             raise StoreError(f"{self.path}: the memory store is missing; {repair}")
         return database.blank(self.path)
@@ -47,8 +59,8 @@ class StoreFile:
 
     @contextmanager
     def writing(self, *, create: bool = False) -> Iterator[Database]:
-        if create and not self.exists():
-            database.create(self.path)
+        if create:
+            self.create()
         with self.open() as opened, opened.transaction(write=True):
             index.refile(opened)
             yield opened

@@ -1,0 +1,54 @@
+"""Who may do what with `gate memory`: in a folder that `[folders]` maps, a program stays in that context."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gate.cli import console
+from gate.errors import UsageError
+from gate.memory.api import Memory
+from gate.memory.handle import Handle, OutOfReach
+
+_CONFINED = "[folders] keeps programs in this folder within its context"
+
+
+def on_terminal() -> bool:
+    """Standard output may be piped, but a person types the input and reads the errors."""
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def confined_to(memory: Memory) -> str | None:
+    return None if on_terminal() else memory.context_of()
+
+
+def reach_of(memory: Memory) -> Memory | Handle:
+    return memory.open(boundary) if (boundary := confined_to(memory)) else memory
+
+
+def as_owner(policy: str | None) -> Memory:
+    memory = Memory(policy=policy)
+    if confined_to(memory):
+        raise UsageError(f"{_CONFINED}, and this command reaches all of them; ask the user to run it on a terminal")
+    return memory
+
+
+@contextmanager
+def staying_inside() -> Iterator[None]:
+    try:
+        yield
+    except OutOfReach:
+        raise UsageError(f"{_CONFINED}; leave the context out, or ask the user to run this on a terminal") from None
+
+
+def handle_for(memory: Memory, context: str | None, flag: str, *, owner: str | None = None) -> Handle:
+    if (opened := confined_to(memory) or (memory.context_of() if context is None else context)) is None:
+        raise UsageError(f"name a context with {flag}, such as personal, or map this folder under [folders]")
+    return memory.open(opened, step="cli", owner=owner)
+
+
+def confirmed(question: str, yes: bool) -> bool:
+    if not yes and (answer := console.ask(question)) is not True:
+        if answer is None:
+            raise UsageError("nothing was changed: there is no terminal to ask on; add --yes to go ahead")
+        return False
+    return True

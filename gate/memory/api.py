@@ -1,0 +1,160 @@
+"""The public `Memory`: the whole store, as its owner sees it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import date
+
+from gate.errors import UsageError
+from gate.memory import backups, carrying, columns, entries, erase, recall
+from gate.memory.audit import Audit, audit
+from gate.memory.erase import Erasure
+from gate.memory.handle import Handle, today
+from gate.memory.importing import import_file
+from gate.memory.merge import Imported, batch_of
+from gate.memory.recall import Hint
+from gate.memory.records import Carry, Record, future_day, valid_keep, valid_place, valid_text
+from gate.memory.store import StoreFile
+from gate.policy.load import is_inside, load_policy
+from gate.policy.model import Policy
+
+AnyPath = str | os.PathLike[str]
+
+
+def folder_context(policy: Policy, folder: str) -> str | None:
+    """Return the context that `[folders]` gives a folder. The deepest entry wins."""
+    enclosing = [mapped for mapped in policy.folders if is_inside(folder, mapped)]
+    return policy.folders[max(enclosing, key=lambda path: len(os.path.realpath(path)))] if enclosing else None
+
+
+class Memory:
+    """The store that `gate memory` would use, or the one at `path`. It is thread-safe and picklable.
+
+    Nothing is created until the first fact is added. Give a model or an agent a handle from `open`, never this.
+    """
+
+    def __init__(self, path: AnyPath | None = None, *, policy: AnyPath | None = None) -> None:
+        self._policy = load_policy(policy if policy is None else os.fspath(policy))
+        if path is not None:
+            self._store = StoreFile(os.path.abspath(os.path.expanduser(path)), self._policy.memory, required=False)
+        elif self._policy.stores:
+            named = self._policy.stores[0]
+            self._store = StoreFile(named.path, self._policy.memory, required=named.required)
+        else:
+            raise UsageError("a named policy has no memory store of its own; set [memory] path in it, or GATE_MEMORY")
+
+    @property
+    def path(self) -> str:
+        return self._store.path
+
+    def context_of(self, folder: AnyPath = ".") -> str | None:
+        """Return the context that the policy's `[folders]` gives this folder, if any."""
+        return folder_context(self._policy, os.fspath(folder))
+
+    def open(self, context: str, *, step: str = "api", owner: str | None = None) -> Handle:
+        """Return a handle on one context. `step` and `owner` go into each record that it writes."""
+        return Handle(self._store, context, step, owner)
+
+    def elsewhere(self, query: str, *, context: str) -> list[Hint]:
+        """Return relevant facts that `context` does not have but could be granted. Show them to the owner only."""
+        return recall.elsewhere(self._store, valid_place(context), query, today())
+
+    def history(self, id: str | None = None, *, context: str | None = None, step: str | None = None) -> list[Record]:
+        """Return every version in the order written or, with `step`, what was known when that step last wrote."""
+        chosen = entries.selector(id, context, None)
+        with self._store.reading() as database:
+            return entries.history(entries.selected(database, chosen), chosen, step)
+
+    def carry(
+        self,
+        id: str | None = None,
+        *,
+        context: str | None = None,
+        to: str,
+        reason: str,
+        until: str | date,
+        granted: bool = True,
+    ) -> Carry:
+        """Record the owner's answer on one fact or one whole context. After a no, `elsewhere` stops offering it."""
+        context = None if context is None else valid_place(context)
+        reason, state = valid_text(reason, "the reason"), "granted" if granted else "declined"
+        return carrying.answer(self._store, id, context, valid_place(to), reason, future_day(until, today()), state)
+
+    def grants(self) -> list[Carry]:
+        """Return every answer, with those that were declined, have been revoked or have ended."""
+        with self._store.reading() as database:
+            return carrying.answers(database)
+
+    def revoke(self, id: str) -> Carry:
+        return carrying.revoke(self._store, id)
+
+    def label(self, id: str | Iterable[str] | None = None, *, source: str | None = None, context: str) -> list[Record]:
+        """Give unlabelled records a context, once."""
+        chosen = entries.selector(id, None, source)
+        if chosen.ids == [] or not any(chosen):
+            raise UsageError("say what to label: an id or a source")
+        return entries.label(self._store, chosen, valid_place(context), today())
+
+    def keep(self, id: str, *, name: str, reason: str, owner: str, until: str | date) -> Record:
+        """Keep one fact until a day of its own, whatever its context's retention."""
+        return entries.keep(self._store, id, valid_keep(name, reason, owner, future_day(until, today())))
+
+    def close_case(self, case: str) -> str:
+        """End a case's writes and recall, and return the last day of its retention."""
+        return str(entries.set_closed(self._store, valid_place(case), today()))
+
+    def reopen_case(self, case: str) -> None:
+        entries.set_closed(self._store, valid_place(case), None)
+
+    def forget(
+        self,
+        id: str | Iterable[str] | None = None,
+        *,
+        context: str | None = None,
+        source: str | None = None,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """Erase the records that meet every condition, with all their versions. They are no longer guarded."""
+        return erase.forget(self._store, entries.selector(id, context, source), dry_run=dry_run)
+
+    def purge(self, *, dry_run: bool = False) -> Erasure:
+        """Erase expired records and grants, and delete expired backups."""
+        return erase.purge(self._store, today(), dry_run=dry_run)
+
+    def audit(self) -> Audit:
+        return audit(self._store, today())
+
+    def import_file(
+        self,
+        path: AnyPath,
+        *,
+        mapping: Mapping[str, str] | None = None,
+        context: str | None = None,
+        source: str | None = None,
+        dry_run: bool = False,
+    ) -> Imported:
+        """Import all of a file or nothing. `mapping` is from its scopes to contexts; `context` is for the rest."""
+        return import_file(
+            self._store,
+            os.fspath(path),
+            today(),
+            mapping=mapping or {},
+            context=context,
+            source=source,
+            dry_run=dry_run,
+        )
+
+    def export(self, *, context: str | None = None, format: str = "jsonl") -> str:
+        """Return records, grants and closed cases as `jsonl` or `csv`. Forgetting does not reach such a copy."""
+        if format not in ("jsonl", "csv"):
+            raise UsageError("an export's format is jsonl or csv")
+        with self._store.reading() as database:
+            batch = batch_of(database, None if context is None else valid_place(context))
+        return columns.as_csv(batch) if format == "csv" else columns.as_json_lines(batch)
+
+    def backup(self, path: AnyPath | None = None) -> str:
+        """Write a backup, by default beside the store, and return its path."""
+        return backups.make(self._store, path if path is None else os.fspath(path), today())
+
+    def restore(self, path: AnyPath, *, replace_damaged: bool = False) -> Imported:
+        """Add what the store lacks from a backup, except what has been forgotten since."""
+        return backups.restore(self._store, os.fspath(path), today(), replace_damaged=replace_damaged)

@@ -1,0 +1,134 @@
+"""The memory's own file format: one flat row for each record, grant and closed case, as CSV or JSON Lines."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from gate.errors import UsageError
+from gate.memory.carrying import check_route
+from gate.memory.merge import Batch, Closure
+from gate.memory.records import (
+    MAX_TEXT,
+    Carry,
+    Record,
+    case_of,
+    now,
+    valid_day,
+    valid_keep,
+    valid_place,
+    valid_preference,
+    valid_text,
+)
+
+Row = Mapping[str, Any]
+
+_KEEP = ("keep_name", "keep_reason", "keep_owner", "keep_until")
+_RECORD = ("id", "text", "context", "source", "time", "step", "owner", "until", "corrects", "sensitive", "preference")
+COLUMNS = (*_RECORD, *_KEEP, "entry", "to", "fact", "reason", "state", "closed")
+_ID = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"
+# The apostrophe that keeps a cell from being a formula is itself escaped, so that reading can take exactly one off.
+_ACTIVE = "=+-@\t\r'＝＋－＠"
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "x", "wahr", "vrai", "doğru", "evet"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "falsch", "faux", "yanliş", "yanlış", "hayır", "hayir"), False
+)
+
+
+def record_fields(record: Record) -> dict[str, Any]:
+    kept = asdict(record.keep).values() if record.keep else (None,) * len(_KEEP)
+    return {name: getattr(record, name) for name in _RECORD} | dict(zip(_KEEP, kept, strict=True))
+
+
+def _rows(batch: Batch) -> Iterator[Row]:
+    for _, record in batch.records:
+        yield record_fields(record)
+    for _, grant in batch.grants:
+        yield {"entry": "grant", **asdict(grant)}
+    for closure in batch.closures:
+        yield {"entry": "closure", **closure._asdict()}
+
+
+def as_json_lines(batch: Batch) -> str:
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in _rows(batch))
+
+
+def as_csv(batch: Batch) -> str:
+    written = io.StringIO()
+    written.write("\ufeff")  # without it, Excel reads UTF-8 as the local code page
+    # Every cell is quoted, so a spreadsheet that splits at semicolons cannot start a formula in the middle of one.
+    writer = csv.DictWriter(written, COLUMNS, quoting=csv.QUOTE_ALL)
+    writer.writeheader()
+    writer.writerows({name: _cell(value) for name, value in row.items()} for row in _rows(batch))
+    return written.getvalue()
+
+
+def _cell(value: object) -> str:
+    text = json.dumps(value) if isinstance(value, bool) else str(value or "")
+    return "'" + text if text.startswith(tuple(_ACTIVE)) else text
+
+
+def unescaped(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(tuple(_ACTIVE)) else cell
+
+
+def record_of(row: Row, context: str, owner: str) -> Record:
+    """`row` has no empty values. An id that is not a short, plain token is dropped, and the record gets a new one."""
+
+    def text_or(name: str, default: str) -> str:
+        value = row.get(name)
+        return default if value is None else valid_text(str(value) if type(value) is int else value, f"`{name}`")
+
+    if (sensitive := _BOOLEANS.get(str(row.get("sensitive", False)).strip().lower())) is None:
+        raise UsageError("`sensitive` is neither true nor false; write one of them")
+    if (corrects := text_or("corrects", "")) and not re.fullmatch(_ID, corrects):
+        raise UsageError("`corrects` is not an id; give the id of an earlier record")
+    return Record(
+        id=given if re.fullmatch(_ID, given := str(row.get("id", "")).strip()) else "",
+        text=valid_text(row.get("text"), "the text", longest=MAX_TEXT),
+        context=context,
+        source=text_or("source", ""),
+        time=_moment(row.get("time")),
+        step=text_or("step", "import"),
+        owner=text_or("owner", owner),
+        until=valid_day(row["until"], "`until`") if "until" in row else "",
+        corrects=corrects or None,
+        sensitive=sensitive,
+        preference=valid_preference(text_or("preference", "").lower() or None),
+        keep=valid_keep(*map(row.get, _KEEP)) if any(name in row for name in _KEEP) else None,
+    )
+
+
+def grant_of(row: Row) -> Carry:
+    to, context = valid_place(row.get("to")), valid_place(row.get("context"))
+    check_route(context, to)
+    if row.get("state") not in ("granted", "declined", "revoked") or not re.fullmatch(_ID, str(row.get("id", ""))):
+        raise UsageError("a grant needs an id, and a state of granted, declined or revoked; export it again")
+    fact = str(row["fact"]) if "fact" in row else None
+    reason, until = valid_text(row.get("reason"), "a grant's reason"), valid_day(row.get("until"), "`until`")
+    return Carry(str(row["id"]), to, context, fact, reason, _moment(row.get("time")), until, row["state"])
+
+
+def closure_of(row: Row) -> Closure:
+    if case_of(case := valid_place(row.get("context"))) != case:
+        raise UsageError("only a whole case closes; name one, as in 'case/acme'")
+    return Closure(case, valid_day(row.get("closed"), "`closed`"), valid_day(row.get("until"), "`until`"))
+
+
+def _moment(value: object) -> str:
+    """A time with no zone is taken as UTC."""
+    if value is None:
+        return now()
+    try:
+        if isinstance(value, int | float):
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+        else:
+            day, clock = re.findall(r"(?s)([^T ]*)[T ]?(.*)", str(value).strip())[0]
+            moment = datetime.fromisoformat(f"{valid_day(day, 'the time')}T{clock or '00:00'}")
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError, OSError):
+        raise UsageError("the time cannot be read; write it like 2027-06-30T14:05:00Z") from None
+    return moment.replace(tzinfo=None).isoformat(timespec="seconds") + "Z"

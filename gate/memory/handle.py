@@ -1,0 +1,158 @@
+"""The memory as someone who works inside one context sees it. This is what an agent is given."""
+
+import time
+from collections.abc import Iterable
+from datetime import date
+
+from gate.contexts import UNLABELLED, is_within
+from gate.errors import UsageError
+from gate.memory import entries, erase, usage
+from gate.memory.erase import Erasure
+from gate.memory.recall import DEFAULT_LIMIT, Recall, is_closed, recall
+from gate.memory.records import (
+    MAX_TEXT,
+    Record,
+    case_of,
+    current_user,
+    default_until,
+    future_day,
+    new_id,
+    now,
+    valid_place,
+    valid_preference,
+    valid_text,
+)
+from gate.memory.store import StoreFile
+from gate.readers import context_reader
+
+
+def today() -> str:
+    """The same day as the scanner's."""
+    return time.strftime("%Y-%m-%d")
+
+
+class OutOfReach(UsageError):
+    """A handle was asked about a context that is neither its own nor below it."""
+
+
+class Handle:
+    """Reads and writes one context and those below it, and can reach no other. Get one from `Memory.open`."""
+
+    def __init__(self, store: StoreFile, context: str, step: str, owner: str | None) -> None:
+        self._store, self._context = store, valid_place(context)
+        self._step = valid_text(step, "the step")
+        self._owner = current_user() if owner is None else valid_text(owner, "the owner")
+
+    @property
+    def context(self) -> str:
+        return self._context
+
+    def add(
+        self,
+        text: str,
+        *,
+        context: str | None = None,
+        client_has: bool = False,
+        source: str | None = None,
+        step: str | None = None,
+        until: str | date | None = None,
+        sensitive: bool = False,
+        preference: str | None = None,
+    ) -> Record:
+        """Remember a fact. On a case it goes to `case/NAME/internal`, unless `client_has` or `context` says where."""
+        is_case = case_of(self._context) == self._context
+        home = f"{self._context}/internal" if is_case and not client_has else self._context
+        target = home if context is None else self._within(context)
+        if client_has and case_of(target) != target:
+            raise UsageError("what the client has goes in the case's own context; name one, as in 'case/acme'")
+        return self._write(text, target, None, source, step, until, sensitive, preference)
+
+    def correct(
+        self,
+        id: str,
+        text: str,
+        *,
+        source: str | None = None,
+        step: str | None = None,
+        until: str | date | None = None,
+        sensitive: bool = False,
+        preference: str | None = None,
+    ) -> Record:
+        """Add a new version of a fact. Recall gives it from now on; the scanner guards the old one too."""
+        with self._store.reading() as database:
+            latest = entries.versions(database, id, self._context)[-1]
+        preference = preference or latest.preference
+        return self._write(text, latest.context, id.strip(), source, step, until, sensitive, preference)
+
+    def recall(
+        self, query: str | None = None, *, context: str | None = None, limit: int | None = DEFAULT_LIMIT
+    ) -> Recall:
+        """Return the best matches, or with no query the newest records. `context` narrows it to one below."""
+        try:
+            reader = context_reader(self._context if context is None else self._within(context))
+        except OutOfReach:
+            if self._store.exists():
+                usage.log(self._store.path, today(), "refused")
+            raise
+        if records := recall(self._store, [reader], query, limit, today()):
+            return Recall(tuple(records))
+        with self._store.reading() as database:
+            return Recall((), closed=is_closed(database, reader.name))
+
+    def history(self, id: str | None = None, *, context: str | None = None, step: str | None = None) -> list[Record]:
+        """As `Memory.history`, without what recall would never give: a closed case, expired or unlabelled records."""
+        chosen = entries.selector(id, self._context if context is None else self._within(context), None)
+        with self._store.reading() as database:
+            records = entries.selected(database, chosen)
+            hidden = {name for name in {r.context for r in records} if name == UNLABELLED or is_closed(database, name)}
+        day = today()
+        return entries.history([r for r in records if r.context not in hidden and r.until >= day], chosen, step)
+
+    def forget(
+        self,
+        id: str | Iterable[str] | None = None,
+        *,
+        context: str | None = None,
+        source: str | None = None,
+        dry_run: bool = False,
+    ) -> Erasure:
+        """As `Memory.forget`, within this handle's reach."""
+        chosen = entries.selector(id, None if context is None else self._within(context), source)
+        if any(chosen):
+            chosen = chosen._replace(context=chosen.context or self._context)
+        return erase.forget(self._store, chosen, dry_run=dry_run)
+
+    def _within(self, context: str) -> str:
+        if not is_within(name := valid_place(context), self._context):
+            raise OutOfReach("this handle reaches only its own context and those below it; ask the owner to carry")
+        return name
+
+    def _write(
+        self,
+        text: str,
+        context: str,
+        corrects: str | None,
+        source: str | None,
+        step: str | None,
+        until: str | date | None,
+        sensitive: bool,
+        preference: str | None,
+    ) -> Record:
+        day = today()
+        longest = default_until(context, self._store.settings, day)
+        if (ends := longest if until is None else future_day(until, day)) > longest:
+            raise UsageError(f"this context's retention ends on {longest}; for longer, use `gate memory keep` after")
+        record = Record(
+            id=new_id("m"),
+            text=valid_text(text, "the text", longest=MAX_TEXT),
+            context=context,
+            source=self._owner if source is None else valid_text(source, "the source"),
+            time=now(),
+            step=self._step if step is None else valid_text(step, "the step"),
+            owner=self._owner,
+            until=ends,
+            corrects=corrects,
+            sensitive=bool(sensitive),
+            preference=valid_preference(preference),
+        )
+        return entries.add(self._store, record)

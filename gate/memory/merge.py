@@ -1,0 +1,170 @@
+"""Add a batch of entries from an import or a backup: all of it or none, and nothing twice."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import astuple, dataclass, field, replace
+from functools import cache
+from typing import NamedTuple
+
+from gate.contexts import UNLABELLED, is_within
+from gate.errors import InputError
+from gate.memory import entries, index, ledger, sql
+from gate.memory.carrying import answers
+from gate.memory.database import Database
+from gate.memory.records import Carry, Record, case_of, default_until, new_id, record_from
+from gate.memory.store import StoreFile
+
+
+class Closure(NamedTuple):
+    context: str
+    closed: str
+    until: str
+
+
+class Batch(NamedTuple):
+    """Entries come with their place in the file. A record's id, source and end date are "" if the file gave none."""
+
+    records: Sequence[tuple[str, Record]]
+    grants: Sequence[tuple[str, Carry]] = ()
+    closures: Sequence[Closure] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """What an import or a restore did or, in a dry run, would do."""
+
+    added: dict[str, int] = field(repr=False)  # by context
+    labelled: int  # records that were here without a context, and now have one
+    present: int  # rows that the memory held already
+    grants: int
+    scopes: dict[str, int] = field(default_factory=dict, repr=False)  # of the rows that have no context
+    notices: tuple[str, ...] = field(default=(), repr=False)
+
+
+def batch_of(database: Database, context: str | None = None) -> Batch:
+    """Return everything in a store, or in one context and those below it."""
+
+    def wanted(name: str) -> bool:
+        return context is None or is_within(name, context)
+
+    return Batch(
+        [(database.path, record_from(row)) for row in database.rows(sql.AS_WRITTEN, context=context)],
+        [(database.path, grant) for grant in answers(database) if wanted(grant.context)],
+        [
+            Closure(name, closed, until)
+            for name, closed, until in database.rows(sql.CONTEXTS)
+            if closed and name == case_of(name) and (wanted(name) or name == case_of(context or ""))
+        ],
+    )
+
+
+class _Plan:
+    """What a batch would change in a store as it stands."""
+
+    def __init__(self, database: Database, batch: Batch, gone: Collection[str], *, restoring: bool) -> None:
+        held = batch_of(database)
+        self.added: list[Record] = []
+        self.labels: dict[str, str] = {}
+        self.present = 0
+        self._gone = gone
+        self._closed = set() if restoring else {closure.context for closure in held.closures}
+        self._by_id: dict[str, Record] = {}
+        self._by_text: dict[str, list[Record]] = {}
+        self._corrected: set[str | None] = set()
+        self._ids: dict[str, str] = {}  # the file's id -> the store's
+        for _, record in held.records:
+            self._remember(record)
+        for place, record in batch.records:
+            self._take(place, record)
+        self.grants = self._new_grants(batch, {grant.id for _, grant in held.grants})
+        # A file closes only the cases that it brings, never one that is being worked on here.
+        cases = {case_of(record.context) for record in self.added} - {name for name, *_ in database.rows(sql.CONTEXTS)}
+        self.closures = [closure for closure in batch.closures if closure.context in cases]
+
+    def _remember(self, record: Record) -> None:
+        self._by_id[record.id] = record
+        self._by_text.setdefault(record.text, []).append(record)
+        self._corrected.add(record.corrects)
+
+    def _take(self, place: str, row: Record) -> None:
+        if row.corrects:
+            row = replace(row, corrects=self._ids.get(row.corrects, row.corrects))
+        has_own_id = bool(row.id) and row.id not in self._by_id and ledger.mark_of(row.id) not in self._gone
+        same = None if has_own_id else self._same_as(row)
+        is_news = same is None or (same.context == UNLABELLED != row.context and same.id not in self.labels)
+        if is_news and case_of(row.context) in self._closed:
+            raise InputError(f"{place}: {entries.CLOSED_CASE}")
+        if same is None:
+            same = self._checked(place, row if has_own_id else replace(row, id=new_id("m")))
+            self.added.append(same)
+            self._remember(same)
+        elif is_news:
+            self.labels[same.id] = row.context
+        else:
+            self.present += 1
+        self._ids[row.id] = same.id
+
+    def _same_as(self, row: Record) -> Record | None:
+        def context(held: Record) -> str:
+            return self.labels.get(held.id, held.context)
+
+        alike = [
+            held
+            for held in self._by_text.get(row.text, ())
+            if (row.context == context(held) or UNLABELLED in (row.context, context(held)))
+            and (held.id == row.id or (row.source in ("", held.source) and row.corrects in (None, held.corrects)))
+            and (held.sensitive or not row.sensitive)
+        ]
+        return min(alike, key=lambda held: (held.id != row.id, context(held) != row.context), default=None)
+
+    def _checked(self, place: str, record: Record) -> Record:
+        if record.id in self._corrected or record.id == record.corrects:
+            raise InputError(f"{place}: a correction comes before the record that it corrects; put that one first")
+        if not record.corrects:
+            return record
+        if record.corrects in self._corrected:
+            raise InputError(f"{place}: that record has been corrected already; correct its latest version")
+        if (earlier := self._by_id.get(record.corrects)) is None:
+            return record  # it has been purged
+        if record.context not in (earlier.context, UNLABELLED):
+            raise InputError(f"{place}: a correction stays in the context of what it corrects; give it that context")
+        sensitive = record.sensitive or earlier.sensitive
+        return replace(record, context=earlier.context, sensitive=sensitive, keep=earlier.keep)
+
+    def _new_grants(self, batch: Batch, held: set[str]) -> list[Carry]:
+        grants = []
+        for place, grant in batch.grants:
+            if grant.id in held or ledger.mark_of(grant.id) in self._gone:
+                continue
+            if grant.fact:
+                record = self._by_id.get(self._ids.get(grant.fact, ""))
+                if record is None or record.context != grant.context:
+                    raise InputError(f"{place}: the grant's fact is not among the file's records; remove the grant")
+                grant = replace(grant, fact=record.id)
+            grants.append(grant)
+            held.add(grant.id)
+        return grants
+
+
+def merge(
+    store: StoreFile, batch: Batch, today: str, *, source: str = "", dry_run: bool = False, restoring: bool = False
+) -> Imported:
+    """`source` goes to the records that have none."""
+    with store.reading(may_be_new=True) as database:
+        plan = _Plan(database, batch, ledger.gone(store.path), restoring=restoring)
+    if not dry_run and (plan.added or plan.labels or plan.grants):
+        analyses = {record.text: index.analyse(record.text) for record in plan.added}
+        with store.writing(create=True) as database:
+            # Planned again under the lock, since another process may have written meanwhile.
+            plan = _Plan(database, batch, ledger.gone(store.path), restoring=restoring)
+            until = cache(lambda context: default_until(context, store.settings, today))
+            records = [replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added]
+            entries.insert(database, records, analyses)
+            for context in sorted(set(plan.labels.values())):
+                ids = [record for record, labelled in plan.labels.items() if labelled == context]
+                entries.label_in(database, entries.Selector(ids), context, until(context))
+            database.insert(sql.ADD_GRANT, list(map(astuple, plan.grants)))
+            for case, closed, ends in plan.closures:
+                database.rows(sql.CLOSE, case=case, closed=closed, until=ends)
+    added = Counter(plan.labels.get(record.id, record.context) for record in plan.added)
+    return Imported(dict(sorted(added.items())), len(plan.labels), plan.present, len(plan.grants))
