@@ -14,6 +14,8 @@ import time
 from email.message import EmailMessage
 from pathlib import Path
 
+from workload import made_up_terms
+
 import gate
 
 WORDS = (
@@ -28,12 +30,23 @@ def prose(words: int) -> str:
     return " ".join(rng.choices(WORDS.split(), k=words)).capitalize() + "."
 
 
-def terms() -> list[str]:
-    return [LEAK, *("".join(rng.choices("bcdfgklmnprstvz", k=9)) for _ in range(9_999))]
+def pdf(pages: list[list[str]]) -> bytes:
+    from pypdf import PdfWriter
+    from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+    writer = PdfWriter()
+    font = DictionaryObject({NameObject("/BaseFont"): NameObject("/Courier")})
+    for lines in pages:
+        page = writer.add_blank_page(600, 800)
+        page["/Resources"][NameObject("/Font")] = DictionaryObject({NameObject("/F"): font})
+        (stream := DecodedStreamObject()).set_data(f"BT /F 9 Tf 12 TL ({') Tj T* ('.join(lines)}) Tj ET".encode())
+        page.replace_contents(stream)
+    writer.write(file := io.BytesIO())
+    return file.getvalue()
 
 
 def large_mail() -> bytes:
-    """A report, a deck with a photo, 50,000 cells and a CSV export. Each holds the leak once."""
+    """A report, a deck with a photo, 50,000 cells, a PDF of 50 pages and a CSV export. Each holds the leak once."""
     import docx  # late, so that they add nothing to the mailbox figures
     import openpyxl
     import pptx
@@ -59,7 +72,9 @@ def large_mail() -> bytes:
     for name, document in {"report.docx": report, "deck.pptx": deck, "cells.xlsx": book}.items():
         document.save(file := io.BytesIO())
         mail.add_attachment(file.getvalue(), "application", "octet-stream", filename=name)
-    rows = "".join(f"{number},{prose(12)}\n" for number in range(33_000))
+    pages = [[prose(14) for _ in range(45)] for _ in range(49)]
+    mail.add_attachment(pdf([*pages, [LEAK]]), "application", "pdf", filename="terms.pdf")
+    rows = "".join(f"{number},{prose(12)}\n" for number in range(31_000))
     mail.add_attachment((rows + LEAK).encode(), "text", "csv", filename="export.csv")
     return mail.as_bytes()
 
@@ -71,7 +86,7 @@ def time_large_mail(policy: Path) -> None:
         report = checker.check(data)
         times.append(time.process_time() - start)
     places = [finding.part for finding in report.findings if finding.rule.startswith("term")]
-    assert len(places) == 4, places
+    assert len(places) == 5, places
     print(f"{len(data) / 1e6:.1f} MB mail: {statistics.median(times):.2f} s of CPU; found in {'; '.join(places)}")
 
 
@@ -93,9 +108,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
         (policy := Path(folder, "gate.toml")).write_text('version = 1\ninclude = ["terms.txt"]\n')
-        Path(folder, "terms.txt").write_text("\n".join(terms()))
+        Path(folder, "terms.txt").write_text("\n".join([LEAK, *made_up_terms(9_999)]))
         subprocess.run(
-            [sys.executable, "-m", "gate", "check", "--policy", policy], input=b"", check=True
+            [sys.executable, "-m", "gate", "check", "--policy", policy], input=b"", capture_output=True, check=True
         )  # fills the cache
         # The mailboxes come first: a child's peak counts the memory of the process that started it.
         for messages in (1_000, 10_000):

@@ -166,10 +166,24 @@ def test_the_tls_client_checks_too():
 
 
 @pytest.fixture
-def site(server):
+def configured():
     if not settings.configured:
         settings.configure()
         django.setup()
+
+
+@pytest.mark.skipif(django.VERSION < (6, 1), reason="MAILERS came with Django 6.1")
+def test_django_mailers_pass_their_options_to_the_gate_and_the_real_backend(configured, server):
+    options = {"host": server.address[0], "port": server.address[1], "strict": True}
+    with override_settings(MAILERS={"default": {"BACKEND": "gate.django.EmailBackend", "OPTIONS": options}}):
+        with pytest.raises(gate.Blocked):
+            mail.send_mail("Hi", "Wagtail", ADA, [CLIENT])
+        mail.send_mail("Hi", LEAK, ADA, [CY])
+    assert [recipients for recipients, _ in server.messages] == [[CY]]
+
+
+@pytest.fixture
+def site(configured, server):
     host, port = server.address
     with override_settings(EMAIL_BACKEND="gate.django.EmailBackend", EMAIL_HOST=host, EMAIL_PORT=port):
         yield server

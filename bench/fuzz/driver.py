@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gate.errors import GateError
+from gate.errors import GateError, UnexpectedError
 
 Mutator = Callable[[random.Random, bytes], bytes]
 AWKWARD = [
@@ -67,9 +67,12 @@ def fuzz(
         try:
             signal.setitimer(signal.ITIMER_PROF, options.slow)
             read(data)
-        except GateError:
-            refused += 1
         except (Exception, TooSlow) as error:
+            if isinstance(error, UnexpectedError):  # the API's own net, which hides a crash from its caller
+                error = error.__context__ or error
+            elif isinstance(error, GateError):
+                refused += 1
+                continue
             frame = traceback.extract_tb(error.__traceback__)[-2 if isinstance(error, TooSlow) else -1]
             if (failure := (type(error).__name__, frame.filename, frame.lineno)) not in failures:
                 failures.add(failure)

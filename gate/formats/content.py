@@ -15,6 +15,7 @@ _MAIL_HEADER = (
     rb"|received:[ \t]*+(?:from|by)\b|return-path:|content-type:[ \t]*+\w++/|content-transfer-encoding:"
     rb"|subject:[^\n]{0,200}?=\?[\w-]++\?[bq]\?)"
 )
+_SOURCE_CODE = r"(?i)\.(?:c|cc|cpp|cs|css|diff|go|h|java|[jt]sx?|kt|patch|php|ps1|py|rb|rs|sh|sql|swift|toml|ya?ml)$"
 MAILBOX_LINE = rb"From (?:\S++ ++[^\n]{0,100}?\b\d\d?:\d\d|\S++@\S++\s*+$|-\s|MAILER-DAEMON|nobody\b)"
 
 
@@ -47,7 +48,10 @@ def read_content(
 
         read_mail(reading, data)
     elif not is_binary(data):
+        first = len(reading.parts)
         read_encoded_text(reading, data, filename, charset=charset)
+        if data.startswith(b"#!") or re.search(_SOURCE_CODE, filename):
+            reading.as_code(first)
     else:
         from gate.formats.opaque import read_opaque
 

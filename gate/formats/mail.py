@@ -208,7 +208,7 @@ def _still_encoded(children: list[Any], headers: Headers) -> bytes:
 def _as_patch(reading: Reading, first: int) -> None:
     """What `git send-email` sends is a commit message above code, and the rules for letters fit neither."""
     body = reading.parts[first]
-    reading.parts[first:] = [part._replace(channel="code") for part in reading.parts[first:]]
+    reading.as_code(first)
     message = View(body.source_map.source if body.source_map else body.text)
     message.copy(0, len(re.split(r"\n(?:---\r?\n|diff --git )", message.source, maxsplit=1)[0]))
     reading.parts.append(body._replace(text=message.text, source_map=message, channel="commit"))

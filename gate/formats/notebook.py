@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from gate.draft import SourceMap
 from gate.formats.content import read_content
 from gate.formats.escapes import BACKSLASH_ESCAPE, decode_base64, unescape
 from gate.formats.reading import Reading
 from gate.formats.text import read_text
-from gate.formats.view import View
+from gate.formats.view import Through, View
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')
 # Tracebacks are coloured, and the codes would be glued to the words beside them.
@@ -56,22 +55,12 @@ def read_notebook(reading: Reading, source: str) -> bool:
     return True
 
 
-class _Through:
-    """Leads from a rendering of a cell through the cell to the notebook's source."""
-
-    def __init__(self, inner: SourceMap | None, cell: View) -> None:
-        self.source, self._inner, self._cell = cell.source, inner, cell
-
-    def span(self, start: int, end: int) -> tuple[int, int]:
-        return self._cell.span(*(self._inner.span(start, end) if self._inner else (start, end)))
-
-
 def _read_markdown_cell(reading: Reading, cell: View, label: str) -> None:
     first, name = len(reading.parts), reading.name(label)
     read_text(reading, cell.text, ".md", label)
     for index, part in enumerate(reading.parts[first:], first):
         if part.name == name:
-            reading.parts[index] = part._replace(source_map=_Through(part.source_map, cell))
+            reading.parts[index] = part._replace(source_map=Through(part.source_map, cell))
 
 
 def _read_output_file(reading: Reading, text: str, media_type: str) -> None:

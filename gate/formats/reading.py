@@ -71,6 +71,10 @@ class Reading:
         if text and not text.isspace():
             self.parts.append(Part(self.name(label), text, source_map, places, channel))
 
+    def as_code(self, first: int) -> None:
+        """Keep the parts from this index on to terms, facts and secrets: the rules for prose would misfire there."""
+        self.parts[first:] = [part._replace(channel="code") for part in self.parts[first:]]
+
     def skip(self, rule: str, label: str = "") -> None:
         self._totals.unread[Unread(self.name(label), rule, _NOT_READ[rule])] = None
 

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable
 
+from gate.draft import SourceMap
 from gate.formats.reading import Reading
 
 Replace = Callable[[re.Match[str]], str]
@@ -68,3 +69,13 @@ class View:
         if end - start == self._offsets[index + 1] - self._offsets[index] > within:
             return start + within, start + within + 1
         return start, end
+
+
+class Through:
+    """Leads from a rendering of a view's text, through that view, to its source."""
+
+    def __init__(self, inner: SourceMap | None, outer: View) -> None:
+        self.source, self._inner, self._outer = outer.source, inner, outer
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return self._outer.span(*(self._inner.span(start, end) if self._inner else (start, end)))

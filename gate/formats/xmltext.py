@@ -50,7 +50,7 @@ class Walker:
             reading.skip("input.malformed", member)
             first = len(reading.parts)
             read_text(reading, decode_leniently(data)[0][0], label=member)
-            reading.parts[first:] = [part._replace(channel="code") for part in reading.parts[first:]]
+            reading.as_code(first)
 
 
 def _refuse(*_: object) -> None:

@@ -205,6 +205,13 @@ def test_a_patch_is_read_as_a_commit_and_code(guardian):
     assert [f.rule for f in guardian.check(letter(patch, Subject="[PATCH] Fix it")).findings] == [TERM]
 
 
+def test_attached_source_code_is_not_held_to_the_rules_for_prose(found):
+    message = letter()
+    for name in ("a.py", "a.txt"):
+        message.add_attachment("Dear [Your Name], Amber Kestrel", filename=name)
+    assert found(message) == {(TERM, "a.py"), (TERM, "a.txt"), ("residue.placeholder", "a.txt")}
+
+
 def test_prose_that_starts_like_a_header_is_text():
     draft = read_draft(b"Subject: lunch\nTo: whom it may concern\n\nHi")
     assert (draft.channel, draft.recipients, len(draft.parts)) == (None, (), 1)

@@ -162,7 +162,7 @@ PLANTS = [
     ),
     (pdf, lambda w: w.add_metadata({"/Project": NAME}), {"properties"}),
     (pdf, lambda w: setattr(w, "xmp_metadata", f"<x><dc:title>{NAME}</dc:title></x>".encode()), {"properties"}),
-    (pdf, lambda w: w.add_outline_item(NAME, 0), {"bookmarks"}),
+    (pdf, lambda w: w.add_outline_item(title=NAME, page_number=0), {"bookmarks"}),
     (pdf, lambda w: w.add_attachment("a.xlsx", book(hidden_sheet)), {"a.xlsx, Sheet2!C7"}),
 ]
 
