@@ -1,5 +1,6 @@
 """The `gate` command. This is the one place where a run becomes an exit code."""
 
+import gc
 import os
 import sys
 
@@ -44,7 +45,11 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Start-up makes many objects and no garbage, and neither does exit need a collection.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ class Gate:
         if not isinstance(checker, Checker):
             raise UsageError("build a Gate with Gate.load(path) or Gate.from_dict(policy)")
         self._checker = checker
+        checker.evidence.prepare()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> Gate:

@@ -48,6 +48,10 @@ class Evidence:
 
             self._documents = DocumentGuard(policy.documents)
 
+    def prepare(self) -> None:
+        """Do now what would otherwise slow an early check. A hook, which checks once, does not."""
+        self._scanner.prepare()
+
     def stores(self) -> list[StoreGuard]:
         """Return a guard for each store that exists now. One that was named, or was there before, must."""
         guards = []

@@ -101,8 +101,9 @@ class _Bench:
         return Ruling(match, cast(Action, action), tuple(party.reader for party in refused))
 
     def reads(self, reader: Reader, cause: Cause) -> bool:
+        grants = (grant for grant in self.occasion.grants if not grant.foreign or _is_foreign(cause, self.policy))
         return cause.context is not None and reader.may_have(
-            cause.context, fact=cause.source, sensitive=cause.sensitive, grants=self.occasion.grants
+            cause.context, fact=cause.source, sensitive=cause.sensitive, grants=grants
         )
 
     def is_excused(self, match: Match, party: Party) -> bool:

@@ -20,6 +20,7 @@ class Grant(NamedTuple):
     to: str
     context: str
     fact: str | None = None
+    foreign: bool = False  # from the store of a found policy, so it releases nothing private
 
 
 class Reader(NamedTuple):

@@ -19,24 +19,30 @@ def derived_rule(spelling: str) -> str:
 class TermSet:
     def __init__(self, terms: Sequence[Term]) -> None:
         self._terms = terms
-        # One flat list, so that start-up folds all spellings in a single call and builds no object for each.
-        self._spellings = [spelling for term in terms for spelling in (*term.spellings, *term.unless)]
-        self._owners = [
-            index for index, term in enumerate(terms) for _ in range(len(term.spellings) + len(term.unless))
-        ]
-        self.keys: dict[str, tuple[int, ...]] = {}
+        # Flat lists of strings and numbers, so that start-up folds all spellings at once and builds no object for each.
+        self._spellings: list[str] = []
+        self._owners: list[int] = []
+        for owner, term in enumerate(terms):
+            self._spellings += [*term.spellings, *term.unless]
+            self._owners += [owner] * (len(term.spellings) + len(term.unless))
+        keys = _keys(self._spellings)
+        indexes = list(range(len(keys)))
         changes = last_letter_changes() if terms else {}
-        for index, key in enumerate(_keys(self._spellings)):
-            self.keys[key] = (*self.keys.get(key, ()), index)
-            if key[-1] in changes:
-                changed = key[:-1] + changes[key[-1]]
-                self.keys[changed] = (*self.keys.get(changed, ()), index)
+        changing = [index for index, key in enumerate(keys) if key[-1] in changes]
+        keys += [keys[index][:-1] + changes[keys[index][-1]] for index in changing]
+        indexes += changing
+        self.keys = dict(zip(keys, indexes, strict=True))
+        self._shadowed: dict[str, list[int]] = {}  # spellings whose key a later one shares
+        if len(self.keys) < len(keys):
+            for key, index in zip(keys, indexes, strict=True):
+                if self.keys[key] != index:
+                    self._shadowed.setdefault(key, []).append(index)
 
     def find(self, text: Folded, hits: Iterable[tuple[str, int, int]]) -> list[Match]:
         found: list[tuple[int, Match]] = []
         innocent: dict[int, list[tuple[int, int]]] = {}
         for key, start, end in hits:
-            for index in self.keys[key]:
+            for index in (*self._shadowed.get(key, ()), self.keys[key]):
                 written, owner = self._spellings[index], self._owners[index]
                 term = self._terms[owner]
                 excuses = written in term.unless

@@ -20,9 +20,11 @@ def test_blocks_find_exactly_what_brute_force_finds(monkeypatch):
     monkeypatch.setattr(scanner, "OVERLAP", 48)
     rng = random.Random(3)
     for _ in range(300):
-        keys = {"".join(rng.choices("abç", k=rng.randint(1, 4))) for _ in range(6)}
+        keys = {"".join(rng.choices("abç", k=rng.randint(1, 6))) for _ in range(6)}
         text = "".join(rng.choice("abç") + rng.choice(["", "", " ", "%20"]) for _ in range(rng.randrange(80)))
-        assert sorted(Scanner(keys).hits(text)) == every_occurrence(keys, text)
+        fresh, prepared = Scanner(keys), Scanner(keys)
+        prepared.prepare()
+        assert sorted(fresh.hits(text)) == sorted(prepared.hits(text)) == every_occurrence(keys, text)
 
 
 def test_no_keys_find_nothing():

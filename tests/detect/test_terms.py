@@ -128,3 +128,9 @@ def test_a_planted_term_is_selected_exactly_in_any_surroundings():
 def test_a_term_across_the_scanner_s_block_edge_is_found_once():
     for shift in range(12):
         assert found("Blue Heron", "x" * (65536 - shift) + " Blue%20Heron ok") == ["Blue%20Heron"]
+
+
+def test_every_entry_that_shares_a_spelling_is_judged():
+    terms = [{"match": "Blue Heron", "context": "public"}, {"match": "blueheron", "context": "case/orla"}]
+    for listed in (terms, terms[::-1]):
+        assert [f.context for f in Gate.from_dict({"terms": listed}).check("BlueHeron").findings] == ["case/orla"]
