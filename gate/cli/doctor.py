@@ -1,0 +1,159 @@
+"""`gate doctor`: say what is really protected here, and what is not."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from typing import Literal
+
+from gate.checker import Checker
+from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
+from gate.cli.options import PolicyPath
+from gate.contexts import kind_of
+from gate.draft import Draft
+from gate.errors import GateError
+from gate.git.changes import tracked_files
+from gate.git.examine import Examiner
+from gate.git.install import describe_remotes
+from gate.git.outgoing import loaded
+from gate.git.repository import PROGRAM_KEY, Repository, find_repository
+from gate.git.slots import HOOKS, MARK, hook_problem, script_at, slot_of
+from gate.match import detector_of
+from gate.policy.load import NO_POLICY, load_policy
+from gate.policy.model import Policy
+from gate.render.terminal import counted, printable
+from gate.report import Report
+
+Level = Literal["ok", "note", "warning", "problem", "error"]
+Line = tuple[Level, str]
+
+_MOST_FILES = 20
+_PROTECTED = ("term", "pattern", "fact", "document")
+
+
+def doctor(policy: PolicyPath = None) -> int:
+    """Check the policy, the hooks, the remotes and the tracked files.
+
+    Exit codes: 0 no problem, 1 something is unprotected or exposed, 2 something could not be checked.
+    """
+    levels: list[Level] = []
+
+    def section(title: str, lines: Iterator[Line]) -> None:
+        console.write(f"{title}\n")
+        for level, text in _until_error(lines):
+            levels.append(level)
+            console.write(f"  {level:<8}{printable(text)}\n")
+
+    repository = find_repository() if shutil.which("git") else None
+    checkers: list[Checker] = []
+    section("Policy", _policy(repository, policy, checkers))
+    section("Git hooks", _hooks(repository))
+    if repository and checkers:
+        section("Remotes", (("note", line) for line in describe_remotes(repository, checkers[0])))
+        section("Tracked files", _tracked(repository, checkers[0]))
+    section("Coding agents", _agents())
+    faults = levels.count("problem") + levels.count("error")
+    console.write(f"{counted(faults, 'problem')}, {counted(levels.count('warning'), 'warning')}\n")
+    return COULD_NOT_CHECK if "error" in levels else BLOCKED if faults else PASSED
+
+
+def _until_error(lines: Iterator[Line]) -> Iterator[Line]:
+    """One broken part should not hide the state of the others."""
+    try:
+        yield from lines
+    except GateError as error:
+        yield "error", str(error).replace("\n", ". ")
+
+
+def _policy(repository: Repository | None, named: str | None, working: list[Checker]) -> Iterator[Line]:
+    """The checker is added to `working` once it has proved to work."""
+    if named is None and repository:
+        policy = load_policy(repository.recorded_policy(), cwd=repository.top)
+    else:
+        policy = load_policy(named)
+    if not policy.files:
+        yield "warning", NO_POLICY
+    for file in policy.files:
+        counts = zip(file[3:], ("term", "pattern", "fact", "document set"), strict=True)
+        yield "ok", f"{file.path} ({file.layer}): {', '.join(counted(*count) for count in counts)}"
+    yield from _policy_warnings(policy)
+    checker = Checker(policy)
+    checker.check(Draft([]))  # opens the stores and the index
+    working.append(checker)
+    for store in policy.stores:
+        yield ("ok", f"memory store {store.path} opens") if os.path.exists(store.path) else ("note", "no memory yet")
+    if policy.documents:
+        yield "ok", "the document index opens"
+
+
+def _policy_warnings(policy: Policy) -> Iterator[Line]:
+    today = time.strftime("%Y-%m-%d")
+    for allowance in policy.combined.allowances:
+        if allowance.until and allowance.until < today:
+            yield "warning", f"{allowance.place} expired on {allowance.until}; remove or extend it"
+    for audience in policy.combined.audiences.values():
+        if audience.shared and any(kind_of(context) == "personal" for context in audience.reads):
+            yield "warning", f"audience {audience.name} is a shared space, so `personal` in its reads is ignored"
+    found = next((file for file in policy.files if file.layer == "found"), None)
+    if found and not policy.only_found and policy.own != policy.combined:
+        repair = f"if it is yours, add {os.path.dirname(found.path)} to `trust` in your private policy"
+        yield "warning", f"{found.path} is not trusted, so its audiences and allowances open nothing private; {repair}"
+
+
+def _hooks(repository: Repository | None) -> Iterator[Line]:
+    if repository is None:
+        yield "note", "this folder is in no git repository"
+        return
+    for hook in HOOKS:
+        slot, problem = slot_of(repository, hook), hook_problem(repository, hook)
+        if problem is None:
+            yield "ok", f"{hook}: git runs {slot}"
+        elif _framework_runs(repository, hook):
+            yield "warning", f"{hook}: only through the pre-commit framework; `gate install git` sees more"
+        else:
+            yield "problem", f"{hook}: {problem}; run `gate install git`"
+    program = repository.setting(PROGRAM_KEY)
+    if any(MARK in script_at(slot_of(repository, hook)) for hook in HOOKS) and not shutil.which(program or ""):
+        yield (
+            "problem",
+            "the hooks do not know where the gate is, so a GUI client cannot commit; run `gate install git`",
+        )
+
+
+def _framework_runs(repository: Repository, hook: str) -> bool:
+    entry = os.path.join(repository.hooks_folder, hook)
+    settings = script_at(os.path.join(repository.top, ".pre-commit-config.yaml")).split("\n")
+    is_listed = any(f"gate-{hook}" in line.partition("#")[0] for line in settings)
+    return is_listed and slot_of(repository, hook) == f"{entry}.legacy" and os.access(entry, os.X_OK)
+
+
+def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:
+    """A file that only private remotes may have is no fault, but it matters before the project goes public."""
+    os.chdir(repository.top)
+    for_public = Examiner(checker, repository.top, ())
+    for_remotes = Examiner(checker, repository.top, repository.all_push_urls())
+    exposed: list[Line] = []
+    private: list[Line] = []
+    total = 0
+    for file in loaded(repository, tracked_files(repository)):
+        total += 1
+        if _protected_in(report := for_public(file)):
+            if rules := _protected_in(for_remotes(file)):
+                exposed.append(("problem", f"{file.path} holds what a remote may not have: {rules}"))
+            else:
+                private.append(("note", f"{file.path} is for private remotes only: {_protected_in(report)}"))
+    lines = [*exposed, *private]
+    yield from lines[:_MOST_FILES] or [("ok", f"nothing protected in {counted(total, 'file')}")]
+    if len(lines) > _MOST_FILES:
+        yield "note", f"and {len(lines) - _MOST_FILES:,} more; `gate check --range HEAD --to public` shows each place"
+
+
+def _protected_in(report: Report) -> str:
+    rules = dict.fromkeys(f.rule for f in report.findings if f.action == "block" and detector_of(f.rule) in _PROTECTED)
+    return ", ".join(list(rules)[:3]) + ", …" * (len(rules) > 3)
+
+
+def _agents() -> Iterator[Line]:
+    from gate.agents.install import agent_status
+
+    yield from (("note", line) for line in agent_status() or ["no hook is installed"])

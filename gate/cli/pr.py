@@ -1,0 +1,97 @@
+"""`gate pr`: check a pull request's title and description."""
+
+import os
+from typing import Annotated
+
+from typer import Option
+
+from gate.cli import console
+from gate.cli.checking import CheckOptions
+from gate.cli.loading import load_checker
+from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To
+from gate.cli.reporter import SHARED_FORMATS, Reporter
+from gate.draft import Draft, Part
+from gate.errors import InputError, UsageError
+from gate.formats.decode import decode_text
+from gate.formats.reading import MAX_INPUT_BYTES, Reading
+from gate.formats.text import read_text
+from gate.git.changes import read_bounded
+from gate.git.descriptions import descriptions_in
+from gate.git.event import Posting, read_event
+from gate.git.examine import Examiner
+from gate.git.repository import find_repository
+from gate.report import Report
+
+_STILL_IN_HISTORY = "the text before this edit would be blocked, and anyone can open it; delete it in the edit history"
+
+
+def pr(
+    title: Annotated[str | None, Option("--title", metavar="TEXT", help="The title.")] = None,
+    body_file: Annotated[
+        str | None, Option("--body-file", metavar="FILE", help="The description; - is standard input.")
+    ] = None,
+    event: Annotated[str | None, Option("--event", metavar="FILE", help="A GitHub event, as JSON.")] = None,
+    to: To = None,
+    known: Known = None,
+    notes: Notes = None,
+    allow: Allow = None,
+    policy: PolicyPath = None,
+    format: Format = "text",
+    strict: Strict = False,
+) -> int:
+    """Check a pull request's text, from files or a GitHub event.
+
+    With no text named: the event in GITHUB_EVENT_PATH, or else a file such as PR_DESCRIPTION.md.
+    The reader is --to, or else the event's repository, or else every remote.
+    """
+    if event is None and title is None and body_file is None:
+        event = os.environ.get("GITHUB_EVENT_PATH") or None
+    repository = find_repository()
+    top = repository.top if repository else os.getcwd()
+    checker = load_checker(repository.recorded_policy() if repository and policy is None else policy)
+    # A pull request may be opened on any of the remotes, and from a fork it is seldom the one that is pushed to.
+    recipients = repository.all_push_urls() if repository else []
+    postings, replaced = [], None
+    if event is not None:
+        posting, replaced, url = read_event(_read(event), event)
+        postings, recipients = [posting], [url]
+    try:
+        if title is not None or body_file is not None:
+            postings.append(_written(title or "", body_file))
+        if not postings:
+            paths = [os.path.relpath(os.path.join(top, path)) for path in descriptions_in(top, checker.policy.pr_files)]
+            postings = [_written("", path) for path in paths]
+    except InputError as error:
+        raise checker.without_private_name(error, body_file or "") if format in SHARED_FORMATS else error from None
+    if not postings:
+        raise UsageError("no pull-request text was found; pass --title, --body-file or --event")
+
+    options = CheckOptions(to=to or (), known=known or (), notes=notes or (), allow=allow or (), strict=strict)
+    examiner = Examiner(checker, top, () if to else recipients, options.arguments())
+    reporter = Reporter(format)
+    for posting in postings:
+        reporter.add(_check(examiner, posting))
+    # Not a finding: the author has mended the text, and no further edit would clear it.
+    if replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok:
+        console.notify(_STILL_IN_HISTORY)
+    return reporter.finish()
+
+
+def _read(path: str) -> bytes:
+    content = console.read_standard_input() if path == "-" else read_bounded(path)
+    if content is None or len(content) > MAX_INPUT_BYTES:
+        raise InputError(f"{path}: larger than {MAX_INPUT_BYTES >> 20} MB; name the right file")
+    return content
+
+
+def _written(title: str, body_file: str | None) -> Posting:
+    body = "" if body_file is None else decode_text(_read(body_file), body_file)[0]
+    return Posting(body_file if body_file and body_file != "-" else "pull request", title, body)
+
+
+def _check(examiner: Examiner, posting: Posting) -> Report:
+    reading = Reading(posting.name)
+    read_text(reading, posting.body, "description.md")
+    parts = [Part("title", posting.title), *reading.parts, Part("branch", posting.branch, channel="code")]
+    path = posting.name if os.path.isfile(posting.name) else None
+    return examiner.check_description(Draft(parts, posting.name, reading.unread, path=path), posting.body)

@@ -1,0 +1,52 @@
+"""`gate check --staged` and `--range`: what the hooks do, on demand."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from gate.cli import console
+from gate.cli.checking import CheckOptions
+from gate.cli.parallel import ordered_map
+from gate.cli.reporter import SHARED_FORMATS, Reporter
+from gate.errors import UsageError
+from gate.git.changes import StoredFile, read_bounded
+from gate.git.examine import Examiner, Item
+from gate.git.hooks import open_checker
+from gate.git.outgoing import all_refs, pushed_items, range_items, staged_items
+from gate.git.repository import Repository
+from gate.report import Report
+
+EVERY_REF = "--all"
+
+
+def audit(options: CheckOptions, reporter: Reporter) -> None:
+    if options.kind != "auto":
+        raise UsageError("files in git are recognised by their content; leave out --kind")
+    arguments = options.arguments()
+    repository = Repository()
+    checker = open_checker(repository, options.policy)
+    checker.readers(options.to)  # an unknown name is an error even if there is nothing to check
+    items: Iterable[Item]
+    if options.range is None:
+        if not repository.has_work_tree:
+            raise UsageError("nothing is staged outside a work tree; run this in one, or use --range")
+        items = staged_items(repository, checker.policy.pr_files)
+    elif options.range == EVERY_REF:
+        items = pushed_items(repository, all_refs(repository), ())
+    else:
+        items = range_items(repository, [options.range])
+    if options.range and os.path.exists(os.path.join(repository.common_folder, "shallow")):
+        console.notify("this clone is shallow, so older commits are not seen; `git fetch --unshallow` gets them")
+    examiner = Examiner(checker, repository.top, () if options.to else repository.readers_before_push(), arguments)
+    work = partial(_placed_in_work_tree, examiner) if options.format in SHARED_FORMATS else examiner
+    for report in ordered_map(work, items, options.jobs):
+        reporter.add(report)
+
+
+def _placed_in_work_tree(examiner: Examiner, item: Item) -> Report:
+    """An annotation needs a file of the checkout, and its line is right only if that is the version it was found in."""
+    report = examiner(item)
+    if report.findings and isinstance(item, StoredFile) and os.path.isfile(item.path):
+        return replace(report, id=item.path) if read_bounded(item.path) == item.content else report
+    return report

@@ -1,0 +1,96 @@
+"""Read what a stored file adds: its new lines if it is text, and all of it otherwise."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from gate.draft import Part, SourceMap, Unread
+from gate.findings import source_of
+from gate.formats.content import is_binary, is_container, is_mail, read_content
+from gate.formats.decode import decode_leniently
+from gate.formats.reading import BREAK, Reading
+from gate.formats.text import holds_encoded_mail, read_text
+from gate.formats.view import View
+from gate.git.lines import Span, added_spans, with_context
+from gate.report import Finding
+from gate.spans import Spans
+
+_ONLY_READABLE_WHOLE = (".ipynb", ".rtf")
+
+
+class Addition(NamedTuple):
+    parts: Sequence[Part] = ()
+    unread: Sequence[Unread] = ()
+    text: str = ""
+    # The parts whose offsets count in `text`, and the spans of it that are new.
+    in_text: Collection[str] = ()
+    added: Spans = Spans(())
+
+    def holds(self, finding: Finding) -> bool:
+        """Lines round the new ones are read too, but a finding that lies wholly in them is not new."""
+        if finding.part not in self.in_text or finding.start is None or finding.end is None:
+            return True
+        return any(self.added.overlapping(finding.start, finding.end))
+
+
+def read_addition(path: str, content: bytes, earlier: Sequence[bytes], *, all_context: bool = False) -> Addition:
+    # A file is one piece of a commit, so that one which is damaged is a finding, as an attachment would be.
+    reading = Reading(path, depth=1)
+    if is_container(content) or is_binary(content):
+        read_content(reading, content, path)
+        return Addition(reading.parts, reading.unread)
+    readings, is_sure = decode_leniently(content)
+    text = readings[0]
+    if is_mail(content, path) and holds_encoded_mail(text):
+        _read_encoded_mail(reading, content, text)
+        return Addition(reading.parts, reading.unread)
+    added = added_spans(text, [decode_leniently(old)[0][0] for old in earlier])
+    if not added:
+        return Addition()
+    whole = [(0, len(text))]
+    spans = whole if all_context or path.lower().endswith(_ONLY_READABLE_WHOLE) else with_context(text, added)
+    if spans == whole:
+        read_text(reading, text, path)
+    else:
+        _read_excerpt(reading, text, spans, path)
+    in_text = {part.name for part in reading.parts if source_of(part) == text}
+    if not is_sure:
+        # The first guess has a character for each byte, so its spans hold in the bytes too.
+        _read_other_encodings(reading, BREAK.encode().join(content[start:end] for start, end in added))
+    return Addition(reading.parts, reading.unread, text, in_text, Spans(added))
+
+
+class _Through:
+    def __init__(self, inner: SourceMap | None, outer: View) -> None:
+        self.source, self._inner, self._outer = outer.source, inner, outer
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return self._outer.span(*(self._inner.span(start, end) if self._inner else (start, end)))
+
+
+def _read_excerpt(reading: Reading, text: str, spans: Sequence[Span], path: str) -> None:
+    view = View(text)
+    for span in spans:
+        view.end_line()
+        view.copy(*span)
+    excerpt = view.text
+    read_text(reading, excerpt, path)
+    for index, part in enumerate(reading.parts):
+        if source_of(part) == excerpt:
+            reading.parts[index] = part._replace(source_map=_Through(part.source_map, view))
+
+
+def _read_other_encodings(reading: Reading, added: bytes) -> None:
+    if not added.isascii():
+        readings, is_sure = decode_leniently(added)
+        for text in readings:
+            reading.add("added lines in another encoding", text, channel="code")
+        if not is_sure:
+            reading.skip("input.encoding")
+
+
+def _read_encoded_mail(reading: Reading, content: bytes, text: str) -> None:
+    from gate.formats.mail import read_mail
+
+    # The mail reader takes addresses for recipients. In a repository they are content.
+    reading.add("headers", text.replace("\r\n", "\n").partition(BREAK)[0], channel="code")
+    read_mail(reading.inside("mail"), content)

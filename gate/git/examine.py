@@ -1,0 +1,93 @@
+"""Check one message or stored file for the readers of a remote."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from gate.channels import channel_of_path
+from gate.checker import Checker
+from gate.draft import Draft, Part
+from gate.errors import InputError
+from gate.git.changes import StoredFile
+from gate.git.content import Addition, read_addition
+from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
+from gate.git.history import SHORT
+from gate.git.own_files import OwnFiles
+from gate.match import Cause, detector_of
+from gate.report import Finding, Report
+
+Item = Draft | StoredFile
+
+_TOO_LARGE = Cause("input.too-large", 0, "block", None, "past the gate's limits of size or nesting, so not scanned")
+# Every repository has pictures, compiled files and test mail. Only in a document are they worth a word.
+_ORDINARY = ("input.image", "input.binary", "input.encoded")
+_LONGEST_REREAD = 1 << 20
+
+
+class Examiner:
+    def __init__(
+        self, checker: Checker, top: str, recipients: Sequence[str], arguments: Mapping[str, Any] | None = None
+    ) -> None:
+        """`arguments` are for `Checker.check`."""
+        self._checker, self._top, self._recipients, self._arguments = checker, top, recipients, arguments or {}
+        self._own_files = OwnFiles(checker.policy, top)
+
+    def __call__(self, item: Item) -> Report:
+        return self._check(item) if isinstance(item, Draft) else self._check_file(item)
+
+    def check_description(self, draft: Draft, text: str) -> Report:
+        """Check pull-request text, whose part named "body" counts its offsets in `text`."""
+        report = self._check(draft._replace(channel="pr"))
+        return without_placeholders(report, text, self._template) if report.findings else report
+
+    @cached_property
+    def _template(self) -> set[str]:
+        return template_lines(self._top)
+
+    def _check(self, draft: Draft) -> Report:
+        return self._checker.check(draft._replace(recipients=self._recipients), **self._arguments)
+
+    def _check_file(self, file: StoredFile) -> Report:
+        if is_description(file.path, self._checker.policy.pr_files):
+            draft, addition = self._read(file._replace(earlier=()))
+            return self.check_description(draft, addition.text)
+        draft, addition = self._read(file)
+        report = self._new_in(draft, addition)
+        # A label may be defined, or a code fence opened, far from the new lines. Only a suspect pays for that reading.
+        doubtful = any(detector_of(finding.rule) in ("reference", "residue") for finding in report.findings)
+        if doubtful and file.earlier and 0 < len(addition.text) <= _LONGEST_REREAD:
+            report = self._new_in(*self._read(file, all_context=True))
+        if is_template(file.path):
+            return without_placeholders(report, addition.text, bare_lines(addition.text))
+        return report
+
+    def _read(self, file: StoredFile, *, all_context: bool = False) -> tuple[Draft, Addition]:
+        addition, causes = Addition(), [_TOO_LARGE]
+        if file.content is not None:
+            causes = self._own_files.causes(file.path, file.content)
+            try:
+                if file.content not in file.earlier:
+                    addition = read_addition(file.path, file.content, file.earlier, all_context=all_context)
+            except InputError:  # a block, not an error, so that an allowance can let this one file through
+                causes.append(_TOO_LARGE)
+        draft = Draft(
+            [*[Part("path", file.path, channel="code")] * file.is_new_path, *addition.parts],
+            id=f"{file.commit[:SHORT]}:{file.path}" if file.commit else file.path,
+            unread=addition.unread,
+            channel=channel_of_path(file.path),
+            path=file.path,
+            commit=file.commit,
+            causes=causes,
+        )
+        return draft, addition
+
+    def _new_in(self, draft: Draft, addition: Addition) -> Report:
+        is_document = draft.channel == "document" and "." in (draft.path or "").rpartition("/")[2]
+
+        def matters(finding: Finding) -> bool:
+            is_ordinary = finding.rule in _ORDINARY and finding.action == "flag" and not is_document
+            return addition.holds(finding) and not is_ordinary
+
+        report = self._check(draft)
+        return replace(report, findings=tuple(filter(matters, report.findings))) if report.findings else report

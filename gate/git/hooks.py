@@ -1,0 +1,127 @@
+"""`gate hook pre-commit`, `commit-msg FILE` and `pre-push REMOTE URL`. They are silent when all passes."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+
+from gate.checker import Checker
+from gate.cli import BLOCKED, PASSED, console
+from gate.cli.reporter import Reporter
+from gate.draft import Draft
+from gate.errors import GateError, InputError, UsageError
+from gate.git.changes import read_bounded
+from gate.git.examine import Examiner, Item
+from gate.git.history import message_parts
+from gate.git.outgoing import PushedRef, pushed_items, staged_items
+from gate.git.repository import Repository
+from gate.policy.load import NO_POLICY, load_policy
+
+_UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
+
+
+def run_git_hook(name: str, arguments: list[str]) -> int:
+    policy = None
+    if arguments[:1] == ["--policy"] and arguments[1:]:  # the pre-commit framework puts its `args` first
+        policy, arguments = os.path.abspath(os.path.expanduser(arguments[1])), arguments[2:]
+    return {"pre-commit": _pre_commit, "commit-msg": _commit_msg, "pre-push": _pre_push}[name](arguments, policy)
+
+
+def open_checker(repository: Repository, policy: str | None, *, notice: bool = True) -> Checker:
+    """Load the policy that governs the repository, and move to its top, where the paths of allowances start."""
+    loaded = load_policy(repository.recorded_policy() if policy is None else policy, cwd=repository.top)
+    if notice and not loaded.files:
+        console.notify(NO_POLICY)
+    os.chdir(repository.top)
+    return Checker(loaded)
+
+
+def _report(examiner: Examiner, items: Iterable[Item], advice: str = "") -> int:
+    reporter = Reporter(stream=sys.stderr, quiet=True, has_allow_flag=False)
+    for item in items:
+        reporter.add(examiner(item))
+    if (code := reporter.finish()) == BLOCKED and advice:
+        console.notify(advice)
+    return code
+
+
+def _pre_commit(arguments: list[str], policy: str | None) -> int:
+    if arguments:
+        raise UsageError("`gate hook pre-commit` takes no files; it checks what is staged")
+    repository = Repository()
+    checker = open_checker(repository, policy)
+    examiner = Examiner(checker, repository.top, repository.readers_before_push())
+    advice = (
+        "nothing was committed. Change the files and `git add` them again.\nAn [[allow]] with `paths` excuses fixtures."
+    )
+    return _report(examiner, staged_items(repository, checker.policy.pr_files), advice)
+
+
+def _commit_msg(arguments: list[str], policy: str | None) -> int:
+    from gate.git.message import Cleanup, has_diff, stored_message
+
+    if len(arguments) != 1:
+        raise UsageError("`gate hook commit-msg` takes the path of the message file")
+    path = os.path.abspath(arguments[0])
+    if (content := read_bounded(path)) is None:
+        raise InputError(f"{path}: the message is too large to check; shorten it")
+    edited = os.environ.get("GIT_EDITOR") != ":"  # how git tells a hook that no editor ran
+    try:
+        repository = Repository()
+        checker = open_checker(repository, policy, notice=False)  # pre-commit has just given it
+        comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
+        cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
+        parts = message_parts(content, repository.setting("i18n.commitencoding"))
+        draft = Draft([p._replace(text=stored_message(p.text, cleanup)) for p in parts], arguments[0], channel="commit")
+        code = _report(Examiner(checker, repository.top, repository.readers_before_push()), [draft])
+    except GateError as error:
+        raise type(error)(f"{error}\n{_where_it_is(path, edited, has_diff(content))}") from None
+    if code != PASSED:
+        console.notify(_where_it_is(path, edited, has_diff(content)))
+    return code
+
+
+def _where_it_is(path: str, edited: bool, verbose: bool) -> str:
+    from shlex import quote
+
+    # Without the same flags, git would store its own comments and the diff as part of the message.
+    flags = ("--edit --verbose " if verbose else "--edit ") if edited else ""
+    step = "To take it up again" if edited else "Edit it, then"
+    return f"nothing was committed. Your message is kept in {path}\n{step}: git commit {flags}--file {quote(path)}"
+
+
+def _pre_push(arguments: list[str], policy: str | None) -> int:
+    from gate.git.holdings import held_commits
+
+    repository, environment = Repository(), os.environ
+    told: dict[str, str | None] = {}
+    if len(arguments) == 2:
+        url, refs = arguments[1], []
+        for target, name, there in _updates(console.read_standard_input()):
+            told[name] = there
+            if target:
+                refs.append(PushedRef(name, target, is_new=there is None))
+    elif not arguments and (url := environment.get("PRE_COMMIT_REMOTE_URL", "")):
+        # The framework's own starting commit is a guess from tracking branches, so it is not used.
+        target = environment.get("PRE_COMMIT_TO_REF") or environment.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+        refs = [PushedRef(environment.get("PRE_COMMIT_REMOTE_BRANCH", ""), target)]
+    else:
+        raise UsageError("`gate hook pre-push` takes the remote's name and URL, and the refs on standard input")
+    if not refs:
+        return PASSED
+    recipient = repository.as_recipient(url)
+    examiner = Examiner(open_checker(repository, policy), repository.top, [recipient])
+    advice = (
+        "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
+        "An [[allow]] with `commits` excuses old history."
+    )
+    return _report(examiner, pushed_items(repository, refs, held_commits(repository, recipient, told)), advice)
+
+
+def _updates(listing: bytes) -> Iterable[tuple[str | None, str, str | None]]:
+    """Yield our object, the remote's ref and the remote's object. None stands for git's row of zeros."""
+    for line in filter(None, os.fsdecode(listing).split("\n")):
+        if not (found := re.fullmatch(_UPDATE, line.rstrip("\r"))):
+            raise InputError("could not check: the refs on standard input are not as git lists them for pre-push")
+        ours, theirs = (name if name.strip("0") else None for name in (found[1], found[3]))
+        yield ours, found[2], theirs
