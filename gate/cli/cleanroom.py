@@ -92,7 +92,7 @@ def handoff(
     """
     from gate import cleanroom
 
-    arguments = _arguments(known, notes, policy) | {"allow": allow, "channel": channel, "strict": strict}
+    arguments = _arguments(known, notes, policy, allow=allow, channel=channel, strict=strict)
     try:
         made = cleanroom.handoff(_source(draft), to, out=out, reader=reader, style=style, kind=kind, **arguments)
     except Blocked as blocked:
@@ -100,9 +100,14 @@ def handoff(
     if not command:
         _show(made.report, format, sys.stderr)
         lists = {"--to": to, "--known": known, "--notes": notes, "--allow": allow}
-        flags = [word for flag, values in lists.items() for value in values or () for word in (flag, value)]
-        flags += ["--channel", channel] * bool(channel) + ["--policy", policy] * bool(policy) + ["--strict"] * strict
-        again = shlex.join(["gate", "check", "FILE", *map(str, flags)])
+        pairs = [(flag, value) for flag, values in lists.items() for value in values or ()]
+        flags = [
+            word
+            for flag, value in (*pairs, ("--channel", channel), ("--policy", policy))
+            if value
+            for word in (flag, value)
+        ]
+        again = shlex.join(["gate", "check", "FILE", *flags, *["--strict"] * strict])
         console.notify(f"wrote {', '.join(made.files)} to {out}\ncheck what comes back: {again}")
         return PASSED
     try:
@@ -137,7 +142,7 @@ def review(
     """
     from gate import cleanroom
 
-    arguments = _arguments(known, notes, policy) | {"allow": allow, "channel": channel, "strict": strict}
+    arguments = _arguments(known, notes, policy, allow=allow, channel=channel, strict=strict)
     arguments |= {"timeout": timeout, "on_output": console.notify if verbose else None}
     report = cleanroom.review(_source(draft), to, command=command, reader=reader, style=style, kind=kind, **arguments)
     reporter = Reporter(format)
@@ -154,8 +159,8 @@ def _source(draft: str) -> Path | bytes:
     return console.read_standard_input() if draft == "-" else Path(draft)
 
 
-def _arguments(known: list[str] | None, notes: list[str] | None, policy: str | None) -> dict[str, Any]:
-    return {"known": texts_of(known or ()), "notes": texts_of(notes or ()), "gate": Gate(load_checker(policy))}
+def _arguments(known: list[str] | None, notes: list[str] | None, policy: str | None, **rest: object) -> dict[str, Any]:
+    return {"known": texts_of(known or ()), "notes": texts_of(notes or ()), "gate": Gate(load_checker(policy)), **rest}
 
 
 def _show(report: Report, format: str, stream: TextIO) -> int:
