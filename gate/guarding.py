@@ -133,7 +133,7 @@ def _leaves(value: object, name: str) -> Iterator[object]:
     if isinstance(value, list | tuple | set | frozenset):
         for item in sorted(value, key=str) if isinstance(value, set | frozenset) else value:
             yield from _leaves(item, name)
-    elif isinstance(value, int | float):
+    elif isinstance(value, int | float) or type(value).__module__ in ("datetime", "decimal", "uuid"):
         yield str(value)
     elif value is not None:
         yield value

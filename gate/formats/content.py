@@ -50,7 +50,7 @@ def read_content(
     elif not is_binary(data):
         first = len(reading.parts)
         read_encoded_text(reading, data, filename, charset=charset)
-        if data.startswith(b"#!") or re.search(_SOURCE_CODE, filename):
+        if re.match(rb"#!|\s*+(?:<[?!][^<>]*+>\s*+)*+<svg\b", data) or re.search(_SOURCE_CODE, filename):
             reading.as_code(first)
     else:
         from gate.formats.opaque import read_opaque

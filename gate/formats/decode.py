@@ -35,8 +35,8 @@ def decode_text(data: bytes, name: str) -> tuple[str, str]:
     try:
         text = data.decode(codec)
     except UnicodeDecodeError as error:
-        if codec == "utf-8" and _is_plainly_western(data):
-            return data.decode("cp1252"), "cp1252"
+        if codec == "utf-8" and (legacy := _legacy_codec(data)) and (legacy_text := _attempt(data, legacy)):
+            return legacy_text, legacy
         line = data[: error.start].decode(codec, "replace").count("\n") + 1
         cause = "it is damaged, or in a legacy encoding that cannot be told from others"
         label = codec.removesuffix("-sig").upper()
@@ -59,7 +59,7 @@ def decode_leniently(data: bytes, charset: str | None = None) -> tuple[list[str]
         return list(dict.fromkeys(guesses)), False
     if labelled is None or labelled.removeprefix("\ufeff") == found:
         return [found], True
-    if found_codec == "cp1252":
+    if not found_codec.startswith(("utf", "iso2022")):
         return [labelled], True
     # Labels are often wrong, and bytes are seldom valid UTF-8 by chance.
     return ([labelled, found] if data.isascii() else [found, labelled]), True
@@ -107,6 +107,13 @@ def _holds_narrow_text(data: bytes, text: str) -> bool:
     """Return whether the text's ideographs are really pairs of ASCII letters, as after `>>` onto a UTF-16 file."""
     narrow = sum(len(run) for run in re.findall(rb"[ -~\r\n]{8,}", data) if b" " in run or b"\n" in run)
     return bool(narrow) and narrow > 1.5 * len(re.findall("[\u3400-\ufaff]", text))
+
+
+def _legacy_codec(data: bytes) -> str | None:
+    declared = re.search(rb"""(?i)<(?:meta|\?xml)\b[^<>]{0,200}?(?:charset|encoding)=["']?([\w-]+)""", data[:4096])
+    if declared and (codec := _codec_for(declared[1].decode())) and _attempt(b"<a>", codec) == "<a>":
+        return codec
+    return "cp1252" if _is_plainly_western(data) else None
 
 
 def _is_plainly_western(data: bytes) -> bool:

@@ -8,7 +8,9 @@ from gate.formats.reading import Reading
 
 ENTITY = r"&(?:#[0-9]{1,32}|#[xX][0-9a-fA-F]{1,32}|[A-Za-z][A-Za-z0-9]{1,31});?"
 ADDRESS_ESCAPE = re.compile(rf"{ENTITY}|(?:%[0-9A-Fa-f]{{2}})++")
+# A terminal's colour codes count too, since they are glued to the word that they colour.
 BACKSLASH_ESCAPE = re.compile(
+    r"(?:\x1b|\\u001[bB])\[[\d;]{0,20}[mK]|"
     r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
 )
 _CONTROLS = {"b": " ", "f": "\n", "n": "\n", "r": "\r", "t": "\t"}
@@ -25,6 +27,8 @@ def unescape(found: re.Match[str]) -> str:
         return unescape_entity(escape)
     if escape[0] == "%":
         return bytes.fromhex(escape.replace("%", "")).decode("utf-8", "replace")
+    if "[" in escape:
+        return ""
     if escape[1] == "u":
         return bytes.fromhex(escape.replace("\\u", "")).decode("utf-16-be", "replace")
     return _CONTROLS.get(escape[1], escape[1])

@@ -17,10 +17,13 @@ _PROSE_HEADERS = ("comments", "content-description", "thread-topic")
 _ID_HEADERS = ("message-id", "resent-message-id", "in-reply-to", "references", "content-id")
 # Written by servers, or read elsewhere. Their signatures, dates and host names would match terms and facts by chance.
 _MECHANICS = re.compile(
-    r"(?:resent-)?date|mime-version|content-(?:type|disposition|transfer-encoding|length|md5|language)|(?:x-)?received"
+    r"(?:resent-)?date|mime-version|content-(?:transfer-encoding|length|md5|language)|(?:x-)?received"
     r"|received-spf|return-path|delivered-to|authentication-results|(?:x-google-)?dkim-signature|arc-[a-z-]+|autocrypt"
     r"|thread-index|x-gm-(?:message-state|gg|features)|x-google-smtp-source|x-microsoft-antispam[a-z-]*"
     r"|x-ms-exchange-[a-z0-9-]+|x-forefront-antispam-report|(?:x-)?face"
+)
+_MIME_PARAMETERS = re.compile(
+    r"boundary|charset|(?:file)?name|format|delsp|method|micalg|protocol|size|[\w-]*(?:date|type)"
 )
 _WORD = r"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]{0,2000})\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
@@ -74,6 +77,10 @@ class Headers:
             elif lower in _ID_HEADERS:
                 ids = re.sub(r"@[^\s>]*+|[A-Za-z0-9+=]{20,}+", "", self.decode(value))
                 sections.add("headers", ids, place=place, channel="code")
+            elif lower in ("content-type", "content-disposition"):
+                for key, text in self.parameters(lower).items():
+                    if not _MIME_PARAMETERS.fullmatch(key):
+                        sections.add("headers", text, place=place, channel="code")
             elif not _MECHANICS.fullmatch(lower):
                 sections.add("headers", f"{name}: {self.decode(value)}", place=place, channel="code")
         sections.close()

@@ -11,8 +11,6 @@ from gate.formats.text import read_text
 from gate.formats.view import Through, View
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')
-# Tracebacks are coloured, and the codes would be glued to the words beside them.
-_ESCAPE = re.compile(rf"\\u001[bB]\[[\d;]{{0,20}}m|{BACKSLASH_ESCAPE.pattern}")
 _BOOKKEEPING = ("cell_type", "execution_count", "output_type", "nbformat", "nbformat_minor")
 _STRUCTURE = (*_BOOKKEEPING, "cells", "source", "outputs", "metadata", "data", "text", "name", "id", "attachments")
 
@@ -43,7 +41,7 @@ def read_notebook(reading: Reading, source: str) -> bool:
         view = views.get((label, prose)) or views.setdefault((label, prose), View(source))
         if is_key or field != previous or field[-1] not in ("source", "text", "text/plain", "text/markdown"):
             view.end_line()
-        view.rewrite(start, end, _ESCAPE, lambda found: "" if found[0].endswith("m") else unescape(found))
+        view.rewrite(start, end, BACKSLASH_ESCAPE, unescape)
         previous = field
     for (label, prose), view in views.items():
         if prose:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -19,6 +19,9 @@ from gate.formats.escapes import ADDRESS_ESCAPE, unescape
 from gate.formats.opaque import LOGO_PIXELS, read_strings
 from gate.formats.reading import Reading
 from gate.formats.sections import Sections
+
+# Keeps pypdf's warnings, which may quote the file, off standard error.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 # pypdf reads drawing instructions far more slowly than we read text, so they have a limit of their own.
 MAX_PAGE_BYTES = 16 << 20
@@ -43,12 +46,11 @@ _XMP_MACHINERY = re.compile(
 
 def read_pdf(reading: Reading, data: bytes) -> None:
     try:
-        with _damage_noted(reading, ""):
-            document = PdfReader(BytesIO(data))
-            if document.is_encrypted and not document.decrypt(""):
-                return reading.skip("input.locked")
-            reading.count(len(document.pages))
-            pages = list(document.pages)
+        document = PdfReader(BytesIO(data))
+        if document.is_encrypted and not document.decrypt(""):
+            return reading.skip("input.locked")
+        reading.count(len(document.pages))
+        pages = list(document.pages)
     except GateError:
         raise
     except (DependencyError, NotImplementedError):
@@ -86,6 +88,10 @@ def _read_page(reading: Reading, page: PageObject, label: str) -> None:
         view.rewrite(0, len(text), re.compile(r"(?<=\w)-\n(?=\w)"), lambda _: "")
         view.add_to(reading, label, "code")
     resources = list(_resources(page))
+    streams = _resolve(page.get("/Contents", []))
+    forms = [item for item in resources if item.get("/Subtype") == "/Form"]
+    if any(_is_damaged(_resolve(item)) for item in [*(streams if isinstance(streams, list) else [streams]), *forms]):
+        reading.skip("input.malformed", label)
     pictures = [_area(item) for item in resources if item.get("/Subtype") == "/Image"]
     # Without any text, even a small picture or a drawing may be the page's words.
     is_drawn = bool(pictures) or len(drawing) > 2000 or b" ID" in drawing or b"\nID" in drawing
@@ -107,6 +113,20 @@ def _resources(page: PageObject) -> Iterator[Any]:
                     seen.add(id(item))
                     holders.append(item)
                     yield item
+
+
+def _is_damaged(stream: Any) -> bool:
+    """pypdf only logs a stream that it cannot unpack, and goes on as if it were empty."""
+    if not isinstance(stream, StreamObject):
+        return True
+    size, packed = len(stream.get_data()), stream._data
+    if stream.get("/Filter") not in ("/FlateDecode", ["/FlateDecode"]):
+        return not size and len(packed) > 32
+    try:
+        zlib.decompressobj().decompress(packed, 2 * size + 1024)
+    except zlib.error:
+        return True
+    return False
 
 
 def _area(image: Any) -> int:
@@ -151,12 +171,12 @@ class _Strings:
             return [(key, item) for item in value if not isinstance(item, int | float)]
         elif isinstance(value, StreamObject):
             if key in ("/Metadata", "/JS", "/RC", "/V", "/XFA"):
-                self._add(key, decode_leniently(self._unpack(value))[0][0], label)
+                self._add(key, decode_leniently(self._unpack(value, label))[0][0], label)
         elif isinstance(value, dict) and value.get("/Type") != "/Page":
             name = str(_resolve(value.get("/UF") or value.get("/F")))
             streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
             for stream in streams.values():
-                read_content(self._reading.inside(name), self._unpack(stream), name)
+                read_content(self._reading.inside(name), self._unpack(stream, name), name)
             is_signature = "/ByteRange" in value
             return [
                 item for item in value.items() if item[0] != "/EF" and not (is_signature and item[0] == "/Contents")
@@ -172,7 +192,9 @@ class _Strings:
             text = ADDRESS_ESCAPE.sub(unescape, text)
         self._sections.add(label, text.replace("\r", "\n"), channel=None if key in _PROSE_KEYS else "code")
 
-    def _unpack(self, stream: StreamObject) -> bytes:
+    def _unpack(self, stream: StreamObject, label: str) -> bytes:
+        if _is_damaged(stream):
+            self._reading.skip("input.malformed", label)
         data = stream.get_data()
         self._reading.unpack(len(data))
         return data
@@ -182,8 +204,7 @@ class _Strings:
 def _damage_contained(reading: Reading, label: str) -> Iterator[None]:
     """Turn a failure into a finding about one place, so that the rest is still read."""
     try:
-        with _damage_noted(reading, label):
-            yield
+        yield
     except GateError:
         raise
     except LimitReachedError:
@@ -192,28 +213,3 @@ def _damage_contained(reading: Reading, label: str) -> Iterator[None]:
         reading.skip("input.locked", label)
     except Exception:
         reading.skip("input.malformed", label)
-
-
-class _Warnings(logging.Handler):
-    """pypdf only logs a stream that it cannot unpack, and goes on as if it were empty."""
-
-    current = threading.local()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if (place := getattr(self.current, "place", None)) and (
-            record.name == "pypdf.filters" or re.search("not defined|Impossible to decode", str(record.msg))
-        ):
-            place[0].skip("input.malformed", place[1])
-
-
-# Having a handler also keeps pypdf's warnings, which may quote the file, off standard error.
-logging.getLogger("pypdf").addHandler(_Warnings())
-
-
-@contextmanager
-def _damage_noted(reading: Reading, label: str) -> Iterator[None]:
-    outer, _Warnings.current.place = getattr(_Warnings.current, "place", None), (reading, label)
-    try:
-        yield
-    finally:
-        _Warnings.current.place = outer

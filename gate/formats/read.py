@@ -126,7 +126,10 @@ def _read_bytes(reading: Reading, data: bytes, kind: str, filename: str) -> list
 def _read_mail(reading: Reading, source: Any) -> list[str]:
     from gate.formats.mail import read_mail
 
-    return read_mail(reading, source)
+    try:
+        return read_mail(reading, source)
+    except RecursionError:  # multiparts and archives in turn, each within its own limit
+        raise reading.past_limit("is nested too deeply") from None
 
 
 def _is_message(source: object) -> bool:

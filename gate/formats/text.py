@@ -22,7 +22,7 @@ _MARKUP_SIGNS = (
     ("%", r"%[0-9A-Fa-f]{2}"),
     ("*", r"\*(?<=\w\*)\*{0,2}\w"),
 )
-_ESCAPE_SIGNS = (("\\", r"\\(?:[nrt]|u[0-9a-fA-F]{4})"),)
+_ESCAPE_SIGNS = (("\\", r"\\(?:[nrt]|u[0-9a-fA-F]{4})"), ("\x1b", r"\x1b\["))
 _MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 
 

@@ -17,7 +17,12 @@ def test_unicode_is_read_with_or_without_a_mark_and_written_back_unchanged(text,
 
 
 @pytest.mark.parametrize(
-    ("text", "codec"), [("café “Amber Kestrel” – Größe", "cp1252"), ("東京 Amber Kestrel", "iso2022_jp")]
+    ("text", "codec"),
+    [
+        ("café “Amber Kestrel” – Größe", "cp1252"),
+        ("東京 Amber Kestrel", "iso2022_jp"),
+        ("<meta charset=windows-1254>kırlangıç", "cp1254"),
+    ],
 )
 def test_a_legacy_encoding_is_read_where_it_is_no_guess(text, codec):
     assert decode_text(text.encode(codec), "note.txt")[0] == text

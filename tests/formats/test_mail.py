@@ -53,6 +53,7 @@ FORMS = {
         (HEAD + b"Subject: Hi\nSubject: Amber\n Kestrel\n\nHi", "subject"),
         (HEAD + b'Cc: "Amber Kestrel" <x@mill.example>\n\nHi', "Cc header"),
         (HEAD + b"Cc: amber-kestrel@mill.example\n\nHi", "Cc header"),
+        (HEAD + b'Content-Type: text/plain; project="Amber Kestrel"\n\nHi', "Content-Type header"),
         (HEAD + b"X-Project: Amber Kestrel\n\nHi", "X-Project header"),
         (HEAD + b"\nFine.\n\n> On Amber\n> Kestrel", "body"),
         (HEAD + b"Content-Transfer-Encoding: base64\n\n" + LEAK, "body"),

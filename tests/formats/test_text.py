@@ -84,6 +84,8 @@ def test_tags_anywhere_in_a_term_never_hide_it(guardian):
         ("pasted", "one\ntwo\nSee Amber\n<b>Kestrel</b>\nthree\nfour", "Amber\n<b>Kestrel"),
         ("a.json", json.dumps({"a": "x\nAmber\nKestrel"}), "Amber\\nKestrel"),
         ("a.txt", json.dumps([{"a": "🐦 صقر"}]), "\\u0635\\u0642\\u0631"),
+        ("a.json", json.dumps({"a": "\x1b[31mamber kestrel\x1b[0m"}), "amber kestrel"),
+        ("a.log", "\x1b[1;31mamber\x1b[0m kestrel", "amber\x1b[0m kestrel"),
         ("a.py", 'print("to do:\\namber kestrel")', "amber kestrel"),
         ("a.csv", 'id;note\r\n1;"Amber\nKestrel"\r\n', "Amber\nKestrel"),
         ("a.svg", "<svg><text>Amber <tspan>Kestrel</tspan></text></svg>", "Amber <tspan>Kestrel"),
