@@ -211,7 +211,7 @@ def reopen(case: Case, form: Form = "text", policy: PolicyPath = None) -> int:
 
 def _erase(erase: Callable[[bool], Erasure], yes: bool, dry_run: bool, form: str) -> int:
     erasure = erase(True)
-    if erasure.records or erasure.grants or erasure.expired_backups or erasure.backups:
+    if erasure.records or erasure.grants or erasure.expired_backups:
         # A log of an unattended run must not become the copy that outlives the fact.
         console.notify(output.erasure_preview(erasure, with_text=on_terminal() and not yes))
         if erasure.records:

@@ -13,7 +13,7 @@ from gate.memory.store import StoreFile
 from gate.userdirs import write_private
 
 BACKUP_DAYS = 30
-# A backup has no indexes. This stands in the analyser's place, with the store's path, until someone writes to the file.
+# A backup has no index. This stands in the analyser's place, with the store's path, until someone writes to the file.
 _BACKUP_OF = "backup of "
 
 
@@ -28,8 +28,7 @@ def make(store: StoreFile, target: str | None, today: str) -> str:
     with store.writing() as database, blank(target) as copy, translated(target):
         database.verify()
         copy.connection.deserialize(database.connection.serialize())
-        for statement in sql.CLEAR_INDEXES:
-            copy.rows(statement)
+        copy.rows(sql.CLEAR_INDEX)
         copy.rows(sql.SET_ANALYSER, analyser=_BACKUP_OF + _name(store))
         copy.rows(sql.COMPACT)
         ledger.note_backup(store.path, target, today)

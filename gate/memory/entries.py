@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gate.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
-from gate.memory import index, sql
+from gate.memory import index, postings, sql
 from gate.memory.database import Database
 from gate.memory.recall import is_closed
 from gate.memory.records import (
@@ -112,12 +112,14 @@ def label(store: StoreFile, chosen: Selector, context: str, today: str) -> list[
 
 
 def label_in(database: Database, chosen: Selector, context: str, until: str) -> list[str]:
-    ids = [record.id for record in selected(database, chosen._replace(context=UNLABELLED))]
+    records = selected(database, chosen._replace(context=UNLABELLED))
+    ids = [record.id for record in records]
     if not ids or not set(chosen.ids or ()).issubset(ids):
         raise UsageError("only unlabelled records can be labelled; see `gate memory history --context unlabelled`")
     _add_context(database, context)
-    for statement in sql.LABEL:
-        database.rows(statement, ids=ids, context=context, until=until)
+    postings.remove(database, ids)
+    database.rows(sql.LABEL, ids=ids, context=context, until=until)
+    index.file_records(database, {record.id: index.analyse(record.text) for record in records})
     return ids
 
 

@@ -1,10 +1,10 @@
-"""Erase records for good: from the store and its indexes, from its backups, and from the usage log."""
+"""Erase records for good: from the store and its index, from its backups, and from the usage log."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gate.errors import StoreError, UsageError
-from gate.memory import backups, ledger, sql, usage
+from gate.memory import backups, ledger, postings, sql, usage
 from gate.memory.database import Database, translated
 from gate.memory.entries import NO_SUCH_RECORD, Selector, selected
 from gate.memory.records import Record, days_after, record_from
@@ -84,8 +84,13 @@ def _delete(store: StoreFile, database: Database, ids: list[str], grants: list[s
         ledger.note_gone(store.path, [*ids, *grants])
         with translated(store.path):
             usage.scrub(store.path, {*ids, *grants})
-        for statement in sql.ERASE:
-            database.rows(statement, ids=ids, grants=grants)
+        _delete_rows(database, ids, grants)
+
+
+def _delete_rows(database: Database, ids: list[str], grants: list[str]) -> None:
+    postings.remove(database, ids)
+    for statement in sql.ERASE:
+        database.rows(statement, ids=ids, grants=grants)
 
 
 def _erase_from_backups(store: StoreFile, choose: _Choice, ids: list[str], grants: list[str]) -> None:
@@ -97,8 +102,7 @@ def _erase_from_backups(store: StoreFile, choose: _Choice, ids: list[str], grant
                 its_records, its_grants = choose(backup)
                 ledger.note_gone(store.path, {*(record.id for record in its_records), *its_grants} - {*ids, *grants})
                 doomed = [entry for (entry,) in backup.rows(sql.ALL_IDS) if ledger.mark_of(entry) in gone]
-                for statement in sql.ERASE:
-                    backup.rows(statement, ids=[*doomed, *(r.id for r in its_records)], grants=[*doomed, *its_grants])
+                _delete_rows(backup, [*doomed, *(record.id for record in its_records)], [*doomed, *its_grants])
             backup.rows(sql.COMPACT)
         except StoreError:
             failures.append(backup.path)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from gate.contexts import UNLABELLED
 from gate.detect.facts import ANALYSER_VERSION, FULL_SHARE, FactIndex, GuardedFact
 from gate.match import Action, Cause, detector_of
-from gate.memory import sql, usage
+from gate.memory import postings, sql, usage
 from gate.memory.database import Database, connect, translated
 from gate.memory.leave import leave_for
 from gate.policy.model import MemorySettings, Store
@@ -40,7 +40,10 @@ class StoreGuard:
             analyser, revision = database.state()
             if analyser == ANALYSER_VERSION:
                 self._refiled = None
-                return self._guarded(database, sql.CANDIDATES, keys=list(keys), full=FULL_SHARE)
+                seqs = postings.reaching(database, keys, FULL_SHARE)
+                if len(facts := self._guarded(database, sql.GUARDED, seqs=seqs)) < len(seqs):
+                    raise database.damaged()
+                return facts
             # Another analyser's keys could miss a fact, and a check may not write: so it files them all in memory.
             refiled = self._refiled
             if refiled is None or refiled[0] != revision:

@@ -1,15 +1,16 @@
 """File each record when it is written: under its anchors for the scanner, and under its stems for recall."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gate.detect.facts import ANALYSER_VERSION, filing
-from gate.memory import sql
+from gate.memory import postings, sql
 from gate.memory.database import Database
 from gate.text.fold import Folded
 from gate.text.words import weight, whole
 
 _TYPICAL_KEYS = 8
+_ORDINARY_DENSITY = 80
 _LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shorter
 
 
@@ -32,15 +33,21 @@ def analyse(text: str) -> Analysis:
 
 def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
     """`analyses` is by record id."""
-    anchors: list[tuple[str, int, int]] = []
-    words: list[tuple[str, int, int, int]] = []
-    for record, seq, place in database.rows(sql.PLACES_OF, ids=list(analyses)):
-        shares, keys = analyses[record]
-        density = round(100 / (1 + _LENGTH_PENALTY * min(len(keys) / _TYPICAL_KEYS, 10)))
-        anchors += [(key, seq, share) for key, share in shares.items()]
-        words += [(key, place, seq, density) for key in keys]
-    database.insert(sql.ADD_ANCHOR, sorted(anchors))
-    database.insert(sql.ADD_WORD, sorted(words))
+
+    def entries() -> Iterator[postings.Posting]:
+        for record, seq, place in database.rows(sql.PLACES_OF, ids=list(analyses)):
+            shares, keys = analyses[record]
+            density = round(100 / (1 + _LENGTH_PENALTY * min(len(keys) / _TYPICAL_KEYS, 10)))
+            yield from ((key, postings.SCANNER, seq, share) for key, share in shares.items())
+            yield from ((key, place, seq, density) for key in keys)
+
+    postings.add(database, entries())
+
+
+def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> list[int]:
+    """Rank the records of these places that share a key with the query; no other context's list is read."""
+    weights = {key: round(10 * weight) for key, weight in keys.items()}
+    return postings.ranked(database, weights, places, round(10 * least_weight * _ORDINARY_DENSITY))
 
 
 def is_stale(database: Database) -> bool:
@@ -48,9 +55,8 @@ def is_stale(database: Database) -> bool:
 
 
 def refile(database: Database) -> None:
-    """Inside a write, rebuild indexes that another version of the analyser made."""
+    """Inside a write, rebuild an index that another version of the analyser made."""
     if is_stale(database):
-        for statement in sql.CLEAR_INDEXES:
-            database.rows(statement)
+        database.rows(sql.CLEAR_INDEX)
         file_records(database, {record: analyse(text) for record, text in database.rows(sql.ALL_TEXTS)})
         database.rows(sql.SET_ANALYSER, analyser=ANALYSER_VERSION)

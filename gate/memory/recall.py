@@ -1,7 +1,7 @@
 """Give readers the current records that each of them may have.
 
-`Reader.may_have`, which the judge also asks, decides on the contexts and the granted facts. The query is given those
-alone, so nothing else is ranked or read.
+`Reader.may_have`, which the judge also asks, decides on the contexts and the granted facts. The queries are given
+those alone, so no other context's words are ranked and no other record is read.
 """
 
 import warnings
@@ -14,7 +14,7 @@ from gate.contexts import KINDS, PUBLIC
 from gate.errors import UsageError
 from gate.memory import sql, usage
 from gate.memory.database import Database
-from gate.memory.index import search_keys
+from gate.memory.index import search, search_keys
 from gate.memory.leave import Leave, leave_for
 from gate.memory.records import MAX_TEXT, Record, case_of, record_from
 from gate.memory.store import StoreFile
@@ -77,13 +77,13 @@ def recall(
     keys = _query_keys(query)
     with store.reading() as database:
         leave = leave_for(database, contexts, store.settings, today)
-        scope = _scope(database, readers, leave) | {"limit": limit or -1, "today": today}
+        scope = _scope(database, readers, leave) | {"today": today}
         if any(is_closed(database, context) for context in contexts):
             rows = []
         elif keys is None:
-            rows = database.rows(sql.LATEST, **scope)
+            rows = database.rows(sql.LATEST, limit=limit or -1, **scope)
         else:
-            rows = database.rows(sql.SEARCH, query=keys, least=0, without=[], **scope)
+            rows = _first(database, search(database, keys, scope["places"]), limit, without=[], **scope)
     found = list(map(record_from, rows))
     return _accounted(store, readers, found, leave, today) if store.exists() else found
 
@@ -102,23 +102,26 @@ def elsewhere(store: StoreFile, context: str, query: str, today: str) -> list[Hi
             for name, place in database.rows(sql.OPEN_CONTEXTS_FROM, stems=list(KINDS))
             if name not in settled and name not in has["plain"] and not reader.is_barred_from(name)
         }
-        rows = database.rows(
-            sql.SEARCH,
-            query=keys,
-            least=min(_RELEVANT_WEIGHT, sum(keys.values()) / 2),
-            places=list(others.values()),
-            whole=list(others),
-            plain=[],
-            facts=[],
-            without=[*has["facts"], *(fact for _, fact in declined if fact)],
-            limit=_MOST_HINTS,
-            today=today,
+        ranked = search(database, keys, list(others.values()), min(_RELEVANT_WEIGHT, sum(keys.values()) / 2))
+        without = [*has["facts"], *(fact for _, fact in declined if fact)]
+        rows = _first(
+            database, ranked, _MOST_HINTS, whole=list(others), plain=[], facts=[], without=without, today=today
         )
     return [Hint(r.id, r.context, r.source, r.time, r.sensitive) for r in map(record_from, rows)]
 
 
 def is_closed(database: Database, context: str) -> bool:
     return any(closed for (closed,) in database.rows(sql.CLOSED, case=case_of(context)))
+
+
+def _first(database: Database, ranked: list[int], limit: int | None, **conditions: object) -> list[Any]:
+    """Read ranked records, in growing steps, until enough of them are current."""
+    rows: list[Any] = []
+    start, step = 0, limit or len(ranked)
+    while start < len(ranked) and (limit is None or len(rows) < limit):
+        rows += database.rows(sql.RANKED, seqs=ranked[start : start + step], **conditions)
+        start, step = start + step, step * 4
+    return rows[:limit]
 
 
 def _query_keys(query: str | None) -> dict[str, float] | None:

@@ -51,14 +51,15 @@ CREATE TABLE grants (
     CHECK (NOT (context GLOB 'personal*' AND recipient GLOB 'shared*'))
 );
 CREATE INDEX grants_by_recipient ON grants (recipient);
-CREATE TABLE anchors (key TEXT, seq INTEGER, share INTEGER NOT NULL, PRIMARY KEY (key, seq)) WITHOUT ROWID;
-CREATE TABLE words (
-    key TEXT, place INTEGER, seq INTEGER, density INTEGER NOT NULL, PRIMARY KEY (key, place, seq)
-) WITHOUT ROWID;
+CREATE TABLE postings (
+    key TEXT NOT NULL, place INTEGER NOT NULL, block INTEGER NOT NULL,
+    seqs BLOB NOT NULL, amounts BLOB NOT NULL, checksum INTEGER NOT NULL,
+    UNIQUE (key, place, block)
+);
 """
 # `line` is the id of a fact's first version, which its corrections share. `contexts` has a row for each context that
-# holds a record; closing a case marks its own row and those below it. `anchors` (for the scanner) and `words` (for
-# recall) are derived from the text, by the analyser that `state` names.
+# holds a record; closing a case marks its own row and those below it. `postings` is derived from
+# the texts, by the analyser that `state` names.
 
 # A rollback journal, unlike a write-ahead log, lets a check read without creating a file, and keeps no old page.
 SET_UP = "PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
@@ -90,19 +91,22 @@ _IS_LATEST = "NOT EXISTS (SELECT 1 FROM records newer WHERE newer.corrects = r.i
 _IS_CURRENT = f"c.closed IS NULL AND {_ENDS} >= :today AND {_IS_LATEST}"
 
 # The scanner
-_GUARDED = "SELECT r.text, r.context, r.id, r.sensitive FROM"
-CANDIDATES = f"""{_GUARDED} (
-    SELECT a.seq FROM json_each(:keys) k CROSS JOIN anchors a ON a.key = k.value
-    GROUP BY a.seq HAVING sum(a.share) >= :full
-) found LEFT JOIN records r USING (seq) ORDER BY found.seq"""
-ALL_GUARDED = f"{_GUARDED} records r ORDER BY seq"
+GUARDED = f"SELECT text, context, id, sensitive FROM records WHERE seq {_among('seqs')} ORDER BY seq"
+ALL_GUARDED = "SELECT text, context, id, sensitive FROM records ORDER BY seq"
 
-# The indexes
+# The index
 ALL_TEXTS = "SELECT id, text FROM records"
 PLACES_OF = f"SELECT r.id, r.seq, c.place FROM {_RECORDS} WHERE r.id {_among('ids')}"
-ADD_ANCHOR = "INSERT INTO anchors VALUES (?, ?, ?)"
-ADD_WORD = "INSERT INTO words VALUES (?, ?, ?, ?)"
-CLEAR_INDEXES = ("DELETE FROM anchors", "DELETE FROM words")
+LAST_SEQ = "SELECT max(seq) FROM records"
+ADD_POSTINGS = """INSERT INTO postings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key, place, block) DO UPDATE SET
+    seqs = CAST(seqs || excluded.seqs AS BLOB), amounts = CAST(amounts || excluded.amounts AS BLOB),
+    checksum = checksum + excluded.checksum"""
+POSTINGS = f"SELECT key, seqs, amounts, checksum FROM postings WHERE key {_among('keys')} AND place {_among('places')}"
+POSTINGS_IN = f"""SELECT rowid, seqs, amounts, checksum FROM postings
+    WHERE place {_among("places")} AND block {_among("blocks")}"""
+SET_POSTINGS = "UPDATE postings SET seqs = ?, amounts = ?, checksum = ? WHERE rowid = ?"
+DROP_POSTINGS = "DELETE FROM postings WHERE rowid = ?"
+CLEAR_INDEX = "DELETE FROM postings"
 SET_ANALYSER = "UPDATE state SET analyser = :analyser"
 
 # Records
@@ -122,11 +126,7 @@ AS_WRITTEN = f"""SELECT {_FIELDS.format("r.until")} FROM records r
     WHERE :context IS NULL OR {_within("context", ":context")} ORDER BY seq"""
 KEEP = f"""UPDATE records SET keep_name = :name, keep_reason = :reason, keep_owner = :owner, keep_until = :until
     WHERE line = {_LINE_OF_ID}"""
-_SEQS = f"(SELECT seq FROM records WHERE id {_among('ids')})"
-LABEL = (
-    f"UPDATE records SET context = :context, until = :until WHERE id {_among('ids')}",
-    f"UPDATE words SET place = (SELECT place FROM contexts WHERE name = :context) WHERE seq IN {_SEQS}",
-)
+LABEL = f"UPDATE records SET context = :context, until = :until WHERE id {_among('ids')}"
 
 # Cases
 CONTEXTS = "SELECT name, closed, until FROM contexts ORDER BY name"
@@ -160,13 +160,9 @@ LATEST = f"""SELECT {_RECORD} FROM records r CROSS JOIN contexts c ON c.name = r
         ORDER BY r.seq DESC LIMIT :limit)
     ORDER BY newest.seq DESC LIMIT :limit
 ) ORDER BY r.seq DESC"""
-# Only the readable contexts' words are looked at. The inner LIMIT keeps the order, so that few records are read.
-SEARCH = f"""SELECT {_RECORD} FROM (
-    SELECT w.seq, sum(q.value) AS weight, sum(q.value * w.density) AS score
-    FROM json_each(:query) q CROSS JOIN words w ON w.key = q.key AND w.place {_among("places")}
-    GROUP BY w.seq HAVING weight >= :least ORDER BY score DESC, w.seq DESC LIMIT -1
-) found CROSS JOIN records r ON r.seq = found.seq CROSS JOIN contexts c ON c.name = r.context
-WHERE {_MAY_HAVE} AND r.id NOT {_among("without")} AND {_IS_CURRENT} LIMIT :limit"""
+RANKED = f"""SELECT {_RECORD} FROM json_each(:seqs) ranked CROSS JOIN records r ON r.seq = ranked.value
+    CROSS JOIN contexts c ON c.name = r.context
+    WHERE {_MAY_HAVE} AND r.id NOT {_among("without")} AND {_IS_CURRENT} ORDER BY ranked.key"""
 
 # Erasing. An expired correction takes the earlier versions with it, or one of them would be the latest again.
 EXPIRED = f"""SELECT {_RECORD} FROM (
@@ -177,8 +173,6 @@ GRANTS_ON = f"""SELECT id FROM grants WHERE fact {_among("ids")} OR until < :end
     OR {_within("context", ":context")} OR {_within("recipient", ":context")}"""
 ALL_IDS = "SELECT id FROM records UNION ALL SELECT id FROM grants"
 ERASE = (
-    f"DELETE FROM anchors WHERE seq IN {_SEQS}",
-    f"DELETE FROM words WHERE seq IN {_SEQS}",
     f"DELETE FROM records WHERE id {_among('ids')}",
     f"DELETE FROM grants WHERE id {_among('grants')} OR fact {_among('ids')}",
     """DELETE FROM contexts WHERE NOT EXISTS (SELECT 1 FROM records WHERE context = name)
