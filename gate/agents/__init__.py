@@ -1,0 +1,1 @@
+"""The hook that stands between a coding agent and its tools."""

@@ -1,0 +1,69 @@
+"""`gate hook claude` and its kin. Hosts let a call run when its hook fails or is slow, so both end in a block here."""
+
+import _thread
+import os
+import sys
+
+from gate.agents.hosts import STOP, Answer, Decision, answer, read_event
+from gate.cli import console
+from gate.errors import GateError, InputError, UsageError
+
+DEADLINE_SECONDS = 20.0
+MAX_EVENT_BYTES = 64 << 20
+_TELL_THE_USER = "The call was stopped. If you cannot put this right, tell the user; do not work round the check."
+
+
+def run_agent_hook(host: str, arguments: list[str]) -> int:
+    finished = _thread.allocate_lock()
+    finished.acquire()
+    try:
+        policy, seconds = _read_arguments(arguments)
+        _thread.start_new_thread(_stop_at_deadline, (finished, seconds))
+        result = _answer(host, policy)
+    except GateError as error:
+        result = _failure(str(error))
+    except (Exception, KeyboardInterrupt) as error:
+        if os.environ.get("GATE_DEBUG"):
+            raise
+        result = _failure(f"unexpected {type(error).__name__}")  # its message may quote the draft
+    finally:
+        finished.release()
+    console.write(result.output)
+    console.write(result.errors, sys.stderr)
+    return result.code
+
+
+def _answer(host: str, policy: str | None) -> Answer:
+    from gate.agents.decide import decide
+
+    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    if len(data) > MAX_EVENT_BYTES:
+        raise InputError(f"the tool call is larger than {MAX_EVENT_BYTES >> 20} MB; send it in pieces")
+    call = read_event(host, data)
+    return answer(host, decide(call, policy), can_ask=call.can_ask)
+
+
+def _failure(cause: str) -> Answer:
+    from gate.render.terminal import printable
+
+    cause = cause if cause.startswith("could not check") else f"could not check: {cause}"
+    lines = [printable(line) for line in f"gate: {cause}".split("\n")]
+    return answer("", Decision("block", "\n".join([*lines, _TELL_THE_USER])), can_ask=False)
+
+
+def _read_arguments(arguments: list[str]) -> tuple[str | None, float]:
+    words = [piece for word in arguments for piece in (word.split("=", 1) if word.startswith("--") else [word])]
+    given = dict(zip(words[::2], words[1::2], strict=False))
+    seconds = given.get("--deadline", str(DEADLINE_SECONDS))
+    if len(words) % 2 or set(given) - {"--policy", "--deadline"} or not seconds.replace(".", "", 1).isdecimal():
+        raise UsageError("an agent hook takes only --policy FILE and --deadline SECONDS; correct its entry")
+    return given.get("--policy"), float(seconds)
+
+
+def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:
+    """A thread, since a signal would wait for a long match or a database lock to end."""
+    if not finished.acquire(timeout=seconds):
+        try:
+            os.write(2, _failure(f"no verdict within {seconds:g} seconds").errors.encode())
+        finally:
+            os._exit(STOP)

@@ -1,0 +1,60 @@
+"""`gate run`: start a command only if what it would send passes."""
+
+import os
+import sys
+from typing import Annotated
+
+from typer import Argument
+
+from gate.checker import Checker
+from gate.cli import BLOCKED, PASSED, console
+from gate.cli.checking import CheckOptions
+from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
+from gate.cli.reporter import Reporter
+from gate.commands.drafts import UNKNOWN_TEXT, without_template
+from gate.commands.launch import drafts_and_input, start
+from gate.commands.policy import policy_for
+from gate.errors import InputError
+from gate.policy.load import NO_POLICY
+
+
+def run(
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", show_default=False)],
+    to: To = None,
+    known: Known = None,
+    notes: Notes = None,
+    allow: Allow = None,
+    channel: Channel = None,
+    kind: Kind = "auto",
+    policy: PolicyPath = None,
+    format: Format = "text",
+    strict: Strict = False,
+) -> int:
+    """Start COMMAND only if what it would send passes.
+
+    For sendmail, msmtp, mail, mutt, gh, git and curl, their files and recipients are read too. For any other
+    command, standard input and the arguments are checked. Once COMMAND starts, the exit code is its own.
+    """
+    checker = Checker(policy_for(os.getcwd(), policy))
+    if not checker.policy.files:
+        console.notify(NO_POLICY)
+    arguments = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict).arguments()
+    drafts, data = drafts_and_input(command, kind)
+    reports = [without_template(checker.check(draft, **arguments), draft, os.getcwd()) for draft in drafts]
+
+    reporter = Reporter(format, sys.stderr, quiet=True)
+    for report in [report for report in reports if report.findings] or reports[-1:]:
+        reporter.add(report)
+    if (code := reporter.finish()) != PASSED:
+        return code
+    if findings := [finding for report in reports for finding in report.findings]:
+        answer = console.ask("Send it anyway?")
+        if answer is False:
+            console.notify("nothing was sent")
+            return BLOCKED
+        if answer is None and any(finding.rule == UNKNOWN_TEXT for finding in findings):
+            raise InputError(
+                "could not check: some text is not known yet, and there is no terminal to ask on;"
+                f" give it in a file, or pass --allow {UNKNOWN_TEXT}"
+            )
+    return start(command, data)

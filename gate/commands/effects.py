@@ -1,0 +1,125 @@
+"""What everyday programs print and which files they change, as far as their arguments tell."""
+
+import os
+import re
+
+from gate.commands.expand import decode_escapes, within_limit
+from gate.commands.model import HOLE, Call, is_known, path_in, programs, work_tree_of
+from gate.commands.options import parse_options
+
+_GIT_CHANGES = ("checkout", "mv", "restore", "rm")
+
+
+def output_of(call: Call) -> str:
+    program, arguments = call.program, list(call.arguments[1:])
+    if program == "cat":
+        return within_limit([call.read(name) for name in operands_of(call) or ["-"]])
+    if program == "tee":
+        return call.stdin
+    if program == "echo":
+        return _echo(arguments)
+    if program == "printf":
+        return _printf(arguments)
+    if program == "pwd":
+        return call.folder
+    if program == "git":
+        return _git_output(arguments, call.folder)
+    if program == "jq" and any(re.fullmatch(r"-[a-z]*n[a-z]*|--null-input", word) for word in arguments):
+        return _jq_literal(call)
+    if program in programs("plain_output"):
+        return "0\n"
+    if not program or program in programs("silent"):
+        return ""
+    return HOLE
+
+
+def operands_of(call: Call) -> list[str]:
+    return list(parse_options(call.arguments[1:], {}).operands)
+
+
+def changed_files(call: Call) -> dict[str, str]:
+    """Return the paths that the program is sure to change, each with its content afterwards."""
+    program, operands = call.program, operands_of(call)
+    names: list[str] = []
+    if program == "tee":
+        appends = bool({"-a", "--append"}.intersection(call.arguments))
+        return {
+            path_in(call.folder, name): within_limit([existing(call, name) if appends else "", call.stdin])
+            for name in operands
+        }
+    if program in (*programs("changes_last"), "mv") and len(operands) > 1:
+        *sources, target = operands
+        is_folder = is_known(path := path_in(call.folder, target)) and os.path.isdir(path)
+        changed = {path_in(call.folder, source): HOLE for source in sources if program == "mv"}
+        for source in sources:
+            name = os.path.join(target, os.path.basename(source)) if is_folder else target
+            changed[path_in(call.folder, name)] = call.read(source) if program in ("cp", "mv") else HOLE
+        return changed
+    if program in programs("changes_all") or (program in programs("changes_in_place") and _edits_in_place(call)):
+        names = operands
+    elif program == "dd":
+        names = [operand[3:] for operand in operands if operand.startswith("of=")]
+    elif program == "git" and operands[:1] and operands[0] in _GIT_CHANGES:
+        # `git checkout .` undoes the agent's own edits. Only a file that is named counts.
+        names = [name for name in operands[1:] if name.strip("./") and "--staged" not in call.arguments]
+    elif program == "find" and "-delete" in call.arguments and not {"-name", "-iname", "-path"} & {*call.arguments}:
+        names = operands[:1]
+    elif program in ("curl", "wget"):
+        flags = ("-o", "--output") if program == "curl" else ("-O", "--output-document")
+        names = [name for flag, name in zip(call.arguments, call.arguments[1:], strict=False) if flag in flags]
+    return {path_in(call.folder, name): HOLE for name in names}
+
+
+def existing(call: Call, name: str) -> str:
+    """Return what an append would add to: a file that is not there yet is empty."""
+    path = path_in(call.folder, name)
+    there = os.path.normpath(path) in call.files.written or not is_known(path) or os.path.lexists(path)
+    return call.read(name) if there else ""
+
+
+def _edits_in_place(call: Call) -> bool:
+    return any(re.match(r"-[a-zA-Z0-9]{0,4}i|--in-?place", argument) for argument in call.arguments[1:])
+
+
+def _echo(arguments: list[str]) -> str:
+    flags = ""
+    while arguments and re.fullmatch(r"-[neE]+", arguments[0]):
+        flags += arguments.pop(0)
+    text = " ".join(arguments)
+    return (decode_escapes(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
+
+
+def _printf(arguments: list[str]) -> str:
+    template, *values = arguments[arguments[:1] == ["--"] :] or [""]
+    pieces = re.split(r"(%[-+ #\d.]*[a-zA-Z%])", template)
+    values.reverse()
+    output: list[str] = []
+    while True:
+        before = len(values)
+        for index, piece in enumerate(pieces):
+            if index % 2 == 0 or piece == "%%":
+                output.append(decode_escapes(piece) if index % 2 == 0 else "%")
+            elif values:
+                output.append(decode_escapes(values.pop()) if piece.endswith("b") else values.pop())
+        if len(values) in (0, before):
+            return within_limit(output)
+        output = [within_limit(output)]
+
+
+def _git_output(arguments: list[str], folder: str) -> str:
+    if arguments == ["rev-parse", "--show-toplevel"] and is_known(folder):
+        return work_tree_of(folder) or HOLE
+    is_commit_id = arguments[:1] == ["rev-parse"] and {*arguments[1:]} <= {"HEAD", "--short", "--verify"}
+    return "0000000" if is_commit_id else HOLE
+
+
+def _jq_literal(call: Call) -> str:
+    """`jq -n --arg text "..." '{text: $text}'` is the usual way to build a request body: it holds these values."""
+    values = list(call.arguments[1:])
+    for index, flag in enumerate(call.arguments[1:-2]):
+        if flag in ("--rawfile", "--slurpfile"):
+            values[index + 2] = call.read(values[index + 2])
+    reads_more = any(re.search(r"\benv\b|\$ENV|\binputs?\b", value) for value in values[-1:])
+    return within_limit(
+        [*(f"{value}\n\n" for value in values if not re.fullmatch(r"--?\w+", value)), HOLE * reads_more]
+    )

@@ -1,0 +1,71 @@
+"""Check what a command would send, and start it only if that passes."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from gate.cli import console
+from gate.commands.drafts import drafts_of
+from gate.commands.model import HOLE, Call, Files, Piece, Send, file_reference
+from gate.commands.sends import send_of
+from gate.commands.wrappers import inner_calls
+from gate.draft import Draft, Part
+from gate.errors import UsageError
+from gate.formats import read_drafts
+
+# Stands for standard input until it is clear that the command uses it: reading it in vain could wait for ever.
+_STDIN = file_reference("/dev/stdin")
+_FORWARDED = ("SIGTERM", "SIGHUP")
+
+
+def drafts_and_input(command: Sequence[str], kind: str) -> tuple[list[Draft], bytes | None]:
+    """Return the drafts to check, and the bytes to give the command. None leaves it the terminal."""
+    call = Call(command, os.getcwd(), {}, _STDIN, Files())
+    while len(inner := inner_calls(call)) == 1 and call.program not in ("xargs", "find"):
+        call = inner[0]
+    on_terminal = sys.stdin is not None and sys.stdin.isatty()
+    if send := send_of(call):
+        return _known_command(send, on_terminal)
+
+    arguments = Draft(
+        [Part(f"argument {n}", word, channel="code") for n, word in enumerate(command[1:], 1)], call.program
+    )
+    if sys.stdin is None or on_terminal:
+        if on_terminal:
+            console.notify("standard input is the terminal; what you type there is not checked")
+        return [arguments], None
+    data = console.read_standard_input()
+    drafts = list(read_drafts(data, kind=kind, name="<stdin>")) if data else []
+    # The arguments go wherever the message does.
+    return [arguments._replace(recipients=[r for draft in drafts for r in draft.recipients]), *drafts], data
+
+
+def _known_command(send: Send, on_terminal: bool) -> tuple[list[Draft], bytes | None]:
+    pieces = [*send.pieces, *([Piece("prompts", HOLE)] if send.prompts and on_terminal else [])]
+    data = None if on_terminal else b""
+    if any(piece.content == _STDIN for piece in pieces):
+        data = console.read_standard_input()
+        text = data.decode("utf-8", "surrogateescape")
+        pieces = [piece._replace(content=text) if piece.content == _STDIN else piece for piece in pieces]
+    return drafts_of(send._replace(pieces=pieces)), data
+
+
+def start(command: Sequence[str], data: bytes | None) -> int:
+    """Run the command to its end, and return its exit code as a shell would give it."""
+    try:
+        process = subprocess.Popen(command, stdin=None if data is None else subprocess.PIPE, close_fds=False)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "not a valid command"
+        raise UsageError(f"{command[0]}: cannot be started ({cause.lower()}); check its name and PATH") from None
+    # The terminal sends Ctrl-C to the command too, and it is the command's to handle.
+    earlier = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
+    for number in (getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)):
+        earlier[number] = signal.signal(number, lambda received, _: process.send_signal(received))
+    try:
+        process.communicate(data)
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+    return process.returncode if process.returncode >= 0 else 128 - process.returncode
