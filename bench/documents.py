@@ -73,6 +73,7 @@ def speed(runs):
     cpu_ms(commands["without"])
     print(f"first indexing: {cpu_ms(commands['with']) / 1000:.1f} s")
     print(f"index: {sum(file.stat().st_size for file in Path().rglob('*.index')) / 1e6:.1f} MB")
+    cpu_ms(commands["with"])
     rounds = [[cpu_ms(command) for command in commands.values()] for _ in range(runs)]
     python, without, with_documents = map(statistics.median, zip(*rounds, strict=True))
     print(f"cold: python -c pass {python:.0f} ms, check {without:.0f} ms, with documents {with_documents:.0f} ms")
@@ -146,6 +147,9 @@ def main():
         for name in [name for name in os.environ if name.startswith(("GATE_", "XDG_"))]:
             del os.environ[name]
         os.environ["HOME"] = folder
+        # An installed package has its bytecode compiled.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(folder, "bytecode")
         os.chdir(folder)
         if options.cases:
             accuracy([json.loads(line)["text"] for line in lines if line.strip()], options.seed, options.show)

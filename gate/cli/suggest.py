@@ -1,9 +1,112 @@
-"""`gate suggest`."""
+"""`gate suggest`: policy entries for what the documents seem to hold and the policy does not list."""
 
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath
+from gate.contexts import INTERNAL, PUBLIC
+from gate.detect.patterns import find_patterns
+from gate.documents.files import Listing
+from gate.documents.mining import Candidate, Mine, is_ordinary
+from gate.documents.reading import read_document
 from gate.errors import UsageError
+from gate.evidence import Evidence
+from gate.match import Cause
+from gate.policy.load import load_policy
+from gate.policy.model import FileSet, Policy
+from gate.render.terminal import printable
+from gate.text.fold import Folded
+
+_HEADER = """\
+# Guesses from {count}. Keep what is really internal, and put it in your private policy:
+# a list that is committed publishes every name on it.
+"""
 
 
-def suggest(policy: PolicyPath = None) -> int:
+def suggest(
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH]...", help="Files or folders. Default: the policy's documents.")
+    ] = None,
+    limit: Annotated[int, Option("--limit", min=1, help="The most entries of each kind.")] = 30,
+    policy: PolicyPath = None,
+) -> int:
     """Print policy entries to review, for the likely codenames and identifiers in your documents."""
-    raise UsageError("this build cannot suggest entries")
+    loaded = load_policy(policy)
+    entries = [_entry_for(path) for path in paths] if paths else loaded.documents
+    if not entries:
+        raise UsageError("the policy has no [[documents]]; add some, or name the files or folders to read")
+    mine, public_texts, count = Mine(), [], 0
+    for entry in entries:
+        listing = Listing(entry)
+        for path in listing.stamps():
+            document, count = read_document(path, entry), count + 1
+            if document.unread:
+                console.notify(f"{listing.name(path)}: holds pictures or data whose words cannot be read")
+            for text in document.texts:
+                context = text.context or entry.cause.context or INTERNAL
+                if context == PUBLIC:
+                    public_texts.append(text.words)
+                else:
+                    mine.add(text.words, path, context)
+
+    is_settled = _settled_by(loaded, "\n".join(public_texts))
+    names = [row for row in mine.names() if not is_settled(row[1].examples)]
+    shapes = [row for row in mine.shapes() if not is_settled(row[1].examples)]
+    files = _counted(count, "document")
+    if not names and not shapes:
+        console.notify(f"nothing to add: no unlisted codename or identifier stands out in {files}")
+        return PASSED
+    console.write("\n".join([_HEADER.format(count=files), *_terms(names[:limit]), *_patterns(shapes[:limit])]))
+    if left_out := len(names[limit:]) + len(shapes[limit:]):
+        console.notify(f"{left_out} less likely entries were left out; raise --limit to see them")
+    return PASSED
+
+
+def _entry_for(path: str) -> FileSet:
+    if not os.path.exists(path):
+        raise UsageError(f"{path}: no such file or folder; check the path")
+    return FileSet(os.getcwd(), [os.path.abspath(path)], Cause("document", 1, "block", INTERNAL, ""), path)
+
+
+def _settled_by(policy: Policy, public_text: str) -> Callable[[Iterable[str]], bool]:
+    """What the policy lists already, and what a public document says, needs no entry."""
+    evidence = Evidence(policy._replace(documents=(), fact_files=(), facts=()))
+
+    def is_settled(example: str) -> bool:
+        return bool(evidence.find_terms(example) or find_patterns(Folded(example), policy.patterns)) or bool(
+            example in public_text and re.search(rf"(?<!\w){re.escape(example)}(?!\w)", public_text)
+        )
+
+    return lambda examples: all(map(is_settled, examples))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _entry(table: str, found: Candidate, remark: str, lines: list[str]) -> str:
+    context = min(found.contexts, key=lambda name: (-found.contexts[name], name))
+    lines += [f"context = {_string(context)}"] * (context != INTERNAL)
+    seen = f"{_counted(found.count, 'time')} in {_counted(len(found.files), 'document')}"
+    return "\n".join([f"# {seen}{printable(remark)}", f"[[{table}]]", *lines, ""])
+
+
+def _terms(names: Sequence[tuple[str, Candidate]]) -> Iterator[str]:
+    for name, found in names:
+        lines = [f"match = {_string(name)}", *["case_sensitive = true  # an ordinary word"] * is_ordinary(name)]
+        yield _entry("terms", found, ", introduced as a project's name" * ("introduced" in found.signs), lines)
+
+
+def _patterns(shapes: Sequence[tuple[str, Candidate]]) -> Iterator[str]:
+    for regex, found in shapes:
+        yield _entry("patterns", found, f", such as {min(found.examples)}", [f"regex = '{regex}'"])

@@ -1,11 +1,12 @@
 """Decide which of a document's names are worth guarding, and find them in a draft by their digests."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
-from gate.detect.document_prints import Library, Section, key_of, position_of
+from gate.detect.document_prints import MARKS, Library, Section, key_of, position_of
 from gate.detect.document_words import pattern, setting, stems
 from gate.match import Match
 from gate.text.fold import Folded, fold
@@ -34,10 +35,6 @@ def _words(lower: str) -> list[str]:
 
 def _digest(words: str) -> str:
     return sha256(words.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-
-
-def _opening_key(first: str, second: str) -> int:
-    return key_of(f"{first}/{second}")
 
 
 def _own_words(name: str) -> dict[str, float]:
@@ -88,19 +85,19 @@ def is_public_label(label: str) -> bool:
     return is_listed or pattern("names", "public_labels").fullmatch(label.upper()) is not None
 
 
-def filed_name(name: str, kind: str) -> tuple[int, str] | None:
-    """Return the key that a name is filed under and its digest, unless it is too short or too long to look for."""
+def filed_name(name: str, kind: str) -> tuple[int, int, str] | None:
+    """Return the key that a name is filed under, its number of words and its digest, if it can be looked for."""
     if kind in (LABEL, SHORT_LABEL):
-        label = f"={fold(name).replace('_', '-')}"
-        return key_of(label), _digest(label)
+        label = _one_form(name)
+        return key_of(label), 1, _digest(label)
     words = _words(fold(name))
     if not 1 < len(words) <= LONGEST_NAME:
         return None
-    return _opening_key(*words[:2]), _digest(" ".join(words))
+    return key_of("/".join(words[:2])), len(words), _digest(" ".join(words))
 
 
-def _sections(library: Library, key: int) -> Iterator[Section]:
-    return (library.section_at(position_of(filed)) for filed in library.postings(key))
+def _one_form(label: str) -> str:
+    return f"={label.lower().replace('_', '-')}"
 
 
 def _match(span: tuple[int, int], section: Section, rule: str, *, blocks: bool, key: str | None = None) -> Match:
@@ -115,12 +112,12 @@ def _match(span: tuple[int, int], section: Section, rule: str, *, blocks: bool, 
 
 
 def find_labels(text: Folded, library: Library) -> Iterator[Match]:
-    for found in re.finditer(_LABEL, text.text):
+    for found in re.finditer(_LABEL, text.text) if re.search(r"\d", text.text) else ():
         # "F-12-14" and "F-12.3" speak of F-12, and so does "F-12b".
         for label in dict.fromkeys([found[0], re.sub(r"(?<=\d)[-.a-z].*", "", found[0])]):
-            key, digest = filed_name(label, LABEL) or (0, "")
-            for section in _sections(library, key):
-                if kind := section.names.get(digest):
+            for filed in library.postings(key_of(_one_form(label))):
+                section = library.section_at(position_of(filed))
+                if kind := section.names.get(_digest(_one_form(label))):
                     span = text.span(found.start(), found.start() + len(label))
                     yield _match(span, section, "label", blocks=kind == LABEL, key=label)
 
@@ -144,20 +141,17 @@ def _blocks(kind: str, text: Folded, start: int, end: int) -> bool | None:
 
 
 def find_names(text: Folded, library: Library) -> Iterator[Match]:
+    """A name is filed under its first two words, with its length, so a digest is worked out only where those stand."""
     words = _words(text.lower)
+    openings = list(map("/".join, pairwise(words)))
+    filed_under = {opening: found for opening in set(openings) if (found := library.postings(key_of(opening)))}
     spans: list[tuple[int, int]] = []
-    filed: dict[tuple[str, str], Mapping[str, list[Section]]] = {}
-    for at, opening in enumerate(pairwise(words)):
-        if opening not in filed:
-            by_digest: dict[str, list[Section]] = {}
-            for section in _sections(library, _opening_key(*opening)):
-                for digest in section.names:
-                    by_digest.setdefault(digest, []).append(section)
-            filed[opening] = by_digest
-        for last in range(at + 1, min(at + LONGEST_NAME, len(words))) if filed[opening] else ():
-            digest = _digest(" ".join(words[at : last + 1]))
-            for section in filed[opening].get(digest, ()):
+    for at in compress(count(), map(filed_under.__contains__, openings)):
+        digests = cache(lambda length, at=at: _digest(" ".join(words[at : at + length])))
+        for filed in filed_under[openings[at]]:
+            section, length = library.section_at(position_of(filed)), filed & MARKS
+            if at + length <= len(words) and (kind := section.names.get(digests(length))):
                 spans = spans or [found.span() for found in re.finditer(_WORD, text.lower) if found[0] != "%20"]
-                start, end = spans[at][0], spans[last][1]
-                if (blocks := _blocks(section.names[digest], text, start, end)) is not None:
+                start, end = spans[at][0], spans[at + length - 1][1]
+                if (blocks := _blocks(kind, text, start, end)) is not None:
                     yield _match(text.span(start, end), section, "name", blocks=blocks)

@@ -22,6 +22,7 @@ from gate.detect.document_prints import (
     posting,
 )
 from gate.detect.document_stock import Telling, repetition
+from gate.detect.document_words import stems
 
 FLAG_WEIGHT, BLOCK_WEIGHT = 10.5, 13.0
 LONGEST_EDIT = 5  # anchors, on either side
@@ -29,11 +30,13 @@ LONGEST_EDIT = 5  # anchors, on either side
 _FEWEST_WORDS = 7  # unless they are a whole sentence; fewer are a name or a turn of phrase
 _SMALL_WORD = 0.3
 _WHOLE_SENTENCE = 2.5
+_LONG_RUN, _LONG_RUN_WORD, _FEWEST_OWN_WORDS = 10, 0.7, 3
 _EDIT_COST = 0.4  # for each anchor that is skipped
 _EDITED = 0.9
 _MOST_SEEDS = 8  # of one shingle in one section, so that a text that repeats itself stays cheap
-# How far the next shingle may lie in the draft and in the document, nearest first.
-_STEPS = sorted(product(range(LONGEST_EDIT + 1), repeat=2), key=lambda step: (sum(step), abs(step[0] - step[1])))
+# How far the next shingle may lie in the draft and in the document, nearest first. It shares an anchor with the last
+# one in both texts or in neither.
+_STEPS = [(0, 0), *sorted(product(range(1, LONGEST_EDIT + 1), repeat=2), key=lambda step: (sum(step), max(step)))]
 
 
 class Link(NamedTuple):
@@ -66,11 +69,11 @@ class _Aligner:
     def __init__(self, wording: Wording, library: Library) -> None:
         self.wording, self.library = wording, library
         self.postings = cache(library.postings)
-        self.seeds = cache(self._seeds)
 
-    def _seeds(self, one: int, other: int) -> dict[int, list[int]]:
+    def seeds(self, one: int, other: int) -> dict[int, list[int]]:
         """Return, for each section, the positions at which this shingle is followed by the other."""
-        ones, others = self.postings(one), self.postings(other)
+        if not (ones := self.postings(one)) or not (others := self.postings(other)):
+            return {}
         if len(ones) <= len(others):
             found = [at for at in map(position_of, ones) if _filed_at(others, other, at + 1) is not None]
         else:
@@ -90,17 +93,15 @@ class _Aligner:
     def _after(self, link: Link) -> Link | None:
         for skipped, passed in _STEPS:
             at, position = link.second + skipped, link.position + 1 + passed
-            if (skipped and passed) or skipped == passed:  # an anchor cannot match two
-                if found := self._link(at, at + 1, position) or self._link(at, at + 2, position):
-                    return found
+            if found := self._link(at, at + 1, position) or self._link(at, at + 2, position):
+                return found
         return None
 
     def _before(self, link: Link) -> Link | None:
         for skipped, passed in _STEPS:
             at, position = link.first - skipped, link.position - 1 - passed
-            if (skipped and passed) or skipped == passed:
-                if found := self._link(at - 1, at, position) or self._link(at - 2, at, position):
-                    return found
+            if found := self._link(at - 1, at, position) or self._link(at - 2, at, position):
+                return found
         return None
 
     def chain(self, anchor: int, position: int) -> list[Link]:
@@ -113,37 +114,57 @@ class _Aligner:
         return links
 
 
+def _is_unedited(link: Link, wording: Wording) -> bool:
+    return link.second - link.first == 1 and not (link.marks ^ wording.marks[link.first]) & BETWEEN
+
+
+def _is_whole_sentence(links: Sequence[Link], wording: Wording) -> bool:
+    opening = next((link.first for link in links if link.marks & OPENS and wording.opens(link.first)), None)
+    return opening is not None and any(
+        link.first > opening
+        and link.marks & CLOSES
+        and wording.closes(link.second)
+        and sum(wording.anchors[at][0] not in "#@" for at in range(opening, link.second + 1)) > 1
+        for link in links
+    )
+
+
 def _weigh(links: Sequence[Link], section: Section, wording: Wording, telling: Telling) -> Shared | None:
     positions = {at: link.position + step for link in links for step, at in enumerate(link[:2])}
     first, last = links[0].first, links[-1].second
-    same = [link for link in links if link.second - link.first == 1]
-    same = [link for link in same if not (link.marks ^ wording.marks(link.first)) & BETWEEN]
-    small = {link.first: len(wording.between(link.first)) for link in same}
-    opening = next((link.first for link in links if link.marks & OPENS and wording.opens(link.first)), last)
-    is_whole = any(link.marks & CLOSES and wording.closes(link.second) for link in links if link.first > opening)
+    unedited = {link.first for link in links if _is_unedited(link, wording)}
+    # The small words round an edit are not in the index, so they are taken to be half the same.
+    small = {at: len(wording.between(at)) * (1 if at in unedited else 0.5) for at in range(first, last)}
+    is_whole = _is_whole_sentence(links, wording)
     if len(positions) + sum(small.values()) < _FEWEST_WORDS and not is_whole:
         return None
 
     skipped = max(last - first, positions[last] - positions[first]) + 1 - len(positions)
     total = certain = _WHOLE_SENTENCE * is_whole - _EDIT_COST * skipped
-    counted: set[str] = set()
-    for at, position in positions.items():
-        in_template, maybe_in_template = repetition(section, position)
+    length, position, counted = 0.0, 0, set[str]()
+    for at in range(first, last + 1):
+        in_template, maybe_in_template = repetition(section, position := positions.get(at, position))
         if not in_template and not telling.is_boilerplate(at):
-            value = _SMALL_WORD * small.get(at, 0) + (0 if wording.anchors[at] in counted else telling.weight(at))
-            counted.add(wording.anchors[at])
+            value = _SMALL_WORD * small.get(at, 0)
+            if at in positions and wording.anchors[at] not in counted:
+                counted.add(wording.anchors[at])
+                value += telling.weight(at)
+            length += small.get(at, 0) + (at in positions)
             total += value
             certain += 0 if maybe_in_template else value
-    if total < FLAG_WEIGHT:
+    # Even common words do not agree by chance for long, unless all of them are stock.
+    own_words = len(counted - stems("stock", "office"))
+    bonus = _LONG_RUN_WORD * max(0, length - _LONG_RUN) if own_words >= _FEWEST_OWN_WORDS else 0
+    if own_words < 2 or total + bonus < FLAG_WEIGHT:
         return None
-    is_verbatim = not skipped and len(same) == len(links)
-    return Shared(first, last, section, certain >= BLOCK_WEIGHT, 1.0 if is_verbatim else _EDITED)
+    blocks = certain + bonus * (certain == total) >= BLOCK_WEIGHT
+    return Shared(first, last, section, blocks, 1.0 if not skipped and len(unedited) == len(links) else _EDITED)
 
 
 def _unedited_runs(links: Sequence[Link], wording: Wording) -> Iterator[list[Link]]:
     run: list[Link] = []
     for link in links:
-        is_same = link.second - link.first == 1 and not (link.marks ^ wording.marks(link.first)) & BETWEEN
+        is_same = _is_unedited(link, wording)
         if run and not (is_same and run[-1].second == link.first):
             yield run
             run = []
@@ -155,10 +176,11 @@ def _unedited_runs(links: Sequence[Link], wording: Wording) -> Iterator[list[Lin
 
 def copied(wording: Wording, library: Library, telling: Telling) -> Iterator[Shared]:
     aligner = _Aligner(wording, library)
+    seeds = cache(aligner.seeds)
     reported: dict[int, int] = {}  # section -> the draft's anchor up to which it has been found to block
     walked: set[tuple[int, int]] = set()
     for anchor, shingles in enumerate(pairwise(wording.shingles())):
-        for start, positions in aligner.seeds(*shingles).items():
+        for start, positions in seeds(*shingles).items():
             for position in positions[:_MOST_SEEDS]:
                 if anchor < reported.get(start, 0) or (anchor, position) in walked:
                     continue

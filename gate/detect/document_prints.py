@@ -6,8 +6,10 @@ away. A posting is one integer, so that a sorted array is the whole index:
     | key: 32 bits | position of the first anchor: 26 bits | marks: 6 bits |
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import combinations, compress, count, pairwise, starmap
+from operator import ne
 from typing import NamedTuple, Protocol
 from zlib import crc32
 
@@ -25,7 +27,8 @@ FEWEST_POINTS = 3
 _FIRST_SPACELESS = "\u0e00"
 _CHARACTER_WEIGHT = 1.0
 _HEAVIEST = 4.0  # in a language without a rarity table, every word would be a rare one
-_FIGURE_BONUS = 1.0
+_FIGURE_BONUS = 1.5  # a figure outlives a rewording better than any word does
+_TELLING_FIGURE = 3.0
 
 
 class Section(NamedTuple):
@@ -58,7 +61,16 @@ def position_of(filed: int) -> int:
 
 
 def key_of(words: str) -> int:
-    return crc32(words.encode("utf-8", "surrogatepass"))
+    return crc32(words.encode())
+
+
+def _keys_of(phrases: Iterable[str]) -> Iterator[int]:
+    return map(crc32, map(str.encode, phrases))
+
+
+@lru_cache(maxsize=1 << 16)
+def _weight(anchor: str) -> float:
+    return _CHARACTER_WEIGHT if len(anchor) == 1 else min(_HEAVIEST, weight(anchor))
 
 
 class Wording:
@@ -69,10 +81,11 @@ class Wording:
         words, keys = passage.words, passage.keys
         self.places = [at for at, word in enumerate(words) if keys[at] or (word >= _FIRST_SPACELESS and len(word) == 1)]
         self.anchors = [keys[at][0] if keys[at] else words[at] for at in self.places]
+        self.weights = list(map(_weight, self.anchors))
         self.sentence = list(map(passage.sentence_of.__getitem__, self.places))
 
     def shingles(self) -> list[int]:
-        return [key_of(f"{first} {second}") for first, second in pairwise(self.anchors)]
+        return list(_keys_of(map(" ".join, pairwise(self.anchors))))
 
     def shingle(self, first: int, second: int) -> int:
         return key_of(f"{self.anchors[first]} {self.anchors[second]}")
@@ -82,10 +95,17 @@ class Wording:
         passage, gap = self.passage, range(self.places[first] + 1, self.places[first + 1])
         return [passage.words[at] for at in gap if passage.wording(at)]
 
-    def marks(self, first: int) -> int:
-        between = self.between(first) if self.places[first + 1] - self.places[first] > 1 else ()
-        marks = key_of(" ".join(between)) % BETWEEN + 1 if between else 0
-        return marks | OPENS * self.opens(first) | CLOSES * self.closes(first + 1)
+    @cached_property
+    def marks(self) -> list[int]:
+        """One for each shingle."""
+        marks = [0] * len(self.anchors)
+        for first, (here, there) in enumerate(pairwise(self.places)):
+            if there - here > 1 and (between := self.between(first)):
+                marks[first] = key_of(" ".join(between)) % BETWEEN + 1
+        for sentence in self.sentences():
+            marks[sentence.start] |= OPENS
+            marks[sentence.stop - 2] |= CLOSES * (sentence.stop > 1)
+        return marks[:-1]
 
     def opens(self, anchor: int) -> bool:
         return anchor == 0 or self.sentence[anchor - 1] != self.sentence[anchor]
@@ -93,28 +113,23 @@ class Wording:
     def closes(self, anchor: int) -> bool:
         return anchor + 1 == len(self.sentence) or self.sentence[anchor + 1] != self.sentence[anchor]
 
-    def weight(self, anchor: int) -> float:
-        has_key = self.passage.keys[self.places[anchor]]
-        return min(_HEAVIEST, weight(self.anchors[anchor])) if has_key else _CHARACTER_WEIGHT
-
     def sentences(self) -> Iterator[range]:
-        starts = [0, *(at for at, (one, other) in enumerate(pairwise(self.sentence), 1) if one != other)]
-        return (range(*ends) for ends in pairwise([*starts, len(self.sentence)]))
+        starts = compress(count(), map(ne, self.sentence, [-1, *self.sentence]))
+        return starmap(range, pairwise([*starts, len(self.sentence)]))
 
     def points(self, sentence: range, most: int) -> dict[str, tuple[float, int]]:
-        """Return what a sentence says most plainly, with weights and anchors. A figure and its unit are one point."""
+        """Return what a sentence says most plainly, with weights and anchors. A small figure needs its unit."""
         found: dict[str, tuple[float, int]] = {}
         unit = -1
         for at in sentence:
-            point, value = self.anchors[at], self.weight(at)
+            point, value = self.anchors[at], self.weights[at]
             if at == unit or len(point) == 1:
                 continue
-            if point[0] == "#" and at + 1 in sentence and self.anchors[at + 1][0] != "#" and not self.between(at):
-                point, value, unit = (
-                    f"{point} {self.anchors[at + 1]}",
-                    value + self.weight(at + 1) + _FIGURE_BONUS,
-                    at + 1,
-                )
+            if point[0] == "#" and value >= _TELLING_FIGURE:
+                value += _FIGURE_BONUS
+            elif point[0] == "#" and at + 1 in sentence and self.anchors[at + 1][0] != "#" and not self.between(at):
+                unit = at + 1
+                point, value = f"{point} {self.anchors[unit]}", value + self.weights[unit] + _FIGURE_BONUS
             found.setdefault(point, (value, at))
         return dict(sorted(found.items(), key=lambda item: -item[1][0])[:most])
 
@@ -122,16 +137,17 @@ class Wording:
         return self.passage.span(self.places[first], self.places[last])
 
 
-def point_pairs(points: Mapping[str, object]) -> Iterator[tuple[int, str, str]]:
-    """Yield a key for every two points, whatever their order in the sentence."""
-    return ((key_of(f"{one}~{other}"), one, other) for one, other in combinations(sorted(points), 2))
+def point_pairs(points: Iterable[str]) -> dict[int, tuple[str, str]]:
+    """Return a key for every two points, whatever their order in the sentence."""
+    pairs = list(combinations(sorted(points), 2))
+    return dict(zip(_keys_of(map("~".join, pairs)), pairs, strict=True))
 
 
 def fingerprints(wording: Wording, start: int) -> list[int]:
     """Return the postings of a text whose first anchor has this position."""
-    found = [posting(key, start + at, wording.marks(at)) for at, key in enumerate(wording.shingles())]
+    found = list(map(posting, wording.shingles(), count(start), wording.marks))
     for sentence in wording.sentences():
         if len(sentence) > FEWEST_POINTS and len(points := wording.points(sentence, FILED_POINTS)) >= FEWEST_POINTS:
             rest = posting(0, start + sentence.start, min(MARKS, round(sum(value for value, _ in points.values()))))
-            found += [key << KEY_SHIFT | rest for key, _, _ in point_pairs(points)]
+            found += [key << KEY_SHIFT | rest for key in point_pairs(points)]
     return found

@@ -23,10 +23,10 @@ def reworded(wording: Wording, library: Library, telling: Telling) -> Iterator[S
         if sum(value for value, _ in points.values()) < needed:
             continue
         in_common: dict[tuple[int, int], set[str]] = {}
-        for key, one, other in point_pairs(points):
+        for key, pair in point_pairs(points).items():
             if len(postings := library.postings(key)) <= _COMMONEST_PAIR:
                 for filed in postings:
-                    in_common.setdefault((position_of(filed), filed & MARKS), set()).update((one, other))
+                    in_common.setdefault((position_of(filed), filed & MARKS), set()).update(pair)
         for (position, filed_weight), common in in_common.items():
             if len(common) < FEWEST_POINTS:
                 continue
@@ -41,6 +41,6 @@ def reworded(wording: Wording, library: Library, telling: Telling) -> Iterator[S
 def _told(weights: dict[int, float], wording: Wording, telling: Telling) -> float:
     def share(at: int) -> float:
         in_phrase = at - 1 in weights and wording.places[at] - wording.places[at - 1] == 1
-        return min(telling.weight(at) / wording.weight(at), _REST_OF_PHRASE if in_phrase else 1)
+        return min(telling.weight(at) / wording.weights[at], _REST_OF_PHRASE if in_phrase else 1)
 
     return sum(value * share(at) for at, value in weights.items())

@@ -37,7 +37,7 @@ class Telling:
         wording = self._wording
         if self.is_boilerplate(anchor):
             return 0.0
-        if wording.anchors[anchor] in stems("stock", "office"):
+        if wording.anchors[anchor] in stems("stock", "office") or ":" in wording.anchors[anchor]:  # a time of day
             return _OFFICE_WEIGHT
         continues_name = (
             not wording.opens(anchor)
@@ -46,7 +46,7 @@ class Telling:
             and self._is_capitalised(anchor - 1)
             and not self._is_shouted(anchor)
         )
-        return wording.weight(anchor) * (_REST_OF_NAME if continues_name else 1)
+        return wording.weights[anchor] * (_REST_OF_NAME if continues_name else 1)
 
     def is_boilerplate(self, anchor: int) -> bool:
         return anchor in self._signatures or anchor in self._notice_around(anchor)

@@ -80,15 +80,17 @@ def _names(document: Document, path: str, context: str | None) -> Iterator[tuple
 def file_document(document: Document, path: str, position: int) -> tuple[FiledDocument, list[int]]:
     """Return a document's record and its postings, which take the positions from this one on."""
     sections, postings = [], []
-    for context in dict.fromkeys([document.context, *(text.context for text in document.texts)]):
+    contexts = dict.fromkeys([document.context, *(text.context for text in document.texts)])
+    for context in contexts:
         section = FiledSection(start=position, context=context, names={}, edges=[])
         keys = set()
         for name, kind in _names(document, path, context):
             if filed := names.filed_name(name, kind):
-                keys.add(filed[0])
-                if section["names"].get(filed[1]) not in (names.FILE, names.TITLE):
-                    section["names"][filed[1]] = kind
-        postings += [posting(key, position) for key in keys]
+                key, length, digest = filed
+                keys.add(posting(key, position, length))
+                if section["names"].get(digest) not in (names.FILE, names.TITLE, names.LABEL):
+                    section["names"][digest] = kind
+        postings += keys
         position += _SPACING
         for text in (text.words for text in document.texts if text.context == context):
             start = position
@@ -96,7 +98,7 @@ def file_document(document: Document, path: str, position: int) -> tuple[FiledDo
                 wording = Wording(whole(Folded(piece)))
                 postings += fingerprints(wording, position)
                 position += len(wording.anchors)
-            if len(document.texts) == 1 or len({text.context for text in document.texts}) == 1:
+            if len(contexts) == 1:  # where a marked section ends, no page does
                 section["edges"] += _edges(text, start, position)
             position += _SPACING
         sections.append(section)

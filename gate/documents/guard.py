@@ -56,7 +56,7 @@ class _Shelf:
     def _notice(self, count: int) -> str:
         return (
             f"{self._listing.entry.place}: no words could be read in {count} of its files (pictures, scans or an "
-            'unknown format), so only their names are guarded; `gate suggest` lists them, and a "!" glob leaves them out'
+            'unknown format), so only their names are guarded; `gate suggest` lists them, a "!" glob leaves them out'
         )
 
     def _catch_up(self, stamps: dict[str, Stamp], *, anew: bool) -> Index:

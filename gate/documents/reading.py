@@ -21,10 +21,11 @@ _LONGEST_TITLE = 160
 _TITLE_LINES = 3  # a letterhead or a date may stand above a heading
 _UNOPENED = {"input.locked": "encrypted", "input.malformed": "damaged"}
 # A label is defined where it leads a line, an item, a cell or a sentence and is set off from it, or stands in brackets.
+_LEADING = r"""(?:^|[|\t]|[.;] )[ \t>*_`•+"-]{0,12}(?:\d{1,3}[.)] |\[[ x]\] )?[*_`]{0,3}(?:[A-Z][a-z]{1,14}:? )?"""
+_SET_OFF = r"""(?:[*_`"]{0,3}(?:[ \t]{0,40}(?:[:|\t=)(]|- |\r?$)|[.,;](?!\d)| {2}| (?=[A-Z][a-z ]))|\*\*)"""
+_HEADING_OR_ITEM = r"^(?:#{1,6} [*_`]{0,3}(?:\w{1,14} )?|[ \t]{0,12}[-*•+] [*_`]{0,3})"
 _DEFINITION = re.compile(
-    rf"(?m)(?:^|[|\t]|[.;] )[ \t>*_`•+\"-]{{0,12}}(?:\d{{1,3}}[.)] |\[[ x]\] )?[*_`]{{0,3}}(?:[A-Z][a-z]{{1,14}}:? )?({LABEL_SHAPE})"
-    rf"(?:[*_`\"]{{0,3}}(?:[ \t]*(?:[:|\t=)(]|- |\r?$)|[.,;](?!\d)| {{2}}| (?=[A-Z][a-z ]))|\*\*)"
-    rf"|(?:^#{{1,6}} [*_`]{{0,3}}(?:\w+ )?|^[ \t]*[-*•+] [*_`]{{0,3}})({LABEL_SHAPE})(?![^\W_])|[(\[]({LABEL_SHAPE})[)\]]"
+    rf"(?m){_LEADING}({LABEL_SHAPE})(?={_SET_OFF})|{_HEADING_OR_ITEM}({LABEL_SHAPE})(?![^\W_])|[(\[]({LABEL_SHAPE})[)\]]"
 )
 
 
