@@ -3,13 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from gate.draft import Part, SourceMap, Unread
+from gate.draft import Part, Unread
 from gate.findings import source_of
 from gate.formats.content import is_binary, is_container, is_mail, read_content
 from gate.formats.decode import decode_leniently
 from gate.formats.reading import BREAK, Reading
 from gate.formats.text import holds_encoded_mail, read_text
-from gate.formats.view import View
+from gate.formats.view import Through, View
 from gate.git.lines import Span, added_spans, with_context
 from gate.report import Finding
 from gate.spans import Spans
@@ -59,14 +59,6 @@ def read_addition(path: str, content: bytes, earlier: Sequence[bytes], *, all_co
     return Addition(reading.parts, reading.unread, text, in_text, Spans(added))
 
 
-class _Through:
-    def __init__(self, inner: SourceMap | None, outer: View) -> None:
-        self.source, self._inner, self._outer = outer.source, inner, outer
-
-    def span(self, start: int, end: int) -> tuple[int, int]:
-        return self._outer.span(*(self._inner.span(start, end) if self._inner else (start, end)))
-
-
 def _read_excerpt(reading: Reading, text: str, spans: Sequence[Span], path: str) -> None:
     view = View(text)
     for span in spans:
@@ -76,7 +68,7 @@ def _read_excerpt(reading: Reading, text: str, spans: Sequence[Span], path: str)
     read_text(reading, excerpt, path)
     for index, part in enumerate(reading.parts):
         if source_of(part) == excerpt:
-            reading.parts[index] = part._replace(source_map=_Through(part.source_map, view))
+            reading.parts[index] = part._replace(source_map=Through(part.source_map, view))
 
 
 def _read_other_encodings(reading: Reading, added: bytes) -> None:

@@ -11,10 +11,8 @@ from gate.globs import path_matches
 from gate.match import rule_selected
 from gate.report import Finding, Report
 
-_DESCRIPTION = (
-    r"(?i)\.?(?:(?:pr|mr|(?:pull|merge)[-_ ]?request)[-_ ]?(?:desc(?:ription)?|body|message|summary|text)"
-    r"|pr|(?:pull|merge)[-_ ]?request)(?:\.md|\.markdown|\.txt)"
-)
+_REQUEST = r"(?i)\.?(?:pr|mr|(?:pull|merge)[-_ ]?request)"
+_DESCRIPTION = rf"{_REQUEST}(?P<plainly>[-_ ]?(?:desc|description|body|message|summary|text))?\.(?:md|markdown|txt)"
 _TEMPLATE = r"(?i)(?:pull_request|merge_request|issue)_templates?(?:\.\w+)?"
 # Where the hosts look for templates. Walking the whole tree would make every commit pay for its size.
 _FOLDERS = ("", ".github/", ".gitlab/", "docs/")
@@ -24,8 +22,9 @@ _TEMPLATE_MAY_HOLD = ("residue", "reference.label", "reference.ticket", "referen
 def is_description(path: str, globs: Sequence[str]) -> bool:
     if is_template(path):
         return False
-    # `docs/pull-request.md` is a manual's page.
-    by_name = re.fullmatch(_DESCRIPTION, path.rpartition("/")[2]) and not path.startswith(("doc/", "docs/"))
+    folder, _, name = path.rpartition("/")
+    # Further down, a bare `pull-request.md` is more likely a page of the manual.
+    by_name = (found := re.fullmatch(_DESCRIPTION, name)) and (found["plainly"] or folder in ("", ".github", ".gitlab"))
     return bool(by_name) or any(path_matches(glob, path) for glob in globs)
 
 
@@ -35,7 +34,7 @@ def is_template(path: str) -> bool:
 
 def descriptions_in(top: str, globs: Sequence[str]) -> list[str]:
     """Return their paths from `top`, whether git tracks them, ignores them or has never seen them."""
-    paths = [path for path in _listed(top, _FOLDERS[:3], _DESCRIPTION) if is_description(path, ())]
+    paths = [path for path in _listed(top, _FOLDERS, _DESCRIPTION) if is_description(path, ())]
     for pattern in globs:
         from glob import glob
 

@@ -29,7 +29,7 @@ def install_git(policy: str | None) -> str:
     repository = Repository()
     path = os.path.abspath(os.path.expanduser(policy)) if policy else repository.recorded_policy()
     checker = Checker(load_policy(path, cwd=repository.top))  # a broken policy would stop every commit
-    program, slots = _program(), {hook: slot_of(repository, hook) for hook in HOOKS}
+    program, slots = program_path(), {hook: slot_of(repository, hook) for hook in HOOKS}
     for slot in slots.values():
         if _is_foreign(slot) and os.path.lexists(slot + EARLIER) and script_at(slot) != script_at(slot + EARLIER):
             raise UsageError(f"another hook has replaced ours at {slot}; merge {slot + EARLIER} into it or delete that")
@@ -92,12 +92,15 @@ def _writing(repository: Repository) -> Iterator[None]:
         raise UsageError(f"{repository.hooks_folder}: {error.strerror}; {repair}") from None
 
 
-def _program() -> str:
+def program_path() -> str:
     running = sys.argv[0] if os.path.basename(sys.argv[0]) in ("gate", "gate.exe") else None
     found = running or shutil.which("gate", path=os.path.dirname(sys.executable)) or shutil.which("gate")
     if not found:
         raise UsageError("the hooks need the `gate` command; install the package with pip or pipx")
     return os.path.abspath(found)
+
+
+_program = program_path
 
 
 def _is_foreign(slot: str) -> bool:

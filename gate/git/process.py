@@ -68,8 +68,9 @@ class ObjectReader:
 
 def _start(arguments: tuple[str, ...], cwd: str | None, stderr: int) -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
+    environment = os.environ | {"LC_ALL": "C"}  # one of its messages is recognised by its words
+    environment.pop("GIT_CONFIG", None)  # it would show `git config` other settings than the rest of git uses
     try:
-        environment = os.environ | {"LC_ALL": "C"}  # one of its messages is recognised by its words
         return subprocess.Popen(
             [*_COMMAND, *arguments], cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=stderr
         )
