@@ -134,7 +134,9 @@ class _Page:
             self._open[name] = max(0, self._open[name] + step)
         if self._hidden_depth:
             self._hidden_depth += step * (name == self._hidden_by)
-        elif opens and name not in _EMPTY and (name in ("del", "template") or _HIDES.search(attributes)):
+        elif (
+            opens and name not in _EMPTY and (name in ("del", "template") or (attributes and _HIDES.search(attributes)))
+        ):
             self._hidden_by, self._hidden_depth = name, 1
             self.buried.end_line()
 
