@@ -5,22 +5,31 @@ from gate.version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gate.api import Gate, check
+    from gate.cleanroom import Brief, Handoff, Review, brief, handoff, review
     from gate.errors import Blocked, GateError
+    from gate.guarding import guard
+    from gate.memory.api import Memory
     from gate.report import Finding, Report
     from gate.values import Audience, Fact
 
-__all__ = ["Audience", "Blocked", "Fact", "Finding", "Gate", "GateError", "Report", "__version__", "check"]
+__all__ = [
+    "Audience", "Blocked", "Brief", "Fact", "Finding", "Gate", "GateError", "Handoff", "Memory", "Report", "Review",
+    "__version__", "brief", "check", "guard", "handoff", "review",
+]  # fmt: skip
 
 # Imported on first use: a hook that has nothing to check must not pay for the scanner.
 _HOMES = {
-    "Audience": "values",
-    "Blocked": "errors",
-    "Fact": "values",
-    "Finding": "report",
-    "Gate": "api",
-    "GateError": "errors",
-    "Report": "report",
-    "check": "api",
+    name: module
+    for module, names in {
+        "api": ("Gate", "check"),
+        "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
+        "errors": ("Blocked", "GateError"),
+        "guarding": ("guard",),
+        "memory.api": ("Memory",),
+        "report": ("Finding", "Report"),
+        "values": ("Audience", "Fact"),
+    }.items()
+    for name in names
 }
 
 if not TYPE_CHECKING:

@@ -52,7 +52,9 @@ class Checker:
         channel: str | None = None,
         strict: bool = False,
         allow: Sequence[str] = (),
+        keep: Callable[[Finding], bool] | None = None,
     ) -> Report:
+        """`keep` lets an adapter drop findings that lie outside what is being sent, before anything is logged."""
         channel = channel or draft.channel or "document"
         if channel not in CHANNELS:
             raise UsageError(f"unknown channel; use one of {', '.join(CHANNELS)}")
@@ -80,12 +82,12 @@ class Checker:
                 findings += locate(part, judge(source_of(part), matches, policy, occasion), matches, is_private)
             findings += self._unplaced(draft, occasion, is_private)
         report = Report(
-            findings=tuple(findings),
+            findings=tuple(filter(keep, findings) if keep else findings),
             id=draft.id,
             audiences=tuple(dict.fromkeys(reader.name for reader in readers)),
             _id_is_private=draft.id is not None and self._is_private(draft.id, detectors),
         )
-        for store in stores if findings else ():
+        for store in stores if report.findings else ():
             store.note(report, readers)
         return report
 

@@ -126,6 +126,8 @@ class _Bench:
             if any(self.explains(other, match, reader) for other in self.explanations[start, end]):
                 unexplained += max(0, start - position)
                 position = max(position, end)
+        if position == match.start:
+            return False
         unexplained += max(0, match.end - position)
         is_verbatim_fact = match.strength >= 1 and detector_of(match.cause.rule) == "fact"
         return unexplained <= (0 if is_verbatim_fact else min(_RAGGED_EDGE, (match.end - match.start) // 4))

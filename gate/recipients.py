@@ -5,8 +5,8 @@ import re
 from typing import Literal, NamedTuple
 
 from gate.errors import UsageError
+from gate.formats.addresses import addresses_in
 
-_ADDRESS = r"[^\s@<>()\[\],;:\"\\]+@[^\s@<>()\[\],;:\"\\/]+"
 _URL = r"(?i)[a-z][a-z0-9+.-]*://(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#@\\]*)(?::\d*)?(/[^?#]*)?"
 _SCP = r"(?:[^\s@/:<>\"]+@)?([\w.*-]+):(?!:)([^\s@<>,;]+)"
 _HOST_AND_PATH = r"([\w*-]+(?:\.[\w*-]+)+|localhost)(?::\d+)?(/\S+)"
@@ -24,28 +24,13 @@ UNKNOWN = Recipient("unknown", "")
 def parse_recipients(written: str) -> list[Recipient]:
     """Read one remote or handle, or a list of addresses. What does not parse is kept, as UNKNOWN."""
     written = re.sub(r"(?i)^mailto:", "", written.strip())
-    if re.fullmatch(_ADDRESS, written):
-        return [Recipient("address", written.lower())]
-    if re.fullmatch(_HANDLE, written) and "/" not in written and not written.endswith(".git"):
-        return [Recipient("handle", written.lower())]
-    if (remote := remote_form(written)) is not None:
-        return [Recipient("remote", remote)]
-    return _address_list(written) if "@" in written else [UNKNOWN]
-
-
-def _address_list(written: str) -> list[Recipient]:
-    from email.errors import ObsoleteHeaderDefect
-    from email.policy import default
-
-    if ":" not in written:
-        written = written.replace(";", ",")  # as Outlook users write it; the parser would drop all but the first
-    try:
-        header = default.header_factory("to", re.sub(r"\r?\n", " ", written))
-        recipients = [Recipient("address", a.addr_spec.lower()) if a.domain else UNKNOWN for a in header.addresses]
-        doubtful = any(not isinstance(defect, ObsoleteHeaderDefect) for defect in header.defects)
-    except Exception:  # the parser raises assorted errors on malformed lists, and they vary by version
-        return [UNKNOWN]
-    return [*recipients, UNKNOWN] if doubtful or not recipients else recipients
+    if ":" in written or "/" in written:
+        if re.fullmatch(_HANDLE, written) and "/" not in written and not written.endswith(".git"):
+            return [Recipient("handle", written.lower())]
+        if (remote := remote_form(written)) is not None:
+            return [Recipient("remote", remote)]
+    addresses = addresses_in(written) or [""]
+    return [Recipient("address", address.lower()) if address else UNKNOWN for address in addresses]
 
 
 def remote_form(written: str) -> str | None:
@@ -63,7 +48,7 @@ def remote_form(written: str) -> str | None:
 
 
 def address_claim(written: str) -> str:
-    if not re.fullmatch(_ADDRESS, written):
+    if addresses_in(written) != [written]:
         raise UsageError("write one address, as name@host or *@host")
     return written.lower()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 from gate.detect.spelling import confirm, spelling_of
 from gate.match import Match
@@ -13,7 +14,8 @@ from gate.text.squeeze import squeeze
 
 
 def derived_rule(spelling: str) -> str:
-    return "term." + "-".join(re.findall(r"[^\W_]+", fold(spelling) if spelling.isascii() else spelling.lower()))
+    name = normalize("NFC", spelling).replace("İ", "i").lower()
+    return "term." + ("-".join(re.findall(r"[^\W_]+", name)) or name)
 
 
 class TermSet:

@@ -47,6 +47,10 @@ def resolved(folder: str, path: str) -> str:
     return os.path.abspath(os.path.join(folder, path if "\0" in path else os.path.expanduser(path)))
 
 
+def is_inside(path: str, folder: str) -> bool:
+    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
+
+
 def assemble(sources: Sequence[Source], watch: Watch, *, named: bool = True) -> Policy:
     own = [source for source in sources if source.layer != "found"]
     found = [source for source in sources if source.layer == "found"]
@@ -128,7 +132,7 @@ def _authority(sources: Sequence[Source], watch: Watch) -> Authority:
                 name,
                 description=before.description or table["description"],
                 style=before.style or table["style"],
-                known=[*before.known, *_known_texts(source.folder, table["known"], f"{place}.known", watch)],
+                known=[*before.known, *_known_texts(source, table["known"], f"{place}.known", watch)],
                 **lists,
             )
         for number, entry in enumerate(source.table["allow"], 1):
@@ -137,15 +141,20 @@ def _authority(sources: Sequence[Source], watch: Watch) -> Authority:
     return Authority(audiences, [address for source in sources for address in source.table["me"]], allowances)
 
 
-def _known_texts(folder: str, globs: Sequence[str], place: str, watch: Watch) -> Iterator[str]:
+def _known_texts(source: Source, globs: Sequence[str], place: str, watch: Watch) -> Iterator[str]:
     for written in globs:
         from glob import escape, glob
 
         from gate.formats import read_drafts
 
-        paths = sorted(filter(os.path.isfile, glob(resolved(escape(folder), written), recursive=True)))
+        paths = sorted(filter(os.path.isfile, glob(resolved(escape(source.folder), written), recursive=True)))
         if not paths:
             raise PolicyError(f"{place}: an entry matches no file; correct it or remove it")
+        if source.layer == "found" and not all(is_inside(path, source.folder) for path in paths):
+            # A brief repeats these files, so someone else's policy must not point at the user's own.
+            raise PolicyError(
+                f"{place}: it leads outside this policy's folder; list the folder under `trust`, or move it"
+            )
         for path in paths:
             watch.exists(os.path.dirname(path))  # so that a new file beside it is noticed
             for draft in read_drafts(watch.read(path, place), name=path):

@@ -6,6 +6,7 @@ from typing import Any
 
 from gate.errors import PolicyError
 from gate.policy.assemble import Source, assemble, resolved
+from gate.policy.assemble import is_inside as is_inside
 from gate.policy.model import Policy
 from gate.policy.parse import LIST_SUFFIXES, parse_file, parse_table
 from gate.policy.watch import Watch
@@ -40,10 +41,6 @@ def policy_from_dict(table: Mapping[str, Any]) -> Policy:
     watch = Watch()
     source = Source("policy", os.getcwd(), "named", parse_table(table, "policy"))
     return assemble([source, *_included(source, watch, set(), 1)], watch)
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
 
 
 def _find_upward(folder: str, watch: Watch) -> str | None:

@@ -263,7 +263,7 @@ _REPAIRS = {
     "too_short": "it is empty; list at least one",
     "string_type": "write it as text in quotes",
     "bool_type": "write true or false, without quotes",
-    "int_type": "write a whole number, without quotes",
+    "int_type": "write a whole number, without quotes in TOML",
     "list_type": "write a list: key = [...], or [[key]] above each entry",
     "dict_type": "write a table, as in [key.name]",
     "model_type": "write a table, with key = value lines",

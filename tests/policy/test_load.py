@@ -168,3 +168,11 @@ def test_the_cache_is_private_holds_no_fact_and_survives_damage(write, tmp_path,
 def test_an_unwritable_cache_changes_nothing(write, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(write("a-file", "")))
     assert not Gate.load(write("gate.toml", PRIVATE)).check("Kestrel").ok
+
+
+def test_a_found_policy_cannot_name_the_user_s_files_as_known(write, home):
+    write(home / "diary.md", "Dear diary")
+    path = write("gate.toml", '[audiences.a]\nknown = "~/diary.md"')
+    with pytest.raises(GateError, match="outside this policy's folder"):
+        Gate.load()
+    assert Gate.load(path).check("Hello", to="a").audiences == ("a",)
