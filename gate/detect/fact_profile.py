@@ -10,18 +10,30 @@ from gate.text.grammar import grammar
 from gate.text.numbers import Keys, is_identifier
 from gate.text.words import OVERLAP, Passage, weight, whole
 
-FLAG_SCORE, BLOCK_SCORE = 0.465, 0.63
+FLAG_SCORE, BLOCK_SCORE = 0.495, 0.63
 FULL_SHARE = 100
 
 # A fact of typical weight needs that share of its weight found; a lighter one needs more, a heavier one less.
-_TYPICAL_WEIGHT, _GROWTH = 20.0, 0.6
+_TYPICAL_WEIGHT, _GROWTH = 20.0, 0.65
+_HEAVIEST_MISSED = 2.0  # a rewording drops a rare word as readily as a common one
 _LONGEST_PIECE = 60
 _LONGEST_NAME = 4
-_RARE_ENOUGH_FOR_A_NAME = 2.6
+_RARE_ENOUGH_FOR_A_NAME = 2.0  # more for a word in -s, which is likely a verb: "Attends"
 _LEAST_WITHOUT_SUBJECT = 3.0
-_TOPIC_SCORE = 0.35
-_TELLING_NAME, _TELLING_WORD, _GIVEAWAY = 2.2, 2.6, 4.2  # weights
+_TOPIC_SCORE = 0.3
+_TELLING_NAME, _TELLING_WORD, _RARE_NAME, _GIVEAWAY = 2.2, 2.3, 3.5, 4.4  # weights
 _UNFILED_PART = 0.2  # of the weight that a match needs; see `_anchor_shares`
+
+
+class Sensitive(NamedTuple):
+    """What ties a sentence about someone's private matter to a fact on the same topic."""
+
+    topics: frozenset[str]
+    private: bool  # it has a word that is private whoever it is about
+    names: frozenset[str]  # these show whom a sentence is about, as a pronoun does
+    details: frozenset[str]  # times, names and telling words, of which one is enough
+    least: float  # or else this weight of everyday words
+    giveaways: tuple[str, ...]  # words so rare that they name the matter by themselves: "sertraline"
 
 
 class Profile(NamedTuple):
@@ -29,13 +41,12 @@ class Profile(NamedTuple):
 
     weights: dict[str, float]  # by anchor
     subject: frozenset[str]  # the anchors of the name that it starts with, for which a draft may say "I" or "they"
-    body: float  # the weight of its other anchors
+    missed: dict[str, float]  # what an anchor weighs when a draft lacks it
+    least: float  # no match by anchors holds less weight
     window: int  # how many words of a draft its anchors may be spread over
     wording: tuple[Keys, ...]  # its words in order, for a verbatim match
     identifiers: tuple[str, ...]  # numbers that give it away by themselves
-    topics: frozenset[str]
-    details: dict[str, float]  # what ties a sentence on its topic to this fact; 1 in all is enough
-    giveaways: tuple[str, ...]  # words so rare that they name its sensitive matter by themselves: "sertraline"
+    sensitive: Sensitive | None
 
 
 def needed(score: float, total: float) -> float:
@@ -63,25 +74,32 @@ def _name_length(passage: Passage) -> int:
         return 0
     # A first word is capitalised whatever it is, so a name must be rare or have a verb after it.
     before_verb = second in words.auxiliaries or (first == passage.stems[0] and second != passage.stems[1])
-    return int(before_verb or weight(passage.keys[0][0]) >= _RARE_ENOUGH_FOR_A_NAME)
+    return int(before_verb or weight(passage.keys[0][0]) >= _RARE_ENOUGH_FOR_A_NAME + first.endswith("s"))
 
 
-def _details(passage: Passage, anchored: list[int], mentioned: list[Mention], body: float) -> dict[str, float]:
-    """A time, a name or a telling word is detail enough. Everyday words must come near a match by anchors."""
-    everyday = {at for mention in mentioned if not mention.private for at in range(mention.first, mention.last + 1)}
-    details: dict[str, float] = {}
+def _sensitive(
+    passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[Mention], total: float
+) -> Sensitive:
+    of_topic = {at for mention in mentioned for at in range(mention.first, mention.last + 1)}
+    names, details, giveaways = set(subject), set(subject), []
     for at in anchored:
         for key in passage.keys[at]:
-            telling = weight(key) >= (_TELLING_NAME if at and passage.is_capitalised(at) else _TELLING_WORD)
-            enough = is_time(key) or (telling and at not in everyday)
-            details[key] = 1.0 if enough else details.get(key, weight(key) / needed(_TOPIC_SCORE, body))
-    return details
-
-
-def _giveaways(passage: Passage, anchored: list[int]) -> tuple[str, ...]:
-    words = (at for at in anchored if passage.keys[at] == (passage.stems[at],))
-    rare = (at for at in words if weight(passage.stems[at]) >= _GIVEAWAY and not passage.is_capitalised(at))
-    return tuple(dict.fromkeys(passage.stems[at] for at in rare))
+            is_word = key == passage.stems[at]
+            is_name = is_word and at not in of_topic and weight(key) >= _TELLING_NAME and passage.is_capitalised(at)
+            if is_time(key) or (is_name and at) or weight(key) >= _TELLING_WORD:
+                details.add(key)
+            if is_name and weight(key) >= _RARE_NAME:
+                names.add(key)
+            elif is_word and not is_name and weight(key) >= _GIVEAWAY and key not in subject:
+                giveaways.append(key)
+    return Sensitive(
+        topics=frozenset(mention.topic for mention in mentioned),
+        private=any(mention.private for mention in mentioned),
+        names=frozenset(names),
+        details=frozenset(details),
+        least=needed(_TOPIC_SCORE, total),
+        giveaways=tuple(dict.fromkeys(giveaways)),
+    )
 
 
 def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profile:
@@ -92,23 +110,22 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
     named = 0 if piece.start else min([_name_length(passage), *(mention.first for mention in mentioned)])
     subject = frozenset(key for keys in passage.keys[:named] for key in keys if key in weights)
     if len(subject) == len(weights):
-        named, subject = 0, frozenset()
-    said = [at for at in anchored if at >= named]
+        subject = frozenset()
     if sum(weights.values()) >= _LEAST_WITHOUT_SUBJECT:
         # "She has dialysis" is as verbatim in "Maren has dialysis".
-        while spoken[0] < anchored[0] and passage.token(spoken[0]) in words.subjects:
+        while spoken[0] < anchored[0] and passage.words[spoken[0]] in words.subjects:
             del spoken[0]
+    missed = {key: 0.0 if key in subject else min(value, _HEAVIEST_MISSED) for key, value in weights.items()}
     body = sum(value for key, value in weights.items() if key not in subject)
     return Profile(
         weights,
         subject,
-        body,
+        missed,
+        least=needed(FLAG_SCORE, sum(missed.values())),
         window=min(OVERLAP, 3 * len(spoken) + 5),
         wording=tuple(filter(None, map(passage.wording, spoken))),
         identifiers=tuple(filter(is_identifier, weights)),
-        topics=frozenset(mention.topic for mention in mentioned),
-        details=_details(passage, said, mentioned, body) if mentioned else {},
-        giveaways=_giveaways(passage, said) if mentioned else (),
+        sensitive=_sensitive(passage, anchored, subject, mentioned, body) if mentioned else None,
     )
 
 
@@ -127,13 +144,10 @@ def profiles(text: str) -> tuple[Profile, ...]:
 
 
 def _anchor_shares(profile: Profile) -> dict[str, float]:
-    least = needed(FLAG_SCORE, profile.body)
-    weights = profile.weights
-    if profile.subject:
-        # A subject that is named adds to what is needed too, so only the rest of its weight is a gain.
-        total = sum(weights.values())
-        gain = 1 - (needed(FLAG_SCORE, total) - least) / (total - profile.body)
-        weights = {key: value * max(0.0, gain) if key in profile.subject else value for key, value in weights.items()}
+    # Finding an anchor raises what is needed as well. The need is concave, so it never falls below its chord.
+    total, least = sum(profile.weights.values()), profile.least
+    slope = (needed(FLAG_SCORE, total) - least) / (total - sum(profile.missed.values()) or 1)
+    weights = {key: value - min(1.0, slope) * (value - profile.missed[key]) for key, value in profile.weights.items()}
     least = min(least, sum(weights.values()))  # a verbatim match needs no more than all of it
     # The commonest words would make most of an index's rows. They are left out, and taken to be in every draft.
     filed = sorted(weights.items(), key=lambda item: -item[1])
@@ -149,9 +163,12 @@ def _shares(profile: Profile) -> dict[str, float]:
     if not profile.weights:
         words = dict.fromkeys(word[0] for word in profile.wording)
         return dict.fromkeys(words, 1 / len(words))
-    shares = _anchor_shares(profile) | dict.fromkeys(profile.identifiers + profile.giveaways, 1.0)
-    for topic in sorted(profile.topics):
-        shares |= {topic_key(topic, key): share for key, share in profile.details.items()}
+    shares = _anchor_shares(profile) | dict.fromkeys(profile.identifiers, 1.0)
+    if sensitive := profile.sensitive:
+        shares |= dict.fromkeys(sensitive.giveaways, 1.0)
+        for topic in sorted(sensitive.topics):
+            for key, value in profile.weights.items():
+                shares[topic_key(topic, key)] = 1.0 if key in sensitive.details else value / sensitive.least
     return shares
 
 

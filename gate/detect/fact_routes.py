@@ -2,20 +2,23 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import compress, count, pairwise
+from itertools import compress, count
 from typing import Literal, NamedTuple
 
-from gate.detect.fact_profile import BLOCK_SCORE, FLAG_SCORE, Profile, needed
-from gate.detect.fact_topics import Topics, has_person, sentence_around
+from gate.detect.fact_profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
+from gate.detect.fact_topics import Matter, Topics, has_person, has_stand_in, sentence_around
 from gate.text.numbers import Keys, is_number
 from gate.text.words import Passage
 
 # What found weight is worth...
-_IN_ANOTHER_SENTENCE = 0.7
+_IN_ANOTHER_SENTENCE = 0.6
 _OFF_TOPIC = 0.8  # ...when the fact is on a sensitive topic and no word nearby is
 _WITH_ANOTHER_NUMBER = 0.75  # ...when the sentence has a number of its own in place of the fact's
-_SCATTERED = 0.9  # ...when no two words stand together in both
+_ABOUT_NOBODY = 0.75  # ...when neither the fact's subject is there nor anyone who could be them
+_LEAST_BESIDE_SUBJECT = 0.5  # of the weight needed; a rare name and one more word say nothing
 _LEAST_IN_ONE_SENTENCE = 0.4  # of the weight needed
+_RARE, _MOST_FROM_NAME = 3.0, 4.0
+_TELLING_TOPIC_WORD = 3.2
 _LEAST_TO_BLOCK = 10.0  # a few everyday words can meet by chance, even all of a short fact's
 
 Hit = tuple[int, str]  # a position and the anchor there
@@ -95,46 +98,44 @@ def _has_another_number(profile: Profile, passage: Passage, found: dict[str, int
     return any(is_number(key) and key not in numbers for at in sentence for key in passage.keys[at])
 
 
-def _side_by_side(profile: Profile, passage: Passage, found: dict[str, int], pair: tuple[str, str]) -> bool:
-    order = list(profile.weights)
-    between = passage.keys[found[pair[0]] + 1 : found[pair[1]]]
-    return abs(order.index(pair[0]) - order.index(pair[1])) == 1 and not any(between)
-
-
 def _weigh(
     profile: Profile, passage: Passage, topics: Topics, core: dict[str, int], beside: dict[str, int]
 ) -> Evidence | None:
     found = core | beside
-    explained = named = 0.0
+    said = named = total = 0.0
     for key, value in profile.weights.items():
-        if key in found:
-            named += value if key in profile.subject else 0.0
-            explained += value if key in core or key in profile.subject else value * _IN_ANOTHER_SENTENCE
-    least = needed(FLAG_SCORE, profile.body + named)
-    if explained < least or len(found) < 2 or profile.subject.issuperset(found):
+        total += value if key in found else profile.missed[key]
+        if key in found and key in profile.subject:
+            named += value
+        elif key in found:
+            said += value if key in core else value * _IN_ANOTHER_SENTENCE
+    worth, least = said + named, needed(FLAG_SCORE, total)
+    if worth < least or said < profile.least * _LEAST_BESIDE_SUBJECT:
         return None
     first, last = min(found.values()), max(found.values())
     sentence = sentence_around(passage, min(core.values()))
-    worth = explained
-    if profile.topics and not topics.touched(profile.topics, min(first, sentence.start), max(last, sentence.stop)):
+    around = range(min(first, sentence.start), max(last + 1, sentence.stop))
+    if profile.sensitive and profile.sensitive.private and not topics.touched(profile.sensitive.topics, around):
         worth *= _OFF_TOPIC
+    if profile.subject and not named and not has_stand_in(passage, around):
+        worth *= _ABOUT_NOBODY
     if _has_another_number(profile, passage, found, sentence):
         worth *= _WITH_ANOTHER_NUMBER
-    in_order = sorted(found, key=found.__getitem__)
-    if not any(_side_by_side(profile, passage, found, pair) for pair in pairwise(in_order)):
-        worth *= _SCATTERED
-    if worth < least:
+    if worth < least or (len(found) == 1 and not has_person(passage, sentence)):
         return None
-    blocks = worth >= max(_LEAST_TO_BLOCK, needed(BLOCK_SCORE, sum(profile.weights.values())))
-    return Evidence("anchors", first, last, explained, blocks)
+    everyday = max(map(profile.weights.__getitem__, found)) < _RARE
+    # A long name says whom a sentence is about, not what it says of them.
+    blocking = worth - max(0.0, named - _MOST_FROM_NAME)
+    blocks = blocking >= max(_LEAST_TO_BLOCK if everyday else 0.0, needed(BLOCK_SCORE, sum(profile.weights.values())))
+    return Evidence("anchors", first, last, said + named, blocks and len(found) > 1)
 
 
 def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
     present = [key for key in profile.weights if key in passage.key_set]
     for key in filter(passage.key_set.__contains__, profile.identifiers):
         yield from (Evidence("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
-    least = needed(FLAG_SCORE, profile.body)
-    if len(present) < 2 or sum(map(profile.weights.__getitem__, present)) < least:
+    least = profile.least
+    if sum(map(profile.weights.__getitem__, present)) < least:
         return
     hits = sorted([(at, key) for key in present for at in passage.positions[key]])
     if not _runs(profile, hits, least):
@@ -158,16 +159,29 @@ def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evid
             yield evidence
 
 
+def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[str]) -> bool:
+    mention = matter.mention
+    for key in sensitive.details.intersection(shared):
+        if mention.first <= matter.places[key] <= mention.last:
+            # The word for the topic is no further detail, unless it is a rare one.
+            if profile.weights[key] >= _TELLING_TOPIC_WORD:
+                return True
+        elif key not in profile.subject or (mention.private and mention.first == mention.last):
+            return True  # a name ties to "cancer", but not to "her appointment" or "a health matter"
+    return sum(profile.weights[key] for key in shared if key not in profile.subject) >= sensitive.least
+
+
 def topic(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
-    if not profile.topics:
+    if not (sensitive := profile.sensitive):
         return
-    for mention, personal, places in topics.matters:
-        if mention.topic in profile.topics and (personal or not profile.subject.isdisjoint(places)):
-            shared = {key: share for key, share in profile.details.items() if key in places}
-            if sum(shared.values()) >= 1:
+    for matter in topics.matters:
+        mention, personal, places = matter
+        if mention.topic in sensitive.topics and (personal or not sensitive.names.isdisjoint(places)):
+            shared = [key for key in profile.weights if key in places]
+            if _ties(profile, sensitive, matter, shared):
                 span = [mention.first, mention.last, *(places[key] for key in shared)]
                 yield Evidence("topic", min(span), max(span), sum(map(profile.weights.__getitem__, shared)), False)
-    for key in profile.giveaways:
-        for at in passage.positions[key] if key in passage.key_set else ():
+    for key in filter(passage.key_set.__contains__, sensitive.giveaways):
+        for at in passage.positions[key]:
             if has_person(passage, sentence_around(passage, at)):
                 yield Evidence("topic", at, at, profile.weights[key], False)

@@ -15,6 +15,7 @@ from gate.text.words import WORDS_VERSION, Passage, weight, whole
 _WORD_LISTS = (
     "persons",
     "persons_after",
+    "stand_ins",
     "times",
     "possessives",
     "possessives_after",
@@ -51,6 +52,7 @@ class _Lexicon(NamedTuple):
     phrases: dict[str, list[_Phrase]]  # by rarest stem
     persons: frozenset[str]
     persons_after: frozenset[str]
+    stand_ins: frozenset[str]
     times: frozenset[str]
     possessives: frozenset[str]
     possessives_after: frozenset[str]
@@ -76,7 +78,7 @@ def _compile(sources: list[bytes]) -> dict[str, Any]:
     for name in _WORD_LISTS:
         lexicon[name] = [word for data in languages for word in fold(data.pop(name, "")).split()]
     lexicon["times"] += sorted(grammar().weekdays)
-    for name in ("times", "relatives"):
+    for name in ("times", "relatives", "stand_ins"):
         lexicon[name] = [stem for stem, _ in _parts(" ".join(lexicon[name]))]
     for name in _ENDINGS:
         lexicon[name] = "|".join(data.pop(name) for data in languages if name in data)
@@ -160,9 +162,23 @@ def _is_owned(passage: Passage, mention: Mention) -> bool:
             return True
         if not passage.keys[before]:
             break
-    word, stem = passage.words[mention.last], passage.stems[mention.last]
-    inflected = word.startswith(stem) and re.fullmatch(words.owned_ending, word[len(stem) :])
-    return following in words.possessives_after or bool(inflected)
+    return following in words.possessives_after or _has_owned_ending(passage, mention.last)
+
+
+def _has_owned_ending(passage: Passage, position: int) -> bool:
+    word, stem = passage.words[position], passage.stems[position]
+    # A root's last letter may soften before the ending.
+    return word.startswith(stem[:-1]) and bool(re.fullmatch(_lexicon().owned_ending, word[len(stem) :]))
+
+
+def _shows_person(passage: Passage, position: int) -> bool:
+    """Turkish and Persian leave pronouns out, and show the person in a verb or an ending that comes later."""
+    words, word = _lexicon(), passage.words[position]
+    return (
+        word in words.persons_after
+        or bool(re.fullmatch(words.person_ending, word))
+        or _has_owned_ending(passage, position)
+    )
 
 
 def _within_reach(passage: Passage, positions: range, reach: int) -> Iterator[int]:
@@ -183,15 +199,19 @@ def _is_about_someone(passage: Passage, mention: Mention, sentence: range) -> bo
     for at in _within_reach(passage, before, 0):
         if passage.words[at + 1] in grammar().auxiliaries and _may_be_name(passage, at):
             return True
-    after = [passage.words[at] for at in _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)]
-    return not words.persons_after.isdisjoint(after) or any(map(re.compile(words.person_ending).fullmatch, after))
+    after = _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)
+    return any(_shows_person(passage, at) for at in after)
 
 
-def has_person(passage: Passage, sentence: range) -> bool:
-    words, spoken = _lexicon(), passage.words[sentence.start : sentence.stop]
-    if not (words.persons.isdisjoint(spoken) and words.persons_after.isdisjoint(spoken)):
-        return True
-    return any(map(re.compile(words.person_ending).fullmatch, spoken))
+def has_person(passage: Passage, positions: range) -> bool:
+    spoken = passage.words[positions.start : positions.stop]
+    return not _lexicon().persons.isdisjoint(spoken) or any(_shows_person(passage, at) for at in positions)
+
+
+def has_stand_in(passage: Passage, positions: range) -> bool:
+    """Return whether a word here could stand for a name: "she", "we", "a client"."""
+    stems = passage.stems[positions.start : positions.stop]
+    return not _lexicon().stand_ins.isdisjoint(stems) or has_person(passage, positions)
 
 
 def is_time(key: str) -> bool:
@@ -212,5 +232,5 @@ class Topics:
                 places = {key: at for at in nearest_last for key in passage.keys[at]}
                 self.matters.append(Matter(mention, owned or _is_about_someone(passage, mention, sentence), places))
 
-    def touched(self, topics: frozenset[str], first: int, last: int) -> bool:
-        return any(first <= mention.first <= last and mention.topic in topics for mention in self._mentions)
+    def touched(self, topics: frozenset[str], positions: range) -> bool:
+        return any(mention.first in positions and mention.topic in topics for mention in self._mentions)

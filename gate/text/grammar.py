@@ -49,6 +49,7 @@ class Grammar(NamedTuple):
     date_joiners: frozenset[str]
     half: frozenset[str]
     same: dict[str, str]
+    contractions: dict[str, list[str]]
     hours: dict[str, int]
     numerals: dict[str, Numeral]
     months: dict[str, Month]
@@ -72,7 +73,7 @@ def _marked(words: str) -> list[tuple[str, bool]]:
 
 def _merge_languages() -> dict[str, Any]:
     merged: dict[str, Any] = {name: [] for name in (*_WORD_LISTS, "endings")}
-    merged |= {"same": {}, "hours": {}, "numerals": {}, "months": {}}
+    merged |= {"same": {}, "contractions": {}, "hours": {}, "numerals": {}, "months": {}}
     for language in LANGUAGES:
         data = read_language(language)
         for name in _WORD_LISTS:
@@ -81,6 +82,8 @@ def _merge_languages() -> dict[str, Any]:
         merged["hours"] |= data.get("hours", {})
         for first, *others in map(str.split, fold(data["same"]).splitlines()):
             merged["same"] |= dict.fromkeys(others, first)
+        for short, *full in map(str.split, data.get("contractions", "").splitlines()):
+            merged["contractions"][short] = full
         for name in ("numbers", "scales"):
             for value, words in data[name].items():
                 for word, ambiguous in _marked(words):

@@ -85,9 +85,9 @@ def is_identifier(key: str) -> bool:
 def number_weight(key: str) -> float:
     """The more digits someone would have to guess, the more a number says."""
     if key[0] == "@":
-        return 2.2 if "-" in key else 1.4
+        return 1.8 if "-" in key else 1.4
     if not is_number(key):
-        return 1.8 if ":" in key else 1.3
+        return 1.8 if ":" in key else 1.1
     digits = key[1:].replace(".", "")
     exact = digits.strip("0")  # a last 5 is half way to a round number
     return min(6.0, 0.7 * (len(exact) - exact.endswith("5") / 2) + 0.6 * min(len(digits), 3) + 0.1)

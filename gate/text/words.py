@@ -80,7 +80,11 @@ class _Chunks(dict[str, tuple[_Word, ...]]):
     """The words of each run of characters between spaces. Splitting at spaces is far faster than any regex."""
 
     def __missing__(self, chunk: str) -> tuple[_Word, ...]:
-        found = tuple((*_read(token[0]), token[0], token.start()) for token in _tokens(chunk.isascii()).finditer(chunk))
+        found = tuple(
+            (*_read(word), token[0], token.start())
+            for token in _tokens(chunk.isascii()).finditer(chunk)
+            for word in grammar().contractions.get(token[0], (token[0],))
+        )
         if len(chunk) <= _LONGEST_REMEMBERED:
             if len(self) >= _REMEMBERED_WORDS:
                 self.clear()
