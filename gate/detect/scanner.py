@@ -1,6 +1,7 @@
 """The one Aho-Corasick pass that finds terms and rule triggers together."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import ahocorasick
@@ -12,8 +13,8 @@ BLOCK = 1 << 16
 OVERLAP = 1 << 11  # the longest spelling, separators included, that is found across two blocks
 # A hook scans a few short texts and exits. Building the whole automaton would be a third of its run,
 # so the first few texts each get a small one, of the keys whose opening letters they hold.
-SHORT_SCANS = 12
-_SHORT = 1 << 14
+_SHORT_SCAN_CHARACTERS = 1 << 15  # in all; each text counts for at least _LEAST_SCAN
+_LEAST_SCAN = 1 << 9
 _OPENING = 4
 
 
@@ -22,7 +23,7 @@ class Scanner:
         """`keys` are folded and squeezed."""
         self._keys = list(keys)
         self._whole: Any = None
-        self._short_scans = 0
+        self._scanned = 0
 
     def prepare(self) -> None:
         """Build the whole automaton now, for a process that will check many drafts."""
@@ -49,13 +50,21 @@ class Scanner:
                     yield key, start, end
 
     def _automaton_for(self, lower: str) -> Any:
-        if self._whole is None and len(lower) <= _SHORT and self._short_scans < SHORT_SCANS:
-            self._short_scans += 1
-            squeezed = squeeze(lower)
-            openings = {squeezed[start : start + _OPENING] for start in range(len(squeezed))}
-            return _automaton([key for key in self._keys if key[:_OPENING] in openings or len(key) < _OPENING])
-        self.prepare()
+        if self._whole is None:
+            self._scanned += max(len(lower), _LEAST_SCAN)
+            if self._scanned <= _SHORT_SCAN_CHARACTERS:
+                squeezed = squeeze(lower)
+                openings = {"", *(squeezed[start : start + _OPENING] for start in range(len(squeezed)))}
+                return _automaton(key for one in self._by_opening.keys() & openings for key in self._by_opening[one])
+            self.prepare()
         return self._whole
+
+    @cached_property
+    def _by_opening(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for key in self._keys:
+            groups.setdefault(key[:_OPENING] if len(key) >= _OPENING else "", []).append(key)
+        return groups
 
 
 def _automaton(keys: Iterable[str]) -> Any:
