@@ -12,7 +12,7 @@ from gate.detect.rule_checks import CHECKS
 from gate.draft import CHANNELS
 from gate.errors import GateError
 from gate.match import Action, Cause, detector_of
-from gate.rule_syntax import translate
+from gate.rule_syntax import automaton_keys, openings, translate
 from gate.rulepacks import Form, Guard, Rule
 
 # A rule's type and context follow from the first segment of its id.
@@ -109,9 +109,9 @@ def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
 
 
 def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str]) -> Form:
-    regex, keys = translate(form.regex, fragments)
-    if bool(keys) == bool(form.locator):
-        raise ValueError("give either a <<trigger>> in the regex or a locator")
+    regex, spellings = translate(form.regex, fragments)
+    if not spellings and not form.locator:
+        raise ValueError("mark a <<trigger>> in the regex, or give a locator")
     if not (form.must_not_match if form.explains else form.must_match):
         raise ValueError("give an example")
     checks = [*form.checks, *([] if form.explains else rule.checks)]
@@ -127,7 +127,8 @@ def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str]) -> Form:
     ]
     return Form(
         regex=regex,
-        keys=keys,
+        keys=automaton_keys(spellings),
+        openings=openings(spellings),
         locator=form.locator and translate(form.locator, fragments)[0],
         reach=form.reach,
         case_sensitive=form.case_sensitive,

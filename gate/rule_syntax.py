@@ -8,22 +8,23 @@
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
+from gate.rulepacks import opening
 from gate.text.fold import Folded, fold
-from gate.text.squeeze import squeeze
+from gate.text.squeeze import SEPARATORS, squeeze
 
 _GAP = r"[\s>#*]"
 _LONGEST_GAP = 24
-_MOST_SPELLINGS = 400
-_LONGEST_KEY = 13  # selective enough, and every further letter makes the automaton slower to build
+_MOST_SPELLINGS = 1000
+_LONGEST_KEY = 10  # selective enough; longer keys are more, and make the automaton slower to build
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{[a-z_]+\}|\(\?:|<<|>>| \??|.", re.DOTALL)
 _LAYOUT = re.compile(r"\A {2,}|\n\s*")
 _RANGE = re.compile(r"(\w)-(\w)")
 
 
 def translate(source: str, fragments: Mapping[str, str]) -> tuple[str, list[str]]:
-    """Return the pattern and its squeezed triggers, or raise ValueError."""
+    """Return the pattern and the spellings of its triggers, or raise ValueError."""
     pattern: list[str] = []
     spellings: set[str] = set()
     tokens = list(_tokens(source, fragments, ()))
@@ -31,11 +32,23 @@ def translate(source: str, fragments: Mapping[str, str]) -> tuple[str, list[str]
         if token == "<<":
             spellings.update(_spellings(iter(tokens[index + 1 :]), ">>"))
         pattern.append(_plain(token))
-    keys = {squeeze(fold(spelling))[:_LONGEST_KEY] for spelling in spellings}
-    if "" in keys:
+    if not all(map(squeeze, spellings)):
         raise ValueError("a trigger needs more than separators")
-    # A key that continues a shorter one adds nothing.
-    return "".join(pattern), sorted(key for key in keys if not any(key[:n] in keys for n in range(1, len(key))))
+    return "".join(pattern), sorted(spelling.lstrip(SEPARATORS) for spelling in spellings)
+
+
+def automaton_keys(spellings: Iterable[str]) -> list[str]:
+    return _shortest(squeeze(fold(spelling))[:_LONGEST_KEY] for spelling in spellings)
+
+
+def openings(spellings: Iterable[str]) -> str:
+    return "|".join(_shortest(opening(spelling) for spelling in spellings))
+
+
+def _shortest(texts: Iterable[str]) -> list[str]:
+    """Drop each text that merely continues another."""
+    distinct = set(texts)
+    return sorted(text for text in distinct if not any(text[:length] in distinct for length in range(1, len(text))))
 
 
 def _tokens(source: str, fragments: Mapping[str, str], inside: tuple[str, ...]) -> Iterator[str]:
@@ -75,8 +88,10 @@ def _spellings(tokens: Iterator[str], closer: str) -> list[str]:
 
 
 def _options(token: str) -> list[str]:
-    if token == r"\b" or token[0] == " ":
-        return [""]
+    if token in (r"\b", " "):
+        return [" "]
+    if token == " ?":
+        return ["", " "]
     if token[0] == "[" and token[1] != "^" and "\\" not in token:
         return list(_RANGE.sub(lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))), token[1:-1]))
     if token[0] == "\\" and not token[1].isalnum():

@@ -1,12 +1,16 @@
 """Load the built-in rules from patterns/rules."""
 
 import os
+import re
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from gate.cache import cached, file_bytes
 from gate.match import Cause
 from gate.resources import shipped
+
+_PUNCTUATION = re.compile(r"\W+")
+_OPENING_LENGTH = 24
 
 
 class Guard(NamedTuple):
@@ -22,6 +26,7 @@ class Form(NamedTuple):
 
     regex: str
     keys: list[str]  # the triggers, folded and squeezed
+    openings: str  # the same as `opening` gives them, joined by `|`
     locator: str | None
     reach: int
     case_sensitive: bool
@@ -40,6 +45,11 @@ class Rule(NamedTuple):
     must_match: tuple[str, ...]
     must_not_match: tuple[str, ...]
     forms: tuple[Form, ...]
+
+
+def opening(text: str) -> str:
+    """Return the first words of a text. Unlike a squeezed key, this tells "todo" from "to do" and "doc" from "dock"."""
+    return _PUNCTUATION.sub(" ", text)[:_OPENING_LENGTH]
 
 
 def pack_paths() -> list[str]:

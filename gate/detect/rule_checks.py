@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from gate.text.fold import Folded
 
-_INLINE_CODE = r"(?<!`)(``?)(?!`)(?:[^`\n]|\n(?![ \t\r]*\n)){1,300}\1"
+_INLINE_CODE = r"`(?<!``)(`?)(?:[^`\n]|\n(?![ \t\r]*\n)){1,300}`\1"
 _FENCE = r"^[ \t]{0,8}(?:```|~~~)[^`\n]*$"
 _QUOTE_REACH = 80
 

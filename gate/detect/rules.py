@@ -6,14 +6,14 @@ from functools import cache
 from typing import NamedTuple
 
 from gate.detect.rule_checks import CHECKS, Page
-from gate.match import Match
-from gate.rulepacks import Form, Rule
+from gate.match import Cause, Match
+from gate.rulepacks import Form, Rule, opening
+from gate.spans import Spans
 from gate.text.fold import Folded
 
 _GUARD_REACH = 240
+_SAMPLE = 64  # holds a trigger's opening even when it is wrapped and indented
 _LINE_DECORATION = " \t\r*_>#"
-
-Span = tuple[int, int]
 
 
 class _Found(NamedTuple):
@@ -29,49 +29,57 @@ class RuleSet:
     """Rules indexed by their triggers. Nothing in it changes after construction, so threads may share it."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rules = rules
-        self._by_key: dict[str, list[tuple[int, int]]] = {}
-        self._by_locator: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        for rule_number, rule in enumerate(rules):
-            for form_number, form in enumerate(rule.forms):
-                place = (rule_number, form_number)
-                for key in form.keys:
-                    self._by_key.setdefault(key, []).append(place)
-                for channel in form.channels if form.locator else ():
-                    self._by_locator.setdefault((channel, form.locator or ""), []).append(place)
+        self._forms = [(rule.cause, form) for rule in rules for form in rule.forms]
+        self._by_key: dict[str, list[int]] = {}
+        self._by_channel_and_locator: dict[str, dict[str, list[int]]] = {}
+        for number, (_, form) in enumerate(self._forms):
+            for key in form.keys:
+                self._by_key.setdefault(key, []).append(number)
+            if form.locator:
+                for channel in form.channels:
+                    self._by_channel_and_locator.setdefault(channel, {}).setdefault(form.locator, []).append(number)
         self.keys: Collection[str] = self._by_key
 
     def find(self, text: Folded, hits: Iterable[tuple[str, int, int]], channel: str) -> list[Match]:
         """`hits` are the scanner's hits on `keys`, with spans in `text.lower`."""
-        triggers: dict[int, dict[int, list[Span]]] = {}
-        for places, span in self._triggered(text, hits, channel):
-            for rule_number, form_number in places:
-                triggers.setdefault(rule_number, {}).setdefault(form_number, []).append(span)
+        triggered: dict[Cause, list[tuple[Form, list[int]]]] = {}
+        for number, positions in sorted(self._triggers(text, hits, channel).items()):
+            cause, form = self._forms[number]
+            triggered.setdefault(cause, []).append((form, positions))
         page = Page(text, channel)
-        matches = []
-        for rule_number, spans_by_form in sorted(triggers.items()):
-            rule = self._rules[rule_number]
-            forms = [(rule.forms[number], spans) for number, spans in sorted(spans_by_form.items())]
-            for found in _apply_rule([entry for entry in forms if channel in entry[0].channels], page):
-                start, end = text.span(found.start, found.end)
-                matches.append(
-                    Match(start, end, rule.cause, key=found.key, replacement="" if found.deletable else None)
-                )
-        return matches
+        matches = [
+            Match(*text.span(found.start, found.end), cause, key=found.key, replacement="" if found.deletable else None)
+            for cause, forms in triggered.items()
+            for found in _apply_rule(forms, page)
+        ]
+        return _without_weaker_readings(matches) if len(matches) > 1 else matches
 
-    def _triggered(
-        self, text: Folded, hits: Iterable[tuple[str, int, int]], channel: str
-    ) -> Iterator[tuple[list[tuple[int, int]], Span]]:
+    def _triggers(self, text: Folded, hits: Iterable[tuple[str, int, int]], channel: str) -> dict[int, list[int]]:
+        """Return where each form is triggered. A false trigger is dear, since the first one compiles a regex."""
+        triggers: dict[int, list[int]] = {}
         lower = text.lower
-        for key, start, end in hits:
-            # A squeezed key also turns up inside words. Only ASCII counts: Chinese sets no space before a token.
+        for key, start, _ in hits:
+            # A squeezed key also turns up inside words. Scripts must agree: Chinese sets no space before a token.
             before = lower[start - 1] if start else " "
-            if not (before.isalnum() and key[0].isalnum() and before.isascii() == key[0].isascii()):
-                yield self._by_key[key], (start, end)
-        for (its_channel, locator), places in self._by_locator.items():
-            if its_channel == channel:
-                for hit in _compiled(locator).finditer(text.text):
-                    yield places, hit.span()
+            if before.isalnum() and key[0].isalnum() and before.isascii() == key[0].isascii():
+                continue
+            words = opening(text.text[start : start + _SAMPLE] + " ")
+            for number in self._by_key[key]:
+                form = self._forms[number][1]
+                if channel in form.channels:
+                    openings = _split(form.openings)
+                    if words.lower().startswith(openings) or words.startswith(openings):
+                        triggers.setdefault(number, []).append(start)
+        for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
+            if positions := [hit.start() for hit in _compiled(locator).finditer(text.text)]:
+                for number in numbers:
+                    triggers.setdefault(number, []).extend(positions)
+        return triggers
+
+
+@cache
+def _split(openings: str) -> tuple[str, ...]:
+    return tuple(openings.split("|"))
 
 
 @cache
@@ -79,12 +87,32 @@ def _compiled(regex: str) -> re.Pattern[str]:
     return re.compile(regex, re.MULTILINE)
 
 
-def _apply_rule(forms: Sequence[tuple[Form, list[Span]]], page: Page) -> list[_Found]:
+def _without_weaker_readings(matches: list[Match]) -> list[Match]:
+    """Where a blocking rule has the words, a flagging one adds nothing, and would outlive an `allow` of the first.
+
+    Type 1 matches all stay, since each span may be a secret to mask.
+    """
+    blocked = {
+        leak_type: Spans((m.start, m.end) for m in matches if (m.cause.type, m.cause.action) == (leak_type, "block"))
+        for leak_type in {match.cause.type for match in matches}
+    }
+    return [
+        match
+        for match in matches
+        if match.cause.type == 1
+        or match.cause.action == "block"
+        or not any(blocked[match.cause.type].overlapping(match.start, match.end))
+    ]
+
+
+def _apply_rule(forms: Sequence[tuple[Form, list[int]]], page: Page) -> list[_Found]:
     """Return one rule's matches, without those that the text explains, and with overlapping ones joined."""
-    found = [one for form, spans in forms if not form.explains for one in _apply_form(form, spans, page)]
+    found = [one for form, triggers in forms if not form.explains for one in _apply_form(form, triggers, page)]
     if not found:
         return found
-    explained = {_bare(one.key) for form, spans in forms if form.explains for one in _apply_form(form, spans, page)}
+    explained = {
+        _bare(one.key) for form, triggers in forms if form.explains for one in _apply_form(form, triggers, page)
+    }
     joined: list[_Found] = []
     for one in sorted(found, key=lambda one: (one.start, -one.end, not one.deletable)):
         if one.key and _bare(one.key) in explained:
@@ -100,10 +128,17 @@ def _bare(key: str | None) -> str:
     return "".join((key or "").lower().split())
 
 
-def _apply_form(form: Form, triggers: list[Span], page: Page) -> Iterator[_Found]:
+def _apply_form(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]:
+    windows = _windows(triggers, form.reach)
+    for side, wanted, regex in form.guards:
+        if side == "around" and wanted:  # far cheaper to compile than the form, and mostly enough to rule it out
+            search, margin = _compiled(regex).search, _guard_reach(form)
+            windows = [[start, end] for start, end in windows if search(page.lower, start - margin, end + margin)]
+    if not windows:
+        return
     pattern = _compiled(form.regex)
     subject = page.text if form.case_sensitive else page.lower
-    for match in _search_windows(pattern, subject, _windows(triggers, form.reach)):
+    for match in _search_windows(pattern, subject, windows):
         start, end = match.span("span" if "span" in pattern.groupindex else 0)
         if _guards_hold(form, page.lower, *match.span()) and all(CHECKS[n](page, start, end) for n in form.checks):
             key = page.text[slice(*match.span("key"))] if "key" in pattern.groupindex else None
@@ -111,13 +146,13 @@ def _apply_form(form: Form, triggers: list[Span], page: Page) -> Iterator[_Found
             yield _Found(start, end, key or None, deletable)
 
 
-def _windows(triggers: list[Span], reach: int) -> list[list[int]]:
+def _windows(triggers: list[int], reach: int) -> list[list[int]]:
     windows: list[list[int]] = []
-    for start, end in sorted(triggers):
-        if windows and start - reach <= windows[-1][1]:
-            windows[-1][1] = max(windows[-1][1], end + reach)
+    for position in sorted(triggers):
+        if windows and position - reach <= windows[-1][1]:
+            windows[-1][1] = position + reach
         else:
-            windows.append([start - reach, end + reach])
+            windows.append([max(0, position - reach), position + reach])
     return windows
 
 
@@ -134,7 +169,7 @@ def _search_windows(pattern: re.Pattern[str], subject: str, windows: list[list[i
 
 
 def _guards_hold(form: Form, lower: str, start: int, end: int) -> bool:
-    first, last = max(0, start - _GUARD_REACH), end + _GUARD_REACH
+    first, last = start - _guard_reach(form), end + _guard_reach(form)
     for side, wanted, regex in form.guards:
         if side == "after":
             seen = _compiled(regex).match(lower, end)
@@ -145,6 +180,10 @@ def _guards_hold(form: Form, lower: str, start: int, end: int) -> bool:
         if bool(seen) != wanted:
             return False
     return True
+
+
+def _guard_reach(form: Form) -> int:
+    return min(_GUARD_REACH, 3 * form.reach // 2)
 
 
 def _fills_lines(text: str, start: int, end: int) -> bool:

@@ -1,0 +1,59 @@
+import pytest
+
+from gate.rulepacks import builtin_rules
+
+POLICY = """
+version = 1
+[[terms]]
+match = "Grey Plover"
+say = "the archive move"
+[[patterns]]
+id = "job-number"
+regex = 'JOB-\\d+'
+context = "case/mill"
+action = "flag"
+[rules]
+"reference" = "off"
+"reference.label" = "block"
+"""
+
+
+def actions(listing):
+    return dict(line.split()[:2] for line in listing.partition("\n\n")[0].splitlines())
+
+
+def test_rules_lists_every_rule_with_its_own_action_when_there_is_no_policy(cli):
+    done = cli("rules")
+    assert actions(done.stdout) == {rule.cause.rule: rule.cause.action for rule in builtin_rules()}
+    assert "No policy" in done.stdout
+
+
+def test_rules_applies_the_policy_and_counts_its_entries_without_showing_them(cli, write):
+    listing = cli("rules", "--policy", write("p.toml", POLICY), "--channel", "commit").stdout
+    assert (actions(listing)["reference.label"], actions(listing)["reference.local-path"]) == ("block", "off")
+    assert "reference.ticket" not in listing
+    assert "(named): 1 term, 1 pattern" in listing
+    assert "plover" not in listing.lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("residue.placeholder", ["block, type 3", "Harm", "[Your Name]", "Passes", "Fill it in"]),
+        ("secret", ["secret.token", "secret.card-number"]),
+        ("input.image", ["could not be scanned"]),
+        ("term.grey-plover", ["block, type 2", "shared/internal", 'Write "the archive move"']),
+        ("job-number", ["flag, type 2", "case/mill"]),
+    ],
+)
+def test_explain_covers_rules_prefixes_detectors_and_policy_entries(cli, write, name, expected):
+    done = cli("explain", name, "--policy", write("p.toml", POLICY))
+    assert done.returncode == 0
+    assert [words for words in expected if words not in done.stdout] == []
+
+
+@pytest.mark.parametrize(("name", "hint"), [("residue.preambel", "residue.preamble?"), ("term.nope", "gate rules")])
+def test_explain_refuses_an_unknown_id(cli, name, hint):
+    done = cli("explain", name)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert hint in done.stderr
