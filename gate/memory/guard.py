@@ -7,6 +7,7 @@ from _thread import _local
 from collections.abc import Collection, Iterable, Sequence
 
 from gate.contexts import UNLABELLED
+from gate.detect.fact_window import DraftKeys
 from gate.detect.facts import ANALYSER_VERSION, FULL_SHARE, FactIndex, GuardedFact
 from gate.match import Action, Cause, detector_of
 from gate.memory import postings, sql, usage
@@ -40,14 +41,11 @@ class StoreGuard:
             analyser, revision = database.state()
             if analyser == ANALYSER_VERSION:
                 self._refiled = None
-                seqs = postings.reaching(database, keys, FULL_SHARE)
-                if len(facts := self._guarded(database, sql.GUARDED, seqs=seqs)) < len(seqs):
-                    raise database.damaged()
-                return facts
+                return self._filed_under(database, keys)
             # Another analyser's keys could miss a fact, and a check may not write: so it files them all in memory.
             refiled = self._refiled
             if refiled is None or refiled[0] != revision:
-                refiled = self._refiled = revision, FactIndex(self._guarded(database, sql.ALL_GUARDED))
+                refiled = self._refiled = revision, FactIndex(self._guarded(database, database.rows(sql.ALL_GUARDED)))
                 if len(refiled[1]) > _SLOW_TO_FILE:
                     slow = "the memory's index is from another version of gate, so checks are slow"
                     warnings.warn(f"{slow}; `gate memory audit` rebuilds it", stacklevel=1)
@@ -75,9 +73,17 @@ class StoreGuard:
             held = self._thread.held = stamp, connect(self._store.path, read_only=True)
         return held[1]
 
-    def _guarded(self, database: Database, statement: str, **values: object) -> list[GuardedFact]:
+    def _filed_under(self, database: Database, keys: Collection[str]) -> list[GuardedFact]:
+        shares = postings.reaching(database, keys, FULL_SHARE)
+        if len(rows := database.rows(sql.GUARDED, seqs=list(shares))) < len(shares):
+            raise database.damaged()
+        if isinstance(keys, DraftKeys):
+            rows = [row for row in rows if keys.gather(shares[row[0]], row[1])]
+        return self._guarded(database, [row[2:] for row in rows])
+
+    def _guarded(self, database: Database, rows: Iterable[tuple[str, str, str, int]]) -> list[GuardedFact]:
         facts = []
-        for text, context, fact, sensitive in database.rows(statement, **values):
+        for text, context, fact, sensitive in rows:
             if not isinstance(text, str) or not isinstance(context, str):
                 raise database.damaged()
             action: Action = "flag" if context == UNLABELLED else "block"

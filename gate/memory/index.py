@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from gate.detect.fact_window import window_of
 from gate.detect.facts import ANALYSER_VERSION, filing
 from gate.memory import postings, sql
 from gate.memory.database import Database
@@ -16,6 +17,7 @@ _LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shor
 
 class Analysis(NamedTuple):
     shares: dict[str, int]
+    window: int
     words: tuple[str, ...]
 
 
@@ -28,7 +30,7 @@ def search_keys(text: str) -> dict[str, float]:
 
 
 def analyse(text: str) -> Analysis:
-    return Analysis(filing(text), tuple(search_keys(text)))
+    return Analysis(filing(text), window_of(text), tuple(search_keys(text)))
 
 
 def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
@@ -36,15 +38,16 @@ def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
 
     def entries() -> Iterator[postings.Posting]:
         for record, seq, place in database.rows(sql.PLACES_OF, ids=list(analyses)):
-            shares, keys = analyses[record]
+            shares, _, keys = analyses[record]
             density = round(100 / (1 + _LENGTH_PENALTY * min(len(keys) / _TYPICAL_KEYS, 10)))
             yield from ((key, postings.SCANNER, seq, share) for key, share in shares.items())
             yield from ((key, place, seq, density) for key in keys)
 
     postings.add(database, entries())
+    database.insert(sql.SET_WINDOW, [(analysis.window, record) for record, analysis in analyses.items()])
 
 
-def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> list[int]:
+def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> Iterator[int]:
     """Rank the records of these places that share a key with the query; no other context's list is read."""
     weights = {key: round(10 * weight) for key, weight in keys.items()}
     return postings.ranked(database, weights, places, round(10 * least_weight * _ORDINARY_DENSITY))

@@ -6,17 +6,17 @@ a row for each in SQL. A list is cut into blocks, so that adding a record rewrit
 
 import sys
 from array import array
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import compress
 
 from gate.memory import sql
 from gate.memory.database import Database
 
 SCANNER = 0  # the place of the scanner's lists, which span all contexts; recall's are in their context's place
 _BLOCK = 1 << 15
+_SEARCHED_SCORES = 24
 
 Posting = tuple[str, int, int, int]  # key, place, the record's number, and a value from 1 to 255
+_List = tuple[str, Sequence[int], Sequence[int]]  # a key, its records, and their values
 
 
 def _packed(pairs: Sequence[tuple[int, int]]) -> tuple[bytes, bytes, int]:
@@ -27,7 +27,7 @@ def _packed(pairs: Sequence[tuple[int, int]]) -> tuple[bytes, bytes, int]:
     return seqs.tobytes(), values, checksum
 
 
-def _unpacked(database: Database, packed: bytes, values: bytes, checksum: int) -> Iterator[tuple[int, int]]:
+def _unpacked(database: Database, packed: bytes, values: bytes, checksum: int) -> tuple[Sequence[int], bytes]:
     """SQLite does not notice damage inside a blob, and a damaged list would lose a fact without a word."""
     if not isinstance(packed, bytes) or not isinstance(values, bytes) or len(packed) != 4 * len(values):
         raise database.damaged()
@@ -36,7 +36,7 @@ def _unpacked(database: Database, packed: bytes, values: bytes, checksum: int) -
         seqs.byteswap()
     if sum(seqs) + sum(values) != checksum:
         raise database.damaged()
-    return zip(seqs, values, strict=True)
+    return seqs, values
 
 
 def add(database: Database, postings: Iterable[Posting]) -> None:
@@ -53,7 +53,7 @@ def remove(database: Database, ids: list[str]) -> None:
     places, blocks = {SCANNER, *(place for *_, place in records)}, {seq // _BLOCK for seq in doomed}
     changed, emptied = [], []
     for row, *stored in database.rows(sql.POSTINGS_IN, places=list(places), blocks=list(blocks)):
-        kept = [pair for pair in _unpacked(database, *stored) if pair[0] not in doomed]
+        kept = [pair for pair in zip(*_unpacked(database, *stored), strict=True) if pair[0] not in doomed]
         if not kept:
             emptied.append((row,))
         elif len(kept) < len(stored[1]):
@@ -62,40 +62,46 @@ def remove(database: Database, ids: list[str]) -> None:
     database.insert(sql.DROP_POSTINGS, emptied)
 
 
-def _lists(
-    database: Database, keys: Collection[str], places: Collection[int]
-) -> Iterator[tuple[str, Iterator[tuple[int, int]]]]:
-    for key, *stored in database.rows(sql.POSTINGS, keys=list(keys), places=list(places)):
-        yield key, _unpacked(database, *stored)
+def _lists(database: Database, keys: Collection[str], places: Collection[int]) -> list[_List]:
+    rows = database.rows(sql.POSTINGS, keys=list(keys), places=list(places))
+    return [(key, *_unpacked(database, *stored)) for key, *stored in rows]
 
 
-def _zeroes(database: Database) -> list[int]:
-    return [0] * ((database.rows(sql.LAST_SEQ)[0][0] or 0) + 1)
-
-
-def reaching(database: Database, keys: Collection[str], enough: int) -> list[int]:
-    """Return the records whose values in the scanner's lists under these keys add up to `enough`."""
-    totals, reached = _zeroes(database), set()
+def _totals(database: Database, lists: Iterable[_List]) -> list[int]:
+    totals = [0] * ((database.rows(sql.LAST_SEQ)[0][0] or 0) + 1)
     try:
-        for _, pairs in _lists(database, keys, [SCANNER]):
-            for seq, value in pairs:
-                totals[seq] = total = totals[seq] + value
-                if total >= enough:
-                    reached.add(seq)
+        for _, seqs, values in lists:
+            for seq, value in zip(seqs, values, strict=True):
+                totals[seq] += value
     except IndexError:
         raise database.damaged() from None
-    return sorted(reached)
+    return totals
 
 
-def ranked(database: Database, weights: dict[str, int], places: Collection[int], least: int = 1) -> list[int]:
-    """Return these places' records by the weighted sum of their values: the best first, and of equals the newest."""
-    totals = _zeroes(database)
-    try:
-        for key, pairs in _lists(database, weights, places):
-            weight = weights[key]
-            for seq, value in pairs:
-                totals[seq] += weight * value
-    except IndexError:
-        raise database.damaged() from None
-    found = sorted(compress(range(len(totals)), totals), key=totals.__getitem__)
-    return found[bisect_left(found, least, key=totals.__getitem__) :][::-1]
+def reaching(database: Database, keys: Collection[str], enough: int) -> dict[int, dict[str, int]]:
+    """Return the records whose values in the scanner's lists under these keys add up to `enough`, with the values."""
+    lists = _lists(database, keys, [SCANNER])
+    totals = _totals(database, lists)
+    reached: dict[int, dict[str, int]] = {}
+    for key, seqs, values in lists:
+        for at in [at for at, seq in enumerate(seqs) if totals[seq] >= enough]:
+            reached.setdefault(seqs[at], {})[key] = values[at]
+    return reached
+
+
+def ranked(database: Database, weights: dict[str, int], places: Collection[int], least: int = 1) -> Iterator[int]:
+    """Yield these places' records by the weighted sum of their values: the best first, and of equals the newest."""
+    lists = _lists(database, weights, places)
+    totals = _totals(database, ((key, seqs, [weights[key] * v for v in values]) for key, seqs, values in lists))
+    scores = sorted(filter(max(least, 1).__le__, set(totals)), reverse=True)
+    # A recall wants the first few of what may be the whole store: searching bytes for them is quicker than sorting.
+    packed = array("I", totals)
+    written, size = packed.tobytes(), packed.itemsize
+    for score in scores[:_SEARCHED_SCORES]:
+        wanted, end = score.to_bytes(size, sys.byteorder), len(written)
+        while (at := written.rfind(wanted, 0, end)) >= 0:
+            if at % size == 0:
+                yield at // size
+            end = at + size - 1
+    rest = set(scores[_SEARCHED_SCORES:])
+    yield from sorted((seq for seq, total in enumerate(totals) if total in rest), key=totals.__getitem__)[::-1]

@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from gate.contexts import KINDS, PUBLIC
@@ -77,13 +78,13 @@ def recall(
     keys = _query_keys(query)
     with store.reading() as database:
         leave = leave_for(database, contexts, store.settings, today)
-        scope = _scope(database, readers, leave) | {"today": today}
+        scope = _scope(database, readers, leave)
         if any(is_closed(database, context) for context in contexts):
             rows = []
         elif keys is None:
-            rows = database.rows(sql.LATEST, limit=limit or -1, **scope)
+            rows = database.rows(sql.LATEST, limit=limit or -1, today=today, **scope)
         else:
-            rows = _first(database, search(database, keys, scope["places"]), limit, without=[], **scope)
+            rows = _first(database, search(database, keys, scope["places"]), limit, without=[], today=today, **scope)
     found = list(map(record_from, rows))
     return _accounted(store, readers, found, leave, today) if store.exists() else found
 
@@ -114,13 +115,13 @@ def is_closed(database: Database, context: str) -> bool:
     return any(closed for (closed,) in database.rows(sql.CLOSED, case=case_of(context)))
 
 
-def _first(database: Database, ranked: list[int], limit: int | None, **conditions: object) -> list[Any]:
+def _first(database: Database, ranked: Iterator[int], limit: int | None, **conditions: object) -> list[Any]:
     """Read ranked records, in growing steps, until enough of them are current."""
     rows: list[Any] = []
-    start, step = 0, limit or len(ranked)
-    while start < len(ranked) and (limit is None or len(rows) < limit):
-        rows += database.rows(sql.RANKED, seqs=ranked[start : start + step], **conditions)
-        start, step = start + step, step * 4
+    step = limit
+    while (limit is None or len(rows) < limit) and (seqs := list(islice(ranked, step))):
+        rows += database.rows(sql.RANKED, seqs=seqs, **conditions)
+        step = step and min(step * 4, 1 << 20)
     return rows[:limit]
 
 

@@ -27,6 +27,7 @@ CREATE TABLE records (
     preference TEXT,
     keep_name TEXT, keep_reason TEXT, keep_owner TEXT, keep_until TEXT,
     line TEXT NOT NULL,
+    spread INTEGER NOT NULL DEFAULT 0,
     CHECK (coalesce(keep_name, keep_reason, keep_owner, keep_until) IS NULL
         OR keep_name || keep_reason || keep_owner || keep_until IS NOT NULL)
 );
@@ -58,8 +59,8 @@ CREATE TABLE postings (
 );
 """
 # `line` is the id of a fact's first version, which its corrections share. `contexts` has a row for each context that
-# holds a record; closing a case marks its own row and those below it. `postings` is derived from
-# the texts, by the analyser that `state` names.
+# holds a record; closing a case marks its own row and those below it. `postings` and `spread` (the
+# window of a match) are derived from the texts, by the analyser that `state` names.
 
 # A rollback journal, unlike a write-ahead log, lets a check read without creating a file, and keeps no old page.
 SET_UP = "PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
@@ -91,7 +92,7 @@ _IS_LATEST = "NOT EXISTS (SELECT 1 FROM records newer WHERE newer.corrects = r.i
 _IS_CURRENT = f"c.closed IS NULL AND {_ENDS} >= :today AND {_IS_LATEST}"
 
 # The scanner
-GUARDED = f"SELECT text, context, id, sensitive FROM records WHERE seq {_among('seqs')} ORDER BY seq"
+GUARDED = f"SELECT seq, spread, text, context, id, sensitive FROM records WHERE seq {_among('seqs')} ORDER BY seq"
 ALL_GUARDED = "SELECT text, context, id, sensitive FROM records ORDER BY seq"
 
 # The index
@@ -106,6 +107,7 @@ POSTINGS_IN = f"""SELECT rowid, seqs, amounts, checksum FROM postings
     WHERE place {_among("places")} AND block {_among("blocks")}"""
 SET_POSTINGS = "UPDATE postings SET seqs = ?, amounts = ?, checksum = ? WHERE rowid = ?"
 DROP_POSTINGS = "DELETE FROM postings WHERE rowid = ?"
+SET_WINDOW = "UPDATE records SET spread = ? WHERE id = ?"
 CLEAR_INDEX = "DELETE FROM postings"
 SET_ANALYSER = "UPDATE state SET analyser = :analyser"
 
