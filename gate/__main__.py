@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 
 from gate.cli import BLOCKED, COULD_NOT_CHECK, console
 from gate.errors import Blocked, GateError
@@ -47,6 +48,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     # Start-up makes many objects and no garbage, and neither does exit need a collection.
     gc.set_threshold(100_000)
+    warnings.showwarning = lambda message, *_, **__: console.notify(str(message))
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

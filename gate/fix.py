@@ -16,6 +16,9 @@ _SENTENCE_START = re.compile(
     r"""(?:\A|[.!?]["”)]?\s|\n[ \t]*\r?\n|(?:\A|\n)[ \t]*(?:[-*>]|#+|\d+\.)[ \t])\s*[("“*]*\Z"""
 )
 
+_DIVIDER_AFTER = re.compile(r"(?:---+|\*\*\*+)[ \t]*(?:\r?\n){2,}")
+_DIVIDER_BEFORE = re.compile(r"(?<=\n)(?:\r?\n)+(?:---+|\*\*\*+)[ \t]*\r?\n\Z")
+
 Edit = tuple[int, int, str]
 
 
@@ -33,7 +36,22 @@ def fixed(text: str, findings: Sequence[Finding]) -> tuple[str, int]:
             edits.append(_deletion(text, start, end))
         elif not code.covers(start, end) and (edit := _substitution(text, start, end, replacement)):
             edits.append(edit)
-    return _applied(text, edits)
+    return _applied(text, edits + _dividers(text, edits))
+
+
+def _dividers(text: str, edits: Sequence[Edit]) -> list[Edit]:
+    """A model sets `---` between its own remarks and the draft. It goes with a remark at either end."""
+    dividers = []
+    for start, end, replacement in edits:
+        if not replacement and start == 0 and (found := _DIVIDER_AFTER.match(text, end)):
+            dividers.append((*found.span(), ""))
+        if (
+            not replacement
+            and end == len(text)
+            and (found := _DIVIDER_BEFORE.search(text, max(0, start - _REACH), start))
+        ):
+            dividers.append((*found.span(), ""))
+    return dividers
 
 
 def _applied(text: str, edits: Sequence[Edit]) -> tuple[str, int]:

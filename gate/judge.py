@@ -114,7 +114,7 @@ class _Bench:
             return True
         if reader.is_barred_from(cause.context):
             return False
-        if any(name == cause.source or _names_rule(name, cause.rule) for name in self.occasion.allow):
+        if any(_names_source(name, cause) or _names_rule(name, cause.rule) for name in self.occasion.allow):
             return True
         authority = self.policy.combined if _is_foreign(cause, self.policy) else self.policy.own
         return any(self.allows(allowance, match, reader) for allowance in authority.allowances)
@@ -142,7 +142,7 @@ class _Bench:
             return False
         if allowance.rule and not _names_rule(allowance.rule, cause.rule):
             return False
-        if allowance.source and allowance.source != cause.source:
+        if allowance.source and not _names_source(allowance.source, cause):
             return False
         if allowance.commits and not (occasion.commit or "").startswith(tuple(allowance.commits)):
             return False
@@ -170,6 +170,12 @@ def _names_rule(name: str, rule: str) -> bool:
     return rule_selected(rule, name) or rule in (f"term.{name}", f"pattern.{name}")
 
 
+def _names_source(name: str, cause: Cause) -> bool:
+    """A document's source is `entry:path`, and the entry's id stands for all its files."""
+    source = cause.source or ""
+    return name == cause.source or (detector_of(cause.rule) == "document" and source.startswith(f"{name}:"))
+
+
 def _covers_path(allowance: Allowance, paths: Sequence[str]) -> bool:
     folder = allowance.folder.replace("\\", "/").rstrip("/") + "/"
     return any(path_matches(glob, path.removeprefix(folder)) for glob in allowance.paths for path in paths)
@@ -180,7 +186,7 @@ def _without_settled_labels(matches: Sequence[Match], rulings: Sequence[Ruling |
     declared = Spans(
         (match.start, match.end)
         for match, ruling in zip(matches, rulings, strict=True)
-        if detector_of(match.cause.rule) in ("term", "pattern")
+        if (detector_of(match.cause.rule) in ("term", "pattern") or match.cause.rule == "document.label")
         and (policy.only_found or not match.cause.foreign or ruling is not None)
         and (ruling is None or (match.cause.type == 2 and ruling.action == "block"))
     )

@@ -4,8 +4,8 @@ import posixpath
 import re
 from typing import Literal, NamedTuple
 
+from gate.addresses import addresses_in
 from gate.errors import UsageError
-from gate.formats.addresses import addresses_in
 
 _URL = r"(?i)[a-z][a-z0-9+.-]*://(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#@\\]*)(?::\d*)?(/[^?#]*)?"
 _SCP = r"(?:[^\s@/:<>\"]+@)?([\w.*-]+):(?!:)([^\s@<>,;]+)"

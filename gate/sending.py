@@ -61,7 +61,7 @@ class Checkpoint:
 
 def mail_draft(message: object, envelope: Iterable[object]) -> Draft:
     """Read a message that goes to these addresses. Those in its headers count too, since a reply reaches them."""
-    from gate.formats.addresses import addresses_in
+    from gate.addresses import addresses_in
 
     with failing_closed():
         draft = read_draft(message, kind="mail")

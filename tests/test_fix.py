@@ -32,6 +32,10 @@ def fix(text):
             "Hi Ana,\r\n\r\nDone.\r\n\r\nBest,\r\nBo\r\n\r\nWould you like me to make it more formal?\r\n",
             "Hi Ana,\r\n\r\nDone.\r\n\r\nBest,\r\nBo\r\n",
         ),
+        (
+            "Here is the revised email:\n\n---\n\nHi Ana,\n\nDone.\n\n---\n\nWould you like me to make it more formal?",
+            "Hi Ana,\n\nDone.\n",
+        ),
         ("It is cheap :contentReference[oaicite:2]{index=2}. Buy it.", "It is cheap. Buy it."),
     ],
 )

@@ -5,7 +5,7 @@ from binascii import a2b_qp
 from collections.abc import Iterable
 from urllib.parse import unquote_to_bytes
 
-from gate.formats.addresses import addresses_in, split_mailboxes
+from gate.addresses import addresses_in, split_mailboxes
 from gate.formats.decode import decode_leniently
 from gate.formats.escapes import decode_base64
 from gate.formats.reading import Reading
