@@ -12,7 +12,7 @@ from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath
 from gate.contexts import INTERNAL, PUBLIC
 from gate.detect.patterns import find_patterns
-from gate.documents.files import Listing
+from gate.documents.files import Listing, current_files
 from gate.documents.mining import Candidate, Mine, is_ordinary
 from gate.documents.reading import read_document
 from gate.errors import UsageError
@@ -42,9 +42,9 @@ def suggest(
     if not entries:
         raise UsageError("the policy has no [[documents]]; add some, or name the files or folders to read")
     mine, public_texts, count = Mine(), [], 0
-    for entry in entries:
-        listing = Listing(entry)
-        for path in listing.stamps():
+    listings = list(map(Listing, entries))
+    for entry, listing, stamps in zip(entries, listings, current_files(listings), strict=True):
+        for path in stamps:
             document, count = read_document(path, entry), count + 1
             if document.unread:
                 console.notify(f"{listing.name(path)}: holds pictures or data whose words cannot be read")

@@ -14,7 +14,10 @@ from gate.text.words import weighted_keys
 
 # How a name must be written to count, and what it then does.
 FILE, COMMON_FILE = "file", "common file"  # with its extension
-STEM, TITLE, TOPIC = "stem", "title", "topic"
+TITLE = "title"  # distinctive in any form
+TOPIC = "topic"  # short, but with a word such as "memo"
+PHRASE = "phrase"  # ordinary words, which count only when they are set off as a name
+STEM = "stem"  # likewise, but capitals are not enough: files are often named after a person or a company
 LABEL, SHORT_LABEL = "label", "short label"
 
 LONGEST_NAME = 24  # words
@@ -43,13 +46,25 @@ def _own_words(name: str) -> dict[str, float]:
     return {key: value for key, value in weighted_keys(name).items() if key not in generic and key[0] not in "#@"}
 
 
+def says_something(name: str) -> bool:
+    return bool(_own_words(name))
+
+
+def says_document(name: str) -> bool:
+    """Return whether a word such as "memo" shows that a document is meant."""
+    return not stems("names", "kinds").isdisjoint(weighted_keys(name))
+
+
 def _title_kind(title: str) -> str | None:
     weights = weighted_keys(title)
-    if not _own_words(title):
+    if len(weights) < 2 or not says_something(title):
         return None
     if len(weights) >= _TITLE_ANCHORS and sum(weights.values()) >= _TITLE_WEIGHT:
         return TITLE
-    return TOPIC if len(weights) > 1 and not stems("names", "kinds").isdisjoint(weights) else None
+    if says_document(title):
+        return TOPIC
+    is_project = pattern("suggest", "before").match(fold(title).partition(" ")[0] + " ")
+    return PHRASE if is_project or len(weights) >= _TITLE_ANCHORS else None
 
 
 def file_names(path: str) -> Iterator[tuple[str, str]]:
@@ -67,10 +82,7 @@ def file_names(path: str) -> Iterator[tuple[str, str]]:
     if folders and stem != name:
         yield f"{folders[-1]}/{name}", FILE if _own_words(folders[-1]) or own else COMMON_FILE
     if own and is_compound:
-        yield (
-            spaced,
-            TOPIC if _title_kind(spaced) and not stems("names", "kinds").isdisjoint(weighted_keys(spaced)) else STEM,
-        )
+        yield spaced, TOPIC if says_document(spaced) else STEM
 
 
 def titles(title: str) -> Iterator[tuple[str, str]]:
@@ -130,14 +142,16 @@ def _blocks(kind: str, text: Folded, start: int, end: int) -> bool | None:
         return kind == FILE if is_whole else None
     if re.search(r"[.!?]\s+[A-Z]|\n\s*\n", written) and kind != TITLE:
         return None
-    is_slug = not re.search(r"\s", written) and not re.match(r"\.\w", after)
+    is_slug = not re.search(r"\s", written)
     is_quoted = before[-1:] in tuple("\"'«*_`[") and after[:1] in tuple("\"'»*_`],.")
-    if kind == STEM:
-        return False if is_quoted or (is_slug and written.count("-") + written.count("_") > 1) else None
+    is_capitalised = not any(map(str.islower, re.findall(r"\w{4,}", written))) and written != written.lower()
+    if kind in (PHRASE, STEM):
+        is_compound_word = re.fullmatch(r"\w+[-/]\w+", written) and not re.match(r"\.\w", after)
+        is_set_off = is_quoted or (not is_compound_word if is_slug else is_capitalised and kind == PHRASE)
+        return False if is_set_off else None
     if kind == TOPIC:
-        return is_quoted or is_slug
-    is_named = written[0].isupper() and (written.istitle() or len(written.split()) > _TITLE_ANCHORS)
-    return is_quoted or is_slug or is_named or not stems("names", "kinds").isdisjoint(weighted_keys(written))
+        return is_quoted or is_slug or is_capitalised
+    return is_quoted or is_slug or is_capitalised or written[0].isupper() or says_document(written)
 
 
 def find_names(text: Folded, library: Library) -> Iterator[Match]:

@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_right
 from functools import cache, cached_property
+from itertools import groupby
 
+from gate.contexts import PUBLIC
 from gate.detect.document_prints import Section, Wording
 from gate.detect.document_words import pattern, setting, stems
 from gate.text.fold import Folded, fold
@@ -16,7 +18,8 @@ _LONGEST_SIGNATURE = 40  # anchors; more names and numbers in a row are a list o
 _SIGNATURE_LINES = (
     r"(?:\s{0,8}\n[ \t>]{0,8}(?![-*•]|\d+[.)] )[^\n%$€£]{1,72}(?<![a-z]{5}[.!?])(?<!\r)(?=\r?\n|\Z)){1,8}"
 )
-_LONGEST_PROSE_IN_SIGNATURE = 1
+_BEFORE_DETAILS, _AFTER_DETAILS = 12, 6  # anchors: a name, a post and a company; a town and a postcode
+_LONGEST_SIGNATURE_LINE, _LONGEST_PROSE_IN_SIGNATURE = 7, 1  # words
 _SHARED_BY_TEMPLATE, _SHARED_BY_FEW = 5, 3
 
 
@@ -58,7 +61,8 @@ class Telling:
         """Where small words have capitals too, a capital marks no name."""
         passage, place = self._wording.passage, self._wording.places[anchor]
         nearby = range(max(0, place - 6), min(len(passage.words), place + 7))
-        return sum(not passage.keys[at] and passage.is_capitalised(at) for at in nearby) > 2
+        small = [at for at in nearby if not passage.keys[at] and len(passage.words[at]) > 1 and passage.wording(at)]
+        return len(small) > 1 and all(map(passage.is_capitalised, small))
 
     def _notice_around(self, anchor: int) -> frozenset[int]:
         wording = self._wording
@@ -93,24 +97,26 @@ class Telling:
         starts = [wording.span(at, at)[0] - offset for at in range(len(wording.anchors))]
         details = {at for a, b in marked for at in range(bisect_right(starts, a - 1), bisect_right(starts, b - 1))}
         signatures: set[int] = set()
-        run: list[int] = []
-        for at in range(len(starts) + 1):
-            fits = at < len(starts) and (at in details or self._could_be_in_signature(at))
-            if not fits or (run and at not in details and len(wording.between(at - 1)) > 1):
-                if len(run) <= _LONGEST_SIGNATURE and not details.isdisjoint(run):
-                    signatures.update(run)
-                run = []
-            if fits:
-                run.append(at)
+        for _, group in groupby(range(len(starts)), lambda at: at in details or self._could_be_in_signature(at)):
+            run = list(group)
+            if len(run) <= _LONGEST_SIGNATURE and (own := [at for at in run if at in details]):
+                signatures.update(at for at in run if own[0] - _BEFORE_DETAILS <= at <= own[-1] + _AFTER_DETAILS)
         return frozenset(signatures)
 
     def _could_be_in_signature(self, anchor: int) -> bool:
-        key = self._wording.anchors[anchor]
-        return key[0] == "#" or self._is_capitalised(anchor) or key in stems("stock", "contact_words")
+        wording = self._wording
+        key, token = wording.anchors[anchor], wording.passage.tokens[wording.places[anchor]]
+        if anchor + 1 < len(wording.anchors) and len(wording.between(anchor)) > 1:
+            return False
+        if key[0] == "#":  # a house, a floor or a postcode, but no amount
+            return token.isdigit() and not token.endswith("000")
+        return key in stems("stock", "contact_words") or (self._is_capitalised(anchor) and not self._is_shouted(anchor))
 
 
 def _is_signature_line(line: str) -> bool:
     words = re.findall(r"(?<!\S)[^\W\d_]{4,}", line)
+    if len(words) > _LONGEST_SIGNATURE_LINE or re.search(r"\d[,.]\d{3}", line):
+        return False
     if fold(line).isascii():
         return sum(map(str.islower, words)) <= _LONGEST_PROSE_IN_SIGNATURE
     return len(words) <= 4  # a script without capitals
@@ -118,5 +124,7 @@ def _is_signature_line(line: str) -> bool:
 
 def repetition(section: Section, position: int) -> tuple[bool, bool]:
     """Return whether a document's anchor is in a header or footer of a template, and whether it may be."""
+    if section.cause.context == PUBLIC:  # it must still explain the same words in another document
+        return False, False
     sharing = max((count for first, last, count in section.repeated if first <= position <= last), default=0)
     return sharing >= _SHARED_BY_TEMPLATE, sharing >= _SHARED_BY_FEW

@@ -4,9 +4,13 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
+from itertools import permutations
+from operator import sub
 
+from gate.contexts import PUBLIC
 from gate.detect.document_words import pattern
 from gate.errors import PolicyError
 from gate.globs import path_matches
@@ -54,7 +58,7 @@ class Listing:
     def __init__(self, entry: FileSet) -> None:
         self.entry = entry
         self._folders: dict[str, Stamp | None] = {}
-        self.paths = self._list()
+        self.precision = self._list()
 
     def name(self, path: str) -> str:
         """Return the path as the policy would write it."""
@@ -62,10 +66,15 @@ class Listing:
 
     def stamps(self) -> dict[str, Stamp]:
         """Return, for each file as it is now, something that changes whenever its content does."""
-        if not all(stamp and stamp == self._folder_stamp(folder) for folder, stamp in self._folders.items()):
-            self.paths = self._list()
+        if all(stamp and stamp == self._folder_stamp(folder) for folder, stamp in self._folders.items()):
+            with suppress(PolicyError):  # a file may have gone this very moment
+                return self._stamps()
+        self.precision = self._list()
+        return self._stamps()
+
+    def _stamps(self) -> dict[str, Stamp]:
         now, stamps = time.time_ns(), dict[str, Stamp]()
-        for path in self.paths:
+        for path in self.precision:
             try:
                 status = os.stat(path)
             except (OSError, ValueError) as error:
@@ -83,21 +92,23 @@ class Listing:
             return None
         return _stamp(status) if _is_settled(status, time.time_ns()) else None
 
-    def _list(self) -> list[str]:
-        entry, found = self.entry, set[str]()
+    def _list(self) -> dict[str, tuple[int, int]]:
+        """Return, for each path, how much its glob spells out before the first wildcard, and after it."""
+        entry, found = self.entry, dict[str, tuple[int, int]]()
         folders: dict[str, Stamp | None] = {}
-        left_out = [self._split(glob[1:]) for glob in entry.globs if glob.startswith("!")]
         for number, glob in enumerate(entry.globs, 1):
             if not glob.startswith("!"):
-                if not (paths := set(self._expand(*self._split(glob), folders))):
+                base, rest = self._split(glob)
+                if not (paths := list(self._expand(base, rest, folders))):
                     raise PolicyError(f"{entry.place}.paths[{number}]: matches no file; correct it or remove it")
-                found |= paths
-        for base, rest in left_out:
-            found = {path for path in found if not _is_under(path, base, rest)}
+                precision = len(base), len(base) if paths == [base] else len(re.sub(r"[*?/]", "", rest))
+                found |= {path: max(precision, found.get(path, precision)) for path in paths}
+        for base, rest in (self._split(glob[1:]) for glob in entry.globs if glob.startswith("!")):
+            found = {path: precision for path, precision in found.items() if not _is_under(path, base, rest)}
         if not found:
             raise PolicyError(f'{entry.place}.paths: matches no file once the "!" globs are left out; correct it')
         self._folders = folders
-        return sorted(found)
+        return dict(sorted(found.items()))
 
     def _split(self, glob: str) -> tuple[str, str]:
         """Return the path before the first wildcard, and the rest of the glob."""
@@ -140,3 +151,25 @@ def _is_under(path: str, base: str, rest: str) -> bool:
     if not path.startswith(folder):
         return path == base and not rest
     return not rest or path_matches(rest, path[len(folder) :].replace(os.sep, "/"))
+
+
+def current_files(listings: Sequence[Listing]) -> list[dict[str, Stamp]]:
+    """Return each entry's files. One that several entries name belongs to the one that names it most precisely.
+
+    Otherwise `clients/**`, being readable, would explain every word of `clients/internal/**`.
+    """
+    stamps = [listing.stamps() for listing in listings]
+    for (own, files), (other, _) in permutations(zip(listings, stamps, strict=True), 2):
+        ours, theirs = own.entry.cause, other.entry.cause
+        # A found policy's documents neither take a file from a private policy nor explain its words.
+        if ours.foreign == theirs.foreign and ours.context != theirs.context:
+            for path in sorted(own.precision.keys() & other.precision.keys()):
+                deeper, longer = map(sub, own.precision[path], other.precision[path])
+                if deeper * longer < 0:
+                    places = f"{own.entry.place} and {other.entry.place}"
+                    raise PolicyError(
+                        f'{path}: {places} give it different contexts; leave it out of one with a "!" glob'
+                    )
+                if deeper < 0 or longer < 0 or (deeper == longer == 0 and ours.context == PUBLIC):
+                    files.pop(path, None)
+    return stamps

@@ -8,7 +8,7 @@ from gate.detect import document_names as names
 from gate.detect.document_passages import LONGEST_EDIT
 from gate.detect.document_prints import Wording, fingerprints, posting
 from gate.detect.document_words import pattern
-from gate.documents.reading import Document, defined_labels, split_paragraphs
+from gate.documents.reading import PICTURE, Document, defined_labels, split_paragraphs
 from gate.text.fold import Folded
 from gate.text.words import whole
 
@@ -31,7 +31,7 @@ class FiledDocument(TypedDict):
     end: int
     sections: list[FiledSection]
     sketch: list[str]  # the digests of a few paragraphs, to tell a copy of this document from another document
-    wordless: bool
+    unread: bool  # it has words, or may have, that are not guarded
 
 
 def _digest(paragraph: str) -> str:
@@ -79,7 +79,7 @@ def _names(document: Document, path: str, context: str | None) -> Iterator[tuple
 
 def file_document(document: Document, path: str, position: int) -> tuple[FiledDocument, list[int]]:
     """Return a document's record and its postings, which take the positions from this one on."""
-    sections, postings = [], []
+    sections, postings = [], list[int]()
     contexts = dict.fromkeys([document.context, *(text.context for text in document.texts)])
     for context in contexts:
         section = FiledSection(start=position, context=context, names={}, edges=[])
@@ -88,7 +88,7 @@ def file_document(document: Document, path: str, position: int) -> tuple[FiledDo
             if filed := names.filed_name(name, kind):
                 key, length, digest = filed
                 keys.add(posting(key, position, length))
-                if section["names"].get(digest) not in (names.FILE, names.TITLE, names.LABEL):
+                if section["names"].get(digest) not in (names.FILE, names.TITLE, names.TOPIC, names.LABEL):
                     section["names"][digest] = kind
         postings += keys
         position += _SPACING
@@ -104,8 +104,8 @@ def file_document(document: Document, path: str, position: int) -> tuple[FiledDo
         sections.append(section)
     paragraphs = [paragraph for text in document.texts for paragraph in split_paragraphs(text.words)]
     sketch = sorted({_digest(words) for words in paragraphs if len(words.split()) >= _FEWEST_OWN_WORDS})[:_SKETCH]
-    wordless = document.unread and not sketch
-    return FiledDocument(end=position, sections=sections, sketch=sketch, wordless=wordless), postings
+    unread = any(rule != PICTURE for rule in document.unread) or bool(document.unread and not sketch)
+    return FiledDocument(end=position, sections=sections, sketch=sketch, unread=unread), postings
 
 
 def repeated_edges(documents: Sequence[FiledDocument]) -> dict[str, int]:

@@ -18,7 +18,7 @@ from typing import BinaryIO
 from gate.detect.document_words import analysis_version
 from gate.detect.documents import find_documents
 from gate.documents.blocks import Blocks, Damaged
-from gate.documents.files import Listing, Stamp
+from gate.documents.files import Listing, Stamp, current_files
 from gate.documents.index import Index
 from gate.match import Match
 from gate.policy.model import FileSet
@@ -29,35 +29,31 @@ from gate.version import __version__
 # Raise the number whenever a document may be filed differently.
 INDEX_VERSION = 1
 _KEPT_SECONDS = 30 * 24 * 3600
+# It names no file, since it reaches agents and shared logs.
+_UNREAD = (
+    "{place}: {count} of its files could not be read in full (pictures, scans, unknown formats), and what was not read "
+    'is not guarded; `gate suggest` lists them, and a "!" glob in `paths` leaves them out'
+)
 
 
 class _Shelf:
     """One entry's files and their index."""
 
     def __init__(self, entry: FileSet) -> None:
-        self._listing = Listing(entry)
-        slot = sha256(os.fsencode("\0".join([entry.folder, *entry.globs]))).hexdigest()[:32]
+        self.listing = Listing(entry)
+        slot = sha256(os.fsencode("\0".join([entry.folder, *entry.globs, str(entry.cause.context)]))).hexdigest()[:32]
         self._path = os.path.join(cache_dir(), "documents", f"{slot}.index")
         self._version = f"{INDEX_VERSION} {__version__} {analysis_version()} {sys.byteorder}"
-        self._lock = allocate_lock()
         self._stamps: dict[str, Stamp] = {}
         self._index: Index | None = None
 
-    def current(self, *, anew: bool = False) -> Index:
-        with self._lock:
-            stamps = self._listing.stamps()
-            if anew or self._index is None or stamps != self._stamps:
-                wordless = self._index.wordless if self._index else 0
-                self._index, self._stamps = self._catch_up(stamps, anew=anew), stamps
-                if self._index.wordless > wordless:
-                    warnings.warn(self._notice(self._index.wordless), stacklevel=2)
-            return self._index
-
-    def _notice(self, count: int) -> str:
-        return (
-            f"{self._listing.entry.place}: no words could be read in {count} of its files (pictures, scans or an "
-            'unknown format), so only their names are guarded; `gate suggest` lists them, a "!" glob leaves them out'
-        )
+    def index_of(self, stamps: dict[str, Stamp], *, anew: bool) -> Index:
+        if anew or self._index is None or stamps != self._stamps:
+            index = self._catch_up(stamps, anew=anew)
+            if index.unread > (self._index.unread if self._index else 0):
+                warnings.warn(_UNREAD.format(place=self.listing.entry.place, count=index.unread), stacklevel=2)
+            self._index, self._stamps = index, stamps
+        return self._index
 
     def _catch_up(self, stamps: dict[str, Stamp], *, anew: bool) -> Index:
         state = sha256(marshal.dumps(stamps, 2)).hexdigest()
@@ -74,16 +70,16 @@ class _Shelf:
 
         summary = {"version": self._version, "state": state}
         try:
-            data = updated(self._listing, stamps, None if anew else stored or self._index, summary)
+            data = updated(self.listing, stamps, None if anew else stored or self._index, summary)
         except Damaged:
-            data = updated(self._listing, stamps, None, summary)
+            data = updated(self.listing, stamps, None, summary)
         with suppress(OSError):
             write_private(self._path, data)
             _drop_old_indexes(os.path.dirname(self._path))
         return self._open(BytesIO(data), paths)
 
     def _open(self, file: BinaryIO, paths: Sequence[str]) -> Index:
-        listing = self._listing
+        listing = self.listing
         return Index(Blocks(file), listing.entry.cause, lambda number: listing.name(paths[number]))
 
 
@@ -99,16 +95,22 @@ class DocumentGuard:
 
     def __init__(self, entries: Sequence[FileSet]) -> None:
         self._shelves = list(map(_Shelf, entries))
+        self._lock = allocate_lock()
+
+    def _indexes(self, *, anew: bool = False) -> list[Index]:
+        with self._lock:
+            files = current_files([shelf.listing for shelf in self._shelves])
+            return [shelf.index_of(stamps, anew=anew) for shelf, stamps in zip(self._shelves, files, strict=True)]
 
     def current(self) -> Callable[[Folded], list[Match]]:
         """Called once in every check: catch up with changed files, and return the detector to run on each part."""
-        indexes = [shelf.current() for shelf in self._shelves]
+        indexes = self._indexes()
 
         def detect(text: Folded) -> list[Match]:
             try:
                 return find_documents(text, indexes)
             except Damaged:
-                indexes[:] = [shelf.current(anew=True) for shelf in self._shelves]
+                indexes[:] = self._indexes(anew=True)
                 return find_documents(text, indexes)
 
         return detect

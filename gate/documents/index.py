@@ -25,7 +25,7 @@ class Index:
         self.version: str = summary["version"]
         self.state: str = summary["state"]
         self.anchors: int = summary["anchors"]
-        self.wordless: int = summary["wordless"]
+        self.unread: int = summary["unread"]
         self._starts = array("Q", blocks[STARTS])
         self._shift: int = KEY_SHIFT - summary["bits"]
         self._buckets: list[array[int] | None] = [None] * (1 << summary["bits"])

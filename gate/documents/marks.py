@@ -14,10 +14,12 @@ _FRONT_MATTER = re.compile(r"\A[\ufeff\s]*(---|\+\+\+)[ \t]*\r?\n(.*?)\n(?:\1|\.
 _FIELD = re.compile(r"""(?m)^([ \t]*)["']?([\w-]+)["']?[ \t]*[:=](.*)$""")
 _CONTEXT_KEYS = ("gate-context", "context")
 # Loose on purpose: whatever looks like a mark must turn out to be one.
+_MARK_WORDS = (
+    r"(?:(?:/|end)\s{0,4}gate\b|gate\s{0,4}[:=]|gate[\s_-]{1,4}(?:context|end|public|personal|project/|shared/|case/))"
+)
 _MARK = re.compile(
-    r"(?i)(?<!`)(?:<!-{2,3}\s*(?P<comment>(?:/|end)?\s*gate(?![\w]).{0,200}?)\s*(?:-{2,3}>|$)"
-    r"|\[\s*(?P<bracket>/\s*gate|gate\s*[:=][^\]\n]{0,200}|gate\s+(?:personal|project/|shared/|case/)[^\]\n]{0,200})\s*\](?!\())",
-    re.MULTILINE,
+    rf"(?im)(?<!`)(?:<!-{{2,3}}\s{{0,8}}(?P<comment>{_MARK_WORDS}.{{0,200}}?)\s{{0,8}}(?:-{{2,3}}>|$)"
+    rf"|\[ ?(?P<bracket>{_MARK_WORDS}[^\]\n]{{0,200}})\](?!\())"
 )
 _CLOSING = re.compile(r"(?i)(?:/|end)\s*gate|gate\s*:\s*end")
 _OPENING = re.compile(r"(?i)gate\s*:\s*(?:context\s*=\s*)?(.+)")
@@ -55,7 +57,7 @@ def _front_matter(source: str, path: str) -> tuple[str | None, str | None]:
     if not block and not source.lstrip("\ufeff \t\r\n").startswith(("---", "+++")):
         return None, None
     fields: dict[str, tuple[str, str]] = {}
-    start, end = block.span(2) if block else (0, re.compile(r"\S\s*?\n[ \t\r]*\n|\Z").search(source).end())  # type: ignore[union-attr]
+    start, end = block.span(2) if block else (0, len(re.split(r"\S\r?\n\r?\n", source, maxsplit=1)[0]) + 1)
     for found in _FIELD.finditer(source, start, end):
         key, value = found[2].lower().replace("_", "-"), found[3]
         is_meant = key in _CONTEXT_KEYS and not found[1]

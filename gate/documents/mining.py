@@ -27,7 +27,7 @@ class Candidate:
     count: int = 0
     files: set[str] = field(default_factory=set)
     contexts: Counter[str] = field(default_factory=Counter)
-    signs: set[str] = field(default_factory=set)
+    signs: Counter[str] = field(default_factory=Counter)
     examples: set[str] = field(default_factory=set)
 
     def note(self, example: str, file: str, context: str, signs: Iterable[str] = ()) -> None:
@@ -75,14 +75,13 @@ class Mine:
         return sorted(shapes, key=lambda row: (-len(row[1].examples), row[0]))
 
     def _score(self, name: str, found: Candidate) -> float:
-        if "introduced" in found.signs:
+        is_everyday = " " not in name and name.lower() in self._lower_case
+        if "introduced" in found.signs and (not is_everyday or 4 * found.signs["introduced"] >= found.count):
             return 10 + min(found.count, 5)
         if "mid-sentence" not in found.signs and not (found.count > 1 and (" " in name or not is_ordinary(name))):
             return 0
         score = min(found.count, 3) + (len(found.files) > 1) + 2 * ("used as a thing" in found.signs)
-        if " " not in name and name.lower() in self._lower_case:
-            score -= 2
-        return score + (not is_ordinary(name) or " " in name) - 3 * ("person" in found.signs)
+        return score - 3 * is_everyday + (not is_ordinary(name) or " " in name) - 3 * ("person" in found.signs)
 
 
 def is_ordinary(name: str) -> bool:

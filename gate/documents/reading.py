@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.detect.document_names import LABEL, LABEL_SHAPE, SHORT_LABEL, is_public_label
+from gate.detect.document_names import LABEL, LABEL_SHAPE, SHORT_LABEL, is_public_label, says_document, says_something
 from gate.documents.files import how_to_leave_out
 from gate.documents.marks import Marks, body_start, read_marks
 from gate.draft import Draft, Part
@@ -17,8 +17,10 @@ from gate.formats import read_drafts
 from gate.policy.model import FileSet
 from gate.text.fold import Folded
 
-_LONGEST_TITLE = 160
+PICTURE = "input.image"
+_LONGEST_TITLE, _LONGEST_LETTERHEAD = 160, 4  # characters; words
 _TITLE_LINES = 3  # a letterhead or a date may stand above a heading
+_PROPERTIES = "properties"
 _UNOPENED = {"input.locked": "encrypted", "input.malformed": "damaged"}
 # A label is defined where it leads a line, an item, a cell or a sentence and is set off from it, or stands in brackets.
 _LEADING = r"""(?:^|[|\t]|[.;] )[ \t>*_`•+"-]{0,12}(?:\d{1,3}[.)] |\[[ x]\] )?[*_`]{0,3}(?:[A-Z][a-z]{1,14}:? )?"""
@@ -38,7 +40,7 @@ class Document(NamedTuple):
     context: str | None
     texts: list[Text]
     titles: list[Text]
-    unread: bool  # some of it, such as a picture, could not be scanned
+    unread: list[str]  # the `input.*` rule of each piece that could not be scanned
 
 
 def read_document(path: str, entry: FileSet) -> Document:
@@ -48,28 +50,27 @@ def read_document(path: str, entry: FileSet) -> Document:
         raise PolicyError(f"{error}. It is a protected document: {how_to_leave_out(entry)}") from None
     context, texts, titles = None, list[Text](), list[Text]()
     for draft in drafts:
-        for unread in draft.unread:
-            if unread.rule in _UNOPENED:
-                problem = f"it is {_UNOPENED[unread.rule]}, in whole or in part, so its words cannot be guarded"
-                raise PolicyError(f"{path}: {problem}; {how_to_leave_out(entry)}")
         marks: dict[str, Marks] = {}
         seen: set[Text] = set()
-        for part in filter(_is_content, draft.parts):
+        parts = list(filter(_is_content, draft.parts))
+        opening = next((part for part in parts if part.name != _PROPERTIES), None)
+        for part in parts:
             source, is_first_view = source_of(part), source_of(part) not in marks
             if is_first_view:
                 marks[source] = _marks_of(source, draft, path if part.name == "body" else f"{path}, {part.name}")
             own = marks[source]
-            context = context or (own.context if part.name == "body" else None)
+            context = context or (own.context if part is opening else None)
             pieces = [Text(marked or own.context, words) for marked, words in _pieces(part, own)]
             paragraphs = [Text(piece.context, words) for piece in pieces for words in split_paragraphs(piece.words)]
-            if is_first_view:
-                texts += pieces
-                titles += _titles(part, own, pieces, is_first=not titles and draft.channel != "email")
-            else:
-                texts += [paragraph for paragraph in paragraphs if paragraph not in seen]
+            texts += pieces if is_first_view else [paragraph for paragraph in paragraphs if paragraph not in seen]
             seen.update(paragraphs)
+            if draft.channel != "email" and (part is opening or part.name == _PROPERTIES):
+                titles += _titles(part, own, pieces)
+    unread = [piece.rule for draft in drafts for piece in draft.unread]
+    if not texts and (state := next(filter(None, map(_UNOPENED.get, unread)), None)):
+        raise PolicyError(f"{path}: it is {state}, so its words cannot be guarded; {how_to_leave_out(entry)}")
     texts, titles = ([Text(text.context or context, text.words) for text in found] for found in (texts, titles))
-    return Document(context, texts, titles, any(draft.unread for draft in drafts))
+    return Document(context, texts, titles, unread)
 
 
 def split_paragraphs(text: str) -> list[str]:
@@ -106,26 +107,28 @@ def _pieces(part: Part, marks: Marks) -> Iterator[tuple[str | None, str]]:
     return ((context, words) for context, words in pieces if context != "" and words.strip())
 
 
-def _titles(part: Part, marks: Marks, pieces: list[Text], *, is_first: bool) -> Iterator[Text]:
+def _titles(part: Part, marks: Marks, pieces: list[Text]) -> Iterator[Text]:
     if marks.title:
         yield Text(marks.context, marks.title)
-    if part.name == "properties" or not (is_first or part.name in ("body", "slide 1", "page 1")) or not pieces:
-        return
-    if not is_first and not part.text.lstrip().startswith(("#", "---", "+++")) and part.name == "body" and marks.title:
-        return
     opening = part.text[body_start(part.text) :][:2000]
     lines = [
-        line for line in opening.splitlines() if any(map(str.isalpha, line)) and not line.lstrip().startswith("<!")
+        line
+        for line in opening.splitlines()[:12]
+        if says_something(line[:_LONGEST_TITLE]) and not line.lstrip().startswith("<!")
     ]
     heading = next((line for line in lines[:_TITLE_LINES] if line.startswith("# ")), None)
-    if heading is None and lines:
-        # Without markup, a title is a first line that stands alone and is no sentence, greeting or row of a table.
-        below = opening.partition(lines[0])[2]
-        stands_alone = re.match(r"\r?\n(?:[ \t\r]*\n|={3}|-{3})", below) or not part.name.startswith(("body", "cell"))
-        heading = lines[0] if stands_alone and not re.search(r"[.,:;!?،؟]\s*$|\t|,\S", lines[0]) else None
+    if heading is None and lines and _looks_like_title(lines[0], opening.partition(lines[0])[2], part):
+        heading = lines[0]
     if heading and len(heading) <= _LONGEST_TITLE:
         title = heading.strip("#*_ \t\ufeff")
         yield Text(next((piece.context for piece in pieces if title in piece.words), marks.context), title)
+
+
+def _looks_like_title(line: str, below: str, part: Part) -> bool:
+    """Without markup, a title stands alone and is no sentence, greeting, row of a table or company's name."""
+    stands_alone = re.match(r"\r?\n(?:[ \t\r]*\n|={3}|-{3})|\s*\Z", below) or part.name == "page 1"
+    is_letterhead = len(line.split()) <= _LONGEST_LETTERHEAD and line.istitle() and not says_document(line)
+    return bool(stands_alone) and not is_letterhead and not re.search(r"[.,:;!?،؟]\s*$|\S\t|[,;]\S", line)
 
 
 def defined_labels(text: str) -> Iterator[tuple[str, str]]:

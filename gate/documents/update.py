@@ -3,7 +3,7 @@
 import json
 import os
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from itertools import pairwise
@@ -20,6 +20,7 @@ from gate.errors import PolicyError
 _POSTING_BITS = 64
 _PILE_BITS = 8  # postings are sorted pile by pile, so that they are never all Python objects at once
 _BUCKET_SIZE = 128
+_FEW = 200
 
 
 def _json(value: object) -> bytes:
@@ -37,9 +38,20 @@ def _surviving(old: Index, kept: Iterable[FiledDocument], end: int, *, dropped: 
     for document in kept:
         start = document["sections"][0]["start"]
         is_kept[start : document["end"]] = b"\1" * (document["end"] - start)
+    shift, mask = POSITION_SHIFT, POSITIONS - 1
     for bucket in old.buckets():
-        postings.extend([p for p in bucket if is_kept[p >> POSITION_SHIFT & POSITIONS - 1]] if dropped else bucket)
+        postings.extend(array("Q", [p for p in bucket if is_kept[p >> shift & mask]]) if dropped else bucket)
     return _split(postings, _PILE_BITS)
+
+
+def _in_order(pile: "array[int]", already: int) -> Iterable[int]:
+    """The first `already` postings are in order."""
+    if len(pile) - already > _FEW:
+        return sorted(pile)
+    ordered = pile[:already]
+    for posting in pile[already:]:
+        insort(ordered, posting)
+    return ordered
 
 
 def _split(postings: "array[int]", bits: int) -> "list[array[int]]":
@@ -83,8 +95,7 @@ def updated(listing: Listing, stamps: Mapping[str, Stamp], old: Index | None, su
         files[key] |= {"document": document} if is_same else {"document": document, "stamp": None, "content": None}
     ordered = array("Q")
     for size in sizes:
-        pile = piles.pop(0)
-        ordered.extend(sorted(pile) if len(pile) > size else pile)
+        ordered.extend(_in_order(piles.pop(0), size))
     return _packed(files, ordered, summary)
 
 
@@ -100,7 +111,7 @@ def _packed(files: dict[str, Any], postings: "array[int]", summary: dict[str, An
     summary = summary | {
         "bits": bits,
         "anchors": sum(document["end"] - document["sections"][0]["start"] for document in documents),
-        "wordless": sum(document["wordless"] for document in documents),
+        "unread": sum(document["unread"] for document in documents),
     }
     starts = sorted(records)
     head = [_json(summary), array("Q", starts).tobytes(), _json(files)]
