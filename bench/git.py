@@ -23,7 +23,8 @@ URL = "https://git.example/world/app.git"
 
 
 def git(folder, *arguments, stdin=None):
-    return subprocess.run([GIT, *arguments], cwd=folder, input=stdin, text=True, check=True, capture_output=True).stdout
+    command = [GIT, "-c", "user.name=A", "-c", "user.email=a@b.example", *arguments]
+    return subprocess.run(command, cwd=folder, input=stdin, text=True, check=True, capture_output=True).stdout
 
 
 def repository(folder, commits):
@@ -73,6 +74,15 @@ def time_commit(scratch):
         jobs[f"pre-commit, one line, {count:,} tracked"] = job(folder, [".git/hooks/pre-commit"])
     (folder / ".git/message").write_text("Retry slow requests\n\nA timeout used to end the whole import.\n")
     jobs["commit-msg"] = job(folder, [".git/hooks/commit-msg", ".git/message"])
+    five = repository(scratch / "five-files", [{"README": "An example\n"}])
+    for number, name in enumerate(("a.py", "b.py", "c.js", "d.md", "e.txt")):
+        (five / name).write_text("\n".join(LINES[number * 20 :][:20]))
+    git(five, "add", ".")
+    jobs["pre-commit, five new files"] = job(five, [".git/hooks/pre-commit"])
+    before = git(folder, "rev-parse", "main").strip()
+    after = git(folder, "commit-tree", "-p", before, "-m", "Add a value", git(folder, "write-tree").strip()).strip()
+    refs = f"main {after} refs/heads/main {before}\n"
+    jobs["pre-push, that line"] = job(folder, [".git/hooks/pre-push", "origin", URL], stdin=refs)
     taken = seconds(jobs, 15)
     for name, total in taken.items():
         print(f"{name:42} {total * 1e3:6.0f} ms {total / taken['python -c pass']:5.1f} x")
@@ -96,7 +106,7 @@ def time_push(scratch):
     counting.write_text(f'#!/bin/sh\necho >> "{log}"\nexec "{GIT}" "$@"\n')
     counting.chmod(0o755)
     os.environ["PATH"] = f"{counting.parent}{os.pathsep}{os.environ['PATH']}"
-    for count in (1, 100, 1000):
+    for count in (10, 100, 1000):
         folder = repository(scratch / f"commits-{count}", growing_history(count - 1))
         refs = f"main {git(folder, 'rev-parse', 'main').strip()} refs/heads/main {'0' * 40}\n"
         log.write_text("")
@@ -112,6 +122,8 @@ def main():
         (scratch / "terms.txt").write_text("\n".join(TERMS))
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         os.environ.update(HOME=name, GIT_CONFIG_NOSYSTEM="1", GATE_POLICY=str(scratch / "terms.txt"), PATH=path)
+        # An installed package has its bytecode, which a checkout may lack.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=str(scratch / "bytecode"))
         time_commit(scratch)
         time_push(scratch)
 

@@ -1,6 +1,7 @@
 """`gate doctor`: say what is really protected here, and what is not."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from gate.git.examine import Examiner
 from gate.git.install import describe_remotes
 from gate.git.outgoing import loaded
 from gate.git.repository import PROGRAM_KEY, Repository, find_repository
-from gate.git.slots import HOOKS, MARK, hook_problem, script_at, slot_of
+from gate.git.slots import FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
 from gate.match import detector_of
 from gate.policy.load import NO_POLICY, load_policy
 from gate.policy.model import Policy
@@ -28,6 +29,11 @@ Level = Literal["ok", "note", "warning", "problem", "error"]
 Line = tuple[Level, str]
 
 _MOST_FILES = 20
+# Each hook manager, what its own hook says, and the files in which it is told to call the gate.
+_MANAGERS = (
+    ("the pre-commit framework", FRAMEWORK_MARK, (".pre-commit-config.yaml",)),
+    ("lefthook", "lefthook", ("lefthook.yml", ".lefthook.yml", "lefthook-local.yml")),
+)
 _PROTECTED = ("term", "pattern", "fact", "document")
 
 
@@ -108,8 +114,8 @@ def _hooks(repository: Repository | None) -> Iterator[Line]:
         slot, problem = slot_of(repository, hook), hook_problem(repository, hook)
         if problem is None:
             yield "ok", f"{hook}: git runs {slot}"
-        elif _framework_runs(repository, hook):
-            yield "warning", f"{hook}: only through the pre-commit framework; `gate install git` sees more"
+        elif manager := _manager_that_calls(repository, hook):
+            yield "warning", f"{hook}: only through {manager}, which skips some pushes; `gate install git` sees all"
         else:
             yield "problem", f"{hook}: {problem}; run `gate install git`"
     program = repository.setting(PROGRAM_KEY)
@@ -120,11 +126,14 @@ def _hooks(repository: Repository | None) -> Iterator[Line]:
         )
 
 
-def _framework_runs(repository: Repository, hook: str) -> bool:
+def _manager_that_calls(repository: Repository, hook: str) -> str | None:
     entry = os.path.join(repository.hooks_folder, hook)
-    settings = script_at(os.path.join(repository.top, ".pre-commit-config.yaml")).split("\n")
-    is_listed = any(f"gate-{hook}" in line.partition("#")[0] for line in settings)
-    return is_listed and slot_of(repository, hook) == f"{entry}.legacy" and os.access(entry, os.X_OK)
+    for manager, sign, names in _MANAGERS:
+        settings = "\n".join(script_at(os.path.join(repository.top, name)) for name in names)
+        is_listed = re.search(rf"(?m)^[^#\n]*\bgate(?:-| hook ){hook}\b", settings)
+        if is_listed and sign in script_at(entry) and os.access(entry, os.X_OK):
+            return manager
+    return None
 
 
 def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:

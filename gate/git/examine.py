@@ -1,7 +1,6 @@
 """Check one message or stored file for the readers of a remote."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -45,8 +44,8 @@ class Examiner:
     def _template(self) -> set[str]:
         return template_lines(self._top)
 
-    def _check(self, draft: Draft) -> Report:
-        return self._checker.check(draft._replace(recipients=self._recipients), **self._arguments)
+    def _check(self, draft: Draft, keep: Callable[[Finding], bool] | None = None) -> Report:
+        return self._checker.check(draft._replace(recipients=self._recipients), keep=keep, **self._arguments)
 
     def _check_file(self, file: StoredFile) -> Report:
         if is_description(file.path, self._checker.policy.pr_files):
@@ -89,5 +88,4 @@ class Examiner:
             is_ordinary = finding.rule in _ORDINARY and finding.action == "flag" and not is_document
             return addition.holds(finding) and not is_ordinary
 
-        report = self._check(draft)
-        return replace(report, findings=tuple(filter(matters, report.findings))) if report.findings else report
+        return self._check(draft, keep=matters)

@@ -19,7 +19,12 @@ def commits_in(repository: Repository, revisions: Sequence[str]) -> list[str]:
     if any(not revision or revision.startswith("-") or "\n" in revision for revision in revisions):
         raise UsageError("name commits as git does: A..B, or B for all of its history")
     listed = os.fsencode("".join(f"{revision}\n" for revision in revisions))
-    return repository.lines("rev-list", "--reverse", "--topo-order", "--stdin", stdin=listed)
+    try:
+        return repository.lines("rev-list", "--reverse", "--topo-order", "--stdin", stdin=listed)
+    except GitError as error:
+        if not re.search("bad revision|Invalid (?:revision|symmetric)|bad object", str(error)):
+            raise
+        raise GitError("could not check: git does not know those commits; correct the range, or fetch them") from None
 
 
 def message_drafts(repository: Repository, revisions: Sequence[str], recipients: Sequence[str] = ()) -> Iterator[Draft]:

@@ -31,8 +31,8 @@ def install_git(policy: str | None) -> str:
     checker = Checker(load_policy(path, cwd=repository.top))  # a broken policy would stop every commit
     program, slots = program_path(), {hook: slot_of(repository, hook) for hook in HOOKS}
     for slot in slots.values():
-        if _is_foreign(slot) and os.path.lexists(slot + EARLIER) and script_at(slot) != script_at(slot + EARLIER):
-            raise UsageError(f"another hook has replaced ours at {slot}; merge {slot + EARLIER} into it or delete that")
+        if _is_foreign(slot) and os.path.lexists(_earlier(slot)) and script_at(slot) != script_at(_earlier(slot)):
+            raise UsageError(f"another hook has replaced ours at {slot}; merge {_earlier(slot)} into it or delete that")
     with _writing(repository):
         os.makedirs(repository.hooks_folder, exist_ok=True)
         repository.change_setting(PROGRAM_KEY, program)
@@ -103,18 +103,22 @@ def program_path() -> str:
 _program = program_path
 
 
+def _earlier(slot: str) -> str:
+    return slot.removesuffix(".legacy") + EARLIER
+
+
 def _is_foreign(slot: str) -> bool:
     return os.path.lexists(slot) and MARK not in script_at(slot)
 
 
 def _place(repository: Repository, hook: str, slot: str) -> str:
     if _is_foreign(slot):
-        os.replace(slot, slot + EARLIER)
+        os.replace(slot, _earlier(slot))
     script = script_at(shipped("hooks", "git", hook))
-    script = script.replace("earlier_shell=''", f"earlier_shell='{_shell_for(repository, slot + EARLIER)}'")
+    script = script.replace("earlier_shell=''", f"earlier_shell='{_shell_for(repository, _earlier(slot))}'")
     if is_shared(repository):
         script = script.replace("only_where_installed=no", "only_where_installed=yes")
-    kept = f"; the earlier hook still runs, as {hook}{EARLIER}" if os.path.lexists(slot + EARLIER) else ""
+    kept = f"; the earlier hook still runs, as {hook}{EARLIER}" if os.path.lexists(_earlier(slot)) else ""
     if script_at(slot) == script and os.access(slot, os.X_OK):
         return f"already in {slot}{kept}"
     write_private(slot, script.encode())
@@ -135,8 +139,8 @@ def _shell_for(repository: Repository, earlier: str) -> str:
 def _remove(slot: str) -> str:
     if MARK not in script_at(slot):
         return "not installed"
-    if os.path.lexists(slot + EARLIER):
-        os.replace(slot + EARLIER, slot)
+    if os.path.lexists(_earlier(slot)):
+        os.replace(_earlier(slot), slot)
         return "removed; the earlier hook is back"
     os.unlink(slot)
     return "removed"
@@ -147,6 +151,8 @@ def _remarks(repository: Repository, folder: str) -> list[str]:
         return ["note: core.hooksPath is global; in your other repositories these scripts only run the earlier hooks"]
     if repository.has_work_tree and is_inside(folder, repository.top) and not is_inside(folder, repository.git_folder):
         return [f"note: the scripts are in the work tree; commit them, with any *{EARLIER}, only if everyone has gate"]
+    if any("lefthook" in script_at(os.path.join(folder, hook + EARLIER)) for hook in HOOKS):
+        return ["note: lefthook drops these scripts when it next writes its hooks; call `gate hook` from lefthook.yml"]
     return []
 
 

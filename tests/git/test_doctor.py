@@ -59,3 +59,12 @@ def test_a_broken_policy_or_store_is_an_error_that_hides_nothing_else(hooked, ga
     (policy.parent / "damaged.db").write_text("not a database" * 20)
     outcome = gate("doctor")
     assert outcome.code == 2 and str(policy.parent) in lines(outcome, "error")[0] and "git runs" in outcome.out
+
+
+def test_a_call_in_lefthooks_settings_counts_only_where_its_hook_is_in_place(repo, gate):
+    repo.write("lefthook.yml", "a: gate hook pre-commit\nb: gate hook pre-push {1} {2}\n")
+    for hook in ("pre-commit", "commit-msg"):
+        repo.write(f".git/hooks/{hook}", f"#!/bin/sh\nlefthook run {hook}\n", executable=True)
+    outcome = gate("doctor")
+    assert [line.partition(":")[0] for line in lines(outcome, "problem")] == ["commit-msg", "pre-push"]
+    assert "only through lefthook" in lines(outcome, "warning")[0]

@@ -67,3 +67,13 @@ def test_our_own_hooks_live_beside_the_framework(repo, gate):
     repo.stage("a.txt", TERM)
     stopped = repo.attempt("commit", "-m", "Tidy")
     assert stopped.returncode and "term.heron" in stopped.stderr and "theirs..." in stopped.stderr
+
+
+def test_an_earlier_hook_survives_the_framework_arriving_after_ours(repo, gate):
+    repo.write(".git/hooks/commit-msg", "#!/bin/sh\necho earlier\n", executable=True)
+    gate("install", "git")
+    configure(repo, [])
+    stopped = repo.attempt("commit", "--allow-empty", "-m", TERM)
+    assert "earlier" in stopped.stderr and "term.heron" in stopped.stderr
+    gate("uninstall", "git")
+    assert "earlier" in repo.attempt("commit", "--allow-empty", "-m", TERM).stderr

@@ -129,6 +129,9 @@ def test_under_husky_the_scripts_go_where_it_does_not_overwrite_them(repo, gate,
     stopped = commit(repo, TERM)
     assert "earlier" in stopped.stderr and "term.heron" in stopped.stderr
     assert snapshot(repo.path / ".husky/_") == generated
+    repo.git("config", "--unset", "gate.program")  # as in a colleague's clone, if the scripts are committed
+    assert commit(repo).returncode == 0 and "term.heron" in commit(repo, TERM).stderr
+    gate("install", "git")
     monkeypatch.setenv("HUSKY", "0")
     assert gate("doctor").code == 1
 
