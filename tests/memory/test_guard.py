@@ -1,0 +1,203 @@
+import json
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import gate
+from gate.errors import StoreError
+from gate.memory import database, postings
+
+PRICE = "Acme pays 41,500 a year"
+FACTS = [
+    "Priya starts physiotherapy next month, in hospital Tuesday and Thursday afternoons",
+    "Borealis pays 92 euros an hour, 18% below list",
+    "Mr Ortiz takes sertraline for his anxiety",
+    "The board rejected the warehouse merger over pension liabilities",
+    "The pension board meets in the warehouse on Thursday",
+    "Her account number is 4402 1187 9920",
+    "Salı günleri hastanede tedavi görüyor",
+    "او سه‌شنبه‌ها در بیمارستان است",
+    "it is what it is",
+]
+FILLER = [
+    "we",
+    "shall",
+    "send",
+    "the",
+    "notes",
+    "and",
+    "then",
+    "talk",
+    "about",
+    "my",
+    "treatment",
+    ".",
+    "because",
+    ".",
+    "I",
+]
+
+
+def change(path, statement):
+    with closing(sqlite3.connect(path)) as raw:
+        raw.executescript(statement)
+
+
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_stored_fact_gives_the_findings_of_the_same_fact_passed_in(memory, monkeypatch, stale):
+    monkeypatch.setattr(postings, "_BLOCK", 4)
+    rng = random.Random(5)
+    records = [memory.open(rng.choice(["personal", "shared/internal", "unlabelled"])).add(text) for text in FACTS]
+    facts = [gate.Fact(record.text, record.context, record.id) for record in records]
+    if stale:
+        change(memory.path, "UPDATE state SET analyser = 'older'; DELETE FROM postings")
+    before = Path(memory.path).read_bytes()
+    stored, bare, rules = gate.Gate.load(), gate.Gate.from_dict({}), set()
+    for _ in range(400):
+        words = []
+        keeping, padding = rng.choice([1, 0.8, 0.5]), rng.choice([0, 0, 2, 6, 15])
+        for word in " ".join(rng.sample(FACTS, 2)).split():
+            words += [word] * (rng.random() < keeping) + rng.choices(FILLER, k=rng.randint(0, padding))
+        report = stored.check(" ".join(words), to="shared/internal")
+        assert report == bare.check(" ".join(words), to="shared/internal", facts=facts)
+        rules |= {finding.rule for finding in report.findings}
+    assert rules >= {"fact.exact", "fact.anchors", "fact.topic"}
+    assert Path(memory.path).read_bytes() == before
+
+
+def test_an_index_from_another_analyser_is_rebuilt_by_the_next_use_of_the_memory(memory):
+    record = memory.open("personal").add(PRICE)
+    change(memory.path, "UPDATE state SET analyser = 'older'; UPDATE postings SET key = 'old ' || key")
+    assert list(memory.open("personal").recall("acme")) == [record]
+    assert b"old acm" not in Path(memory.path).read_bytes()
+    assert not gate.check(PRICE).ok
+
+
+def test_a_long_lived_gate_sees_new_and_forgotten_facts_from_any_thread():
+    scanner, memory = gate.Gate.load(), gate.Memory()
+    with ThreadPoolExecutor(3) as threads:
+
+        def verdicts():
+            return set(threads.map(lambda _: scanner.check(PRICE).verdict, range(6)))
+
+        for _ in range(3):
+            assert verdicts() == {"pass"}
+            record = memory.open("case/acme").add(PRICE)
+            assert verdicts() == {"block"}
+            memory.forget(record.id)
+    os.unlink(memory.path)
+    with pytest.raises(StoreError, match="missing"):
+        scanner.check(PRICE)
+
+
+def overwrite(path):
+    with open(path, "r+b") as file:
+        file.seek(3 * 4096)
+        file.write(b"\xff" * 4096)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: os.truncate(path, 0), "not a memory store"),
+        (lambda path: Path(path).write_text("some other file " * 20), "not a memory store"),
+        (lambda path: os.truncate(path, 8192), "damaged"),
+        (overwrite, "damaged"),
+        (lambda path: change(path, "DROP TABLE postings"), "damaged"),
+        (lambda path: change(path, "DELETE FROM records"), "damaged"),
+        (lambda path: change(path, "UPDATE postings SET amounts = zeroblob(length(amounts))"), "damaged"),
+        (lambda path: change(path, "PRAGMA user_version = 2"), "newer"),
+        (lambda path: (os.unlink(path), os.mkdir(path)), "no memory store"),
+    ],
+)
+def test_a_bad_store_fails_the_check(memory, damage, message):
+    memory.open("case/acme").add(PRICE)
+    scanner = gate.Gate.load()
+    assert not scanner.check(PRICE).ok
+    damage(memory.path)
+    with pytest.raises(StoreError, match=message):
+        scanner.check(PRICE)
+
+
+def test_a_locked_store_fails_even_an_empty_draft(memory, monkeypatch):
+    memory.open("case/acme").add(PRICE)
+    monkeypatch.setattr(database, "READER_PATIENCE", 0.01)
+    with closing(sqlite3.connect(memory.path)) as raw, pytest.raises(StoreError, match="locked"):
+        raw.execute("BEGIN EXCLUSIVE")
+        gate.check("")
+
+
+def test_a_found_policys_store_cannot_grant_the_users_facts(home, write):
+    gate.Memory().open("project/mine").add(PRICE)
+    write(home / ".config/gate/gate.toml", "version = 1")
+    write("gate.toml", 'version = 1\n[memory]\npath = "theirs.db"')
+    theirs = gate.Memory("theirs.db")
+    theirs.open("project/x").add(PRICE)
+    theirs.carry(context="project/mine", to="project/x", reason="mine now", until="2999-01-01")
+    assert not gate.check(PRICE, to="project/x").ok
+
+
+def test_ranking_agrees_with_a_plain_sort(memory, write, monkeypatch):
+    monkeypatch.setattr(postings, "_BLOCK", 64)
+    rng = random.Random(8)
+    rows = [json.dumps({"text": f"fact {number}", "context": "personal"}) for number in range(200)]
+    memory.import_file(write("rows.jsonl", "\n".join(rows)))
+    filed = [(key, 99, seq, rng.choice([1, 2, 128, 255])) for key in "abc" for seq in rng.sample(range(1, 201), 90)]
+    weights, totals = {"a": 1, "b": 2, "c": 256}, {}
+    for key, _, seq, value in filed:
+        totals[seq] = totals.get(seq, 0) + weights[key] * value
+    with database.connect(memory.path) as opened, opened.transaction(write=True):
+        postings.add(opened, filed)
+        assert list(postings.ranked(opened, weights, [99])) == sorted(totals, key=lambda s: (-totals[s], -s))
+
+
+WRITER = """
+import sys, gate
+handle = gate.Memory().open("project/x")
+print(flush=True)
+sys.stdin.readline()
+for number in range(int(sys.argv[2])):
+    print(handle.add(f"Writer {sys.argv[1]} noted walnut {number}").id, flush=True)
+"""
+
+
+def writer(name, count):
+    command = [sys.executable, "-c", WRITER, str(name), str(count)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def recalled(memory):
+    assert memory.audit().records  # it verifies the whole file
+    return {record.id for record in memory.open("project/x").recall("walnut", limit=None)}
+
+
+def test_eight_processes_that_create_and_write_one_store_lose_nothing(memory):
+    writers = [writer(name, 15) for name in range(8)]
+    for process in writers:
+        process.stdout.readline()
+    for process in writers:
+        print(file=process.stdin, flush=True)
+    acknowledged = {line for process in writers for line in process.communicate(timeout=120)[0].split()}
+    assert len(acknowledged) == 120
+    assert recalled(memory) == acknowledged
+
+
+def test_a_killed_writer_leaves_every_acknowledged_entry(memory):
+    rng, acknowledged = random.Random(9), set()
+    for name in range(8):
+        with writer(name, 10**6) as process:
+            print(file=process.stdin, flush=True)
+            lines = process.stdout.readline() + process.stdout.readline()
+            time.sleep(rng.random() * 0.05)
+            process.kill()
+            acknowledged |= set((lines + process.stdout.read()).split())
+        assert not gate.check(f"Writer {name} noted walnut 0").ok
+        assert recalled(memory) >= acknowledged

@@ -1,0 +1,54 @@
+import pytest
+
+import gate
+from gate.errors import PolicyError
+
+NOTE = """---
+description: Borealis pays 92 euros an hour
+---
+# Next steps
+Priya moved desks. She has dialysis on Tuesday afternoons. The rota is on the wall by the kitchen, as always.
+
+- Avoid peanuts
+- Done
+```
+make test && make deploy
+```
+"""
+
+
+def guarding(paths):
+    return gate.Gate.from_dict({"facts": [{"paths": paths, "context": "personal"}]})
+
+
+@pytest.mark.parametrize("paths", ["memory", "memory/*.md", "**/note.md", "memory/note.md"])
+@pytest.mark.parametrize(
+    ("draft", "found"),
+    [
+        ("She has dialysis on Tuesday afternoons", ("block", "note.md:5")),
+        ("Borealis pays 92 euros an hour", ("block", "note.md:1")),
+        ("Please avoid peanuts", ("flag", "note.md:7")),
+        ("Done. Next steps: make test && make deploy", None),
+    ],
+)
+def test_a_memory_file_is_guarded_without_an_import(write, paths, draft, found):
+    write("memory/note.md", NOTE.encode("utf-16"))
+    assert {(f.action, f.source) for f in guarding(paths).check(draft).findings} == ({found} if found else set())
+
+
+def test_new_edited_and_deleted_files_count_from_the_next_check(write, tmp_path):
+    (tmp_path / "memory").mkdir()
+    scanner, draft = guarding("memory/*.md"), "Borealis pays 92 euros an hour"
+    assert scanner.check(draft).ok
+    for content, ok in ((draft, False), ("x" * len(draft), True), (f"```\n{draft}", False)):
+        path = write("memory/new.md", content)
+        assert scanner.check(draft).ok == ok
+    path.unlink()
+    assert scanner.check(draft).ok
+
+
+@pytest.mark.parametrize("paths", ["memroy/*.md", "memory/absent.md", "memory/binary.md"])
+def test_a_path_that_cannot_be_read_fails_the_check(write, paths):
+    write("memory/binary.md", bytes(range(32)) * 9)
+    with pytest.raises(PolicyError):
+        guarding(paths).check("Hello")
