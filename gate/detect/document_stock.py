@@ -13,6 +13,7 @@ from gate.text.words import whole
 
 _OFFICE_WEIGHT = 0.4
 _REST_OF_NAME = 0.3  # "Federal Energy Regulatory Commission" is one thing, not four coincidences
+_AMOUNT_BONUS = 1.5
 _NOTICE_SHARE = 0.7
 _LONGEST_SIGNATURE = 40  # anchors; more names and numbers in a row are a list of contacts
 _SIGNATURE_LINES = (
@@ -42,6 +43,8 @@ class Telling:
             return 0.0
         if wording.anchors[anchor] in stems("stock", "office") or ":" in wording.anchors[anchor]:  # a time of day
             return _OFFICE_WEIGHT
+        if self._is_amount(anchor):
+            return wording.weights[anchor] + _AMOUNT_BONUS
         continues_name = (
             not wording.opens(anchor)
             and wording.places[anchor] - wording.places[anchor - 1] == 1
@@ -53,6 +56,11 @@ class Telling:
 
     def is_boilerplate(self, anchor: int) -> bool:
         return anchor in self._signatures or anchor in self._notice_around(anchor)
+
+    def _is_amount(self, anchor: int) -> bool:
+        anchors = self._wording.anchors
+        beside = anchors[max(0, anchor - 1) : anchor + 2]
+        return anchors[anchor][0] == "#" and not stems("stock", "units").isdisjoint(beside)
 
     def _is_capitalised(self, anchor: int) -> bool:
         return self._wording.passage.is_capitalised(self._wording.places[anchor])
@@ -105,7 +113,7 @@ class Telling:
 
     def _could_be_in_signature(self, anchor: int) -> bool:
         wording = self._wording
-        key, token = wording.anchors[anchor], wording.passage.tokens[wording.places[anchor]]
+        key, token = wording.anchors[anchor], wording.passage.token(wording.places[anchor])
         if anchor + 1 < len(wording.anchors) and len(wording.between(anchor)) > 1:
             return False
         if key[0] == "#":  # a house, a floor or a postcode, but no amount
