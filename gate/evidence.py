@@ -20,7 +20,7 @@ from gate.rulepacks import builtin_rules
 from gate.text.fold import Folded
 
 if TYPE_CHECKING:
-    from gate.detect.facts import FactSource
+    from gate.detect.facts import FactSource, GuardedFact
     from gate.memory.guard import StoreGuard
     from gate.values import Fact
 
@@ -103,6 +103,10 @@ class Evidence:
         for detector in detectors:
             matches += detector(text)
         return matches
+
+    def live_facts(self) -> list[GuardedFact]:
+        """Return what the `[[facts]]` files hold now."""
+        return list(self._live.current()) if self._live else []
 
     def find_terms(self, original: str) -> list[Match]:
         text = Folded(original)
