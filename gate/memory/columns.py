@@ -13,17 +13,18 @@ from gate.errors import UsageError
 from gate.memory.carrying import check_route
 from gate.memory.merge import Batch, Closure
 from gate.memory.records import (
-    MAX_TEXT,
     Carry,
     Record,
     case_of,
     now,
     valid_day,
+    valid_fact,
     valid_keep,
     valid_place,
     valid_preference,
     valid_text,
 )
+from gate.tables import BOOLEANS
 
 Row = Mapping[str, Any]
 
@@ -33,9 +34,6 @@ COLUMNS = (*_RECORD, *_KEEP, "entry", "to", "fact", "reason", "state", "closed")
 _ID = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"
 # The apostrophe that keeps a cell from being a formula is itself escaped, so that reading can take exactly one off.
 _ACTIVE = "=+-@\t\r'＝＋－＠"
-_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1", "x", "wahr", "vrai", "doğru", "evet"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", "falsch", "faux", "yanliş", "yanlış", "hayır", "hayir"), False
-)
 
 
 def record_fields(record: Record) -> dict[str, Any]:
@@ -82,13 +80,13 @@ def record_of(row: Row, context: str, owner: str) -> Record:
         value = row.get(name)
         return default if value is None else valid_text(str(value) if type(value) is int else value, f"`{name}`")
 
-    if (sensitive := _BOOLEANS.get(str(row.get("sensitive", False)).strip().lower())) is None:
+    if (sensitive := BOOLEANS.get(str(row.get("sensitive", False)).strip().lower())) is None:
         raise UsageError("`sensitive` is neither true nor false; write one of them")
     if (corrects := text_or("corrects", "")) and not re.fullmatch(_ID, corrects):
         raise UsageError("`corrects` is not an id; give the id of an earlier record")
     return Record(
         id=given if re.fullmatch(_ID, given := str(row.get("id", "")).strip()) else "",
-        text=valid_text(row.get("text"), "the text", longest=MAX_TEXT),
+        text=valid_fact(row.get("text")),
         context=context,
         source=text_or("source", ""),
         time=_moment(row.get("time")),
@@ -126,7 +124,7 @@ def _moment(value: object) -> str:
         if isinstance(value, int | float):
             moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
         else:
-            day, clock = re.findall(r"(?s)([^T ]*)[T ]?(.*)", str(value).strip())[0]
+            day, clock = re.findall(r"(?s)(.*?)(?:[T ](\d\d:.*))?\Z", str(value).strip()[:60])[0]
             moment = datetime.fromisoformat(f"{valid_day(day, 'the time')}T{clock or '00:00'}")
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError, OSError):

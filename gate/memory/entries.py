@@ -67,7 +67,7 @@ def insert(database: Database, records: Sequence[Record], analyses: Mapping[str,
     """`analyses` is by text, and is made beforehand so that the store is locked only briefly."""
     for context in dict.fromkeys(record.context for record in records):
         _add_context(database, context)
-    database.insert(sql.ADD_RECORD, list(map(record_row, records)))
+    database.insert(sql.ADD_RECORD, [(*record_row(record), record.corrects, record.id) for record in records])
     index.file_records(database, {r.id: analyses.get(r.text) or index.analyse(r.text) for r in records})
 
 

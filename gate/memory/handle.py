@@ -10,7 +10,6 @@ from gate.memory import entries, erase, usage
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT, Recall, is_closed, recall
 from gate.memory.records import (
-    MAX_TEXT,
     Record,
     case_of,
     current_user,
@@ -18,6 +17,7 @@ from gate.memory.records import (
     future_day,
     new_id,
     now,
+    valid_fact,
     valid_place,
     valid_preference,
     valid_text,
@@ -144,7 +144,7 @@ class Handle:
             raise UsageError(f"this context's retention ends on {longest}; for longer, use `gate memory keep` after")
         record = Record(
             id=new_id("m"),
-            text=valid_text(text, "the text", longest=MAX_TEXT),
+            text=valid_fact(text),
             context=context,
             source=self._owner if source is None else valid_text(source, "the source"),
             time=now(),

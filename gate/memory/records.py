@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -15,6 +16,19 @@ PREFERENCES = ("tone", "language", "format")
 RETENTION_DAYS = {"personal": 365, "project": 365, "shared": 730, "case": 90, UNLABELLED: 90}
 OPEN_CASE_DAYS = 1825  # a case that nobody closes still ends
 MAX_TEXT, MAX_FIELD = 20_000, 500  # characters
+_DAY_SPELLINGS = (
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,18 +126,28 @@ def valid_text(value: object, what: str, *, longest: int = MAX_FIELD) -> str:
     return text
 
 
+def valid_fact(value: object) -> str:
+    if not any(map(str.isalnum, text := valid_text(value, "the text", longest=MAX_TEXT))):
+        raise UsageError("the text holds no word or number, so it could be neither recalled nor guarded; give one")
+    return text
+
+
 def valid_place(context: object) -> str:
     return valid_text(valid_context(context), "a context")
 
 
 def valid_day(value: object, what: str) -> str:
-    """Take only dates that start with the year, since 01/02/2027 reads two ways."""
-    if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ][\d:.+\-Z ]*)?", str(value).strip()):
-        try:
-            return date(*map(int, parts.groups())).isoformat()
-        except ValueError:
-            pass
-    raise UsageError(f"{what} is not a date that starts with the year; write it like 2027-06-30")
+    """Take any spelling that has one reading. 01/02/2027 has two."""
+    written = re.sub(r"[T ]\d\d?:[\d:.+\-Z ]*$", "", str(value).strip()[:60])
+    days = set()
+    for spelling in _DAY_SPELLINGS:
+        with suppress(ValueError):
+            days.add(datetime.strptime(written, spelling).date().isoformat())
+        if days and spelling.startswith("%Y"):
+            break
+    if len(days) != 1:
+        raise UsageError(f"{what} {'reads two ways' if days else 'is not a date'}; write it like 2027-06-30")
+    return days.pop()
 
 
 def future_day(value: object, today: str) -> str:

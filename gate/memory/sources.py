@@ -1,7 +1,5 @@
 """Read other tools' memory files as rows in our own columns. The format is told from the content."""
 
-import csv
-import io
 import json
 import os
 import re
@@ -12,6 +10,7 @@ from gate.errors import InputError
 from gate.formats.decode import decode_text
 from gate.memory import markdown
 from gate.memory.columns import COLUMNS, unescaped
+from gate.tables import column_name, find_header
 
 MAX_IMPORT_BYTES = 256 << 20
 _MEM0_PAGE = 20
@@ -64,13 +63,15 @@ class Sources:
         return SourceRow(place, values, (f"scope:{values['scope']}",) if values.get("scope") else ())
 
     def _table(self, path: str, text: str) -> Iterator[SourceRow]:
-        header_line, columns, rows = _find_header(text, path)
+        if (table := find_header(text, "text", path, InputError)) is None:
+            raise InputError(f"{path}: line 1: no row has a `text` column; add a header row such as text,context")
+        header_line, columns, rows = table
         if any(columns.count(column) > 1 for column in columns if column):
             raise InputError(f"{path}: line {header_line}: a column is there twice; rename or remove one")
         for line, cells in rows:
             if any(cell and (at >= len(columns) or not columns[at]) for at, cell in enumerate(cells)):
                 raise InputError(f"{path}: line {line}: a cell has no column; quote a text that holds the separator")
-            if any(cells) and list(map(_column, cells)) != columns:
+            if any(cells) and list(map(column_name, cells)) != columns:
                 values = {column: unescaped(cell) for column, cell in zip(columns, cells, strict=False) if column}
                 yield self._own(f"{path}: line {line}", values)
 
@@ -112,7 +113,7 @@ class Sources:
         elif "text" not in item and ("observations" in item or "relationType" in item):
             yield from _graph(place, item)
         else:
-            yield self._own(place, {_column(key): value for key, value in item.items()})
+            yield self._own(place, {column_name(key): value for key, value in item.items()})
 
     def _markdown(self, path: str, text: str) -> Iterator[SourceRow]:
         values, body = markdown.front_matter(text)
@@ -161,33 +162,3 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(values := dict(pairs)) < len(pairs):
         raise _RepeatedKey
     return values
-
-
-def _column(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip("\ufeff ").lower())
-
-
-def _find_header(text: str, path: str) -> tuple[int, list[str], Iterator[tuple[int, list[str]]]]:
-    """The header is the first row with a `text` cell, under whichever separator cuts it into most columns."""
-    candidates = []
-    for separator in ",;\t|":
-        rows = _cells(text, separator, path)
-        try:
-            line, columns = next((n, keys) for n, cells in rows if "text" in (keys := list(map(_column, cells))))
-        except (StopIteration, InputError):
-            continue
-        candidates.append((line, columns, rows))
-    if not candidates:
-        raise InputError(f"{path}: line 1: no row has a `text` column; add a header row such as text,context")
-    return min(candidates, key=lambda candidate: (candidate[0], -len(candidate[1])))
-
-
-def _cells(text: str, separator: str, path: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"{path}: line {line}: a quoted cell is not closed properly; check its quotes") from None

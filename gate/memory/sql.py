@@ -117,8 +117,7 @@ ADD_CONTEXT = """INSERT OR IGNORE INTO contexts (name, closed, until) VALUES (
 ADD_RECORD = """INSERT INTO records (
     id, text, context, source, time, step, owner, until, corrects, sensitive, preference,
     keep_name, keep_reason, keep_owner, keep_until, line
-) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,
-    coalesce((SELECT line FROM records WHERE id = ?9), ?1))"""
+) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce((SELECT line FROM records WHERE id = ?), ?))"""
 _LINES = f"""SELECT line FROM records WHERE (:ids IS NULL OR id {_among("ids")})
     AND (:context IS NULL OR {_within("context", ":context")}) AND (:source IS NULL OR source = :source)"""
 SELECTED = f"SELECT {_RECORD} FROM {_RECORDS} WHERE r.line IN ({_LINES}) ORDER BY r.seq"

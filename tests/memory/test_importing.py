@@ -56,7 +56,7 @@ def test_a_plain_file_imports_however_it_was_saved_and_only_once(memory, write, 
         ("a.jsonl", '"A secret"', "not an object"),
         ("a.jsonl", '{"text": "A secret", "context": 7}', "context"),
         ("a.jsonl", '{"text": "A secret", "context": "personal", "context": "public"}', "twice"),
-        ("a.jsonl", '{"text": "A secret", "until": "01/02/2027"}', "starts with the year"),
+        ("a.jsonl", '{"text": "A secret", "until": "01/02/2027"}', "reads two ways"),
         ("a.jsonl", '{"text": "A secret", "time": "2027-01-01Tnoon"}', "time"),
         ("a.jsonl", '{"text": "A secret", "sensitive": "maybe"}', "neither true nor false"),
         ("a.jsonl", '{"text": "A secret", "keep_until": "2999-01-01"}', "name"),
@@ -70,6 +70,12 @@ def test_a_bad_row_names_its_line_and_changes_nothing(memory, write, name, bad, 
         memory.import_file(write(name, (CSV if name == "a.csv" else LINES + "\n") + bad + "\n"))
     assert "secret" not in str(caught.value)
     assert not os.path.exists(memory.path)
+
+
+@pytest.mark.parametrize("day", ["2999-06-30", "2999/6/30 00:00", "30.06.2999", "6/30/2999", "30 June 2999"])
+def test_a_date_with_one_reading_is_understood(memory, write, day):
+    memory.import_file(write("a.csv", f"text,context,time,until\nA fact,personal,{day},{day}"))
+    assert [(record.time, record.until) for record in memory.history()] == [("2999-06-30T00:00:00Z", "2999-06-30")]
 
 
 def test_a_row_for_a_closed_case_fails_the_import(memory, write):

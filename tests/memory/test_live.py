@@ -36,8 +36,8 @@ def test_a_memory_file_is_guarded_without_an_import(write, paths, draft, found):
     assert {(f.action, f.source) for f in guarding(paths).check(draft).findings} == ({found} if found else set())
 
 
-def test_new_edited_and_deleted_files_count_from_the_next_check(write, tmp_path):
-    (tmp_path / "memory").mkdir()
+def test_new_edited_and_deleted_files_count_from_the_next_check(write):
+    write("memory/MEMORY.md", "")
     scanner, draft = guarding("memory/*.md"), "Borealis pays 92 euros an hour"
     assert scanner.check(draft).ok
     for content, ok in ((draft, False), ("x" * len(draft), True), (f"```\n{draft}", False)):
@@ -45,6 +45,15 @@ def test_new_edited_and_deleted_files_count_from_the_next_check(write, tmp_path)
         assert scanner.check(draft).ok == ok
     path.unlink()
     assert scanner.check(draft).ok
+
+
+def test_a_file_belongs_to_the_entry_that_names_it_most_precisely(write):
+    write("memory/note.md", NOTE)
+    write("memory/stack.md", "The shop runs on two small servers")
+    entries = [{"paths": "memory", "context": "project/x"}, {"paths": "memory/note.md", "context": "personal"}]
+    scanner = gate.Gate.from_dict({"facts": entries})
+    assert scanner.check("The shop runs on two small servers", to="project/x").verdict == "pass"
+    assert scanner.check("Borealis pays 92 euros an hour", to="project/x").verdict == "block"
 
 
 @pytest.mark.parametrize("paths", ["memroy/*.md", "memory/absent.md", "memory/binary.md"])
