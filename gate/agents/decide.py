@@ -7,6 +7,7 @@ import os
 import re
 
 from gate.agents.hosts import Decision, ToolCall
+from gate.commands.sends import repository_at, send_of
 from gate.errors import InputError
 from gate.wordlists import shipped_table
 
@@ -19,6 +20,7 @@ _SENDER = (
 
 
 def decide(call: ToolCall, policy: str | None) -> Decision:
+    repository_at.cache_clear()
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
         return _decide_command(_command_of(call), call, policy)
     from gate.agents import tools
@@ -54,7 +56,6 @@ def _decide_command(command: str, call: ToolCall, policy: str | None) -> Decisio
     if not _may_matter(command):
         return Decision()
     from gate.agents.loosening import loosening
-    from gate.commands.sends import send_of
     from gate.commands.shell import walk_command
 
     below = next((value for key in _FOLDER_KEYS if isinstance(value := call.input.get(key), str)), "")

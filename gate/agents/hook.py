@@ -2,6 +2,8 @@
 
 import _thread
 import os
+import re
+import signal
 import sys
 
 from gate.agents.hosts import STOP, Answer, Decision, answer, read_event
@@ -19,6 +21,7 @@ def run_agent_hook(host: str, arguments: list[str]) -> int:
     try:
         policy, seconds = _read_arguments(arguments)
         _thread.start_new_thread(_stop_at_deadline, (finished, seconds))
+        _alarm(int(seconds) + 10)
         result = _answer(host, policy)
     except GateError as error:
         result = _failure(str(error))
@@ -28,6 +31,7 @@ def run_agent_hook(host: str, arguments: list[str]) -> int:
         result = _failure(f"unexpected {type(error).__name__}")  # its message may quote the draft
     finally:
         finished.release()
+        _alarm(0)
     console.write(result.output)
     console.write(result.errors, sys.stderr)
     return result.code
@@ -55,7 +59,7 @@ def _read_arguments(arguments: list[str]) -> tuple[str | None, float]:
     words = [piece for word in arguments for piece in (word.split("=", 1) if word.startswith("--") else [word])]
     given = dict(zip(words[::2], words[1::2], strict=False))
     seconds = given.get("--deadline", str(DEADLINE_SECONDS))
-    if len(words) % 2 or set(given) - {"--policy", "--deadline"} or not seconds.replace(".", "", 1).isdecimal():
+    if len(words) % 2 or set(given) - {"--policy", "--deadline"} or not re.fullmatch(r"\d{1,4}(?:\.\d+)?", seconds):
         raise UsageError("an agent hook takes only --policy FILE and --deadline SECONDS; correct its entry")
     return given.get("--policy"), float(seconds)
 
@@ -67,3 +71,9 @@ def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:
             os.write(2, _failure(f"no verdict within {seconds:g} seconds").errors.encode())
         finally:
             os._exit(STOP)
+
+
+def _alarm(seconds: int) -> None:
+    """Should compiled code keep even the thread waiting, this kills the process, and `|| exit 2` does the rest."""
+    if hasattr(signal, "alarm"):
+        signal.alarm(seconds)

@@ -9,7 +9,7 @@ from typing import Any
 
 from gate.commands.model import work_tree_of
 from gate.errors import InputError
-from gate.git.install import _program as program_path
+from gate.git.install import program_path
 from gate.git.repository import find_repository
 from gate.policy.load import load_policy
 from gate.resources import shipped

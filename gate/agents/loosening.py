@@ -93,9 +93,10 @@ def _warnings(call: Call) -> Iterator[str]:
     elif program == "unset" and {"GATE_POLICY", "GATE_MEMORY"} & {*arguments}:
         yield "`unset` takes the gate's settings away"
 
+    watched = _ALWAYS | _WITH_THE_GATE if runs_the_gate else {} if _only_reports(call) else _ALWAYS
     for name, value in call.variables.items():
-        pattern = (_ALWAYS | _WITH_THE_GATE if runs_the_gate else _ALWAYS).get(re.sub(r"_\d+$", "", name))
-        if pattern is not None and not _only_reports(call) and (re.search(pattern, value) or not is_known(value)):
+        pattern = watched.get(name.rstrip("_0123456789"))
+        if pattern is not None and (re.search(pattern, value) or (runs_the_gate and not is_known(value))):
             yield f"setting {name} changes which hooks, policy or memory apply"
 
 

@@ -13,7 +13,7 @@ from gate.errors import InputError, PolicyError
 from gate.wordlists import shipped_table
 
 MAX_NESTING = 50
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+_FILE_NAME = r"(?!.*://)[^\[{\n][^\n]*(?:/[^/\n]+|\.\w{1,8})"  # and not a URL, an id or JSON
 
 
 def kind_of(call: ToolCall, outline: Outline) -> str:
@@ -51,7 +51,9 @@ def paths_in(call: ToolCall) -> list[str]:
     fields = list(_leaves(call.input))
     names = [value for keys, value in fields if _bare(keys[-1]) in _listed("keys", "paths")]
     if call.name == "apply_patch":
-        names += [name for _, value in fields for name in re.findall(_PATCHED_FILE, value)]
+        from gate.commands.effects import patched_files
+
+        names += [name for _, value in fields for name in patched_files(value)]
     return [_path(call, name) for name in names]
 
 
@@ -68,6 +70,7 @@ def send_in(call: ToolCall) -> Send:
             role = None if _bare(keys[-1]) not in ("id", "address", "email") else role  # a display name or a note
         if role and value:
             found[role].append(value)
+            pieces += [Piece(keys[-1], re.sub(r"\S*@\S*", " ", value), "name")] if "<" in value else []
         if role in (None, "fallback") and not (len(keys) == 1 and _has_role(keys[0], "unsent")):
             pieces += _pieces(call, keys, value)
 
@@ -91,7 +94,7 @@ def send_in(call: ToolCall) -> Send:
 def _pieces(call: ToolCall, keys: tuple[str, ...], value: str) -> Iterator[Piece]:
     label, key = ".".join(keys), keys[-1]
     in_attachment = any(_has_role(each, "files") for each in keys)
-    if in_attachment and (_has_role(key, "files") or _bare(key) == "path") and "://" not in value and value:
+    if in_attachment and (_has_role(key, "files") or _bare(key) == "path") and re.fullmatch(_FILE_NAME, value[:5000]):
         name = os.path.basename(value)
         # On a code host, `file_path` is a path in the repository.
         if _service(call) not in ("github", "gitlab", "gitea", "bitbucket"):
@@ -150,6 +153,7 @@ def _verb(call: ToolCall) -> str | None:
     if "and" in words or "or" in words:  # find_and_reply, get_or_create_issue
         verbs = [verb for verb in verbs if verb in ("send", "write")] or verbs
     posts = words[:1] == ["post"] and words[-1] not in ("list", "search", "get")
+    posts |= words[-1:] == ["send"] and words[0] not in _listed("verbs", "read")  # mailing_list_send
     return "weak" if posts else verbs[0] if verbs else "weak" if _listed("verbs", "weak") & {*words} else None
 
 

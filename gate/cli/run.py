@@ -14,12 +14,13 @@ from gate.cli.reporter import Reporter
 from gate.commands.drafts import UNKNOWN_TEXT, without_template
 from gate.commands.launch import drafts_and_input, start
 from gate.commands.policy import policy_for
+from gate.commands.sends import repository_at
 from gate.errors import InputError
 from gate.policy.load import NO_POLICY
 
 
 def run(
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...", show_default=False)],
+    command: Annotated[list[str], Argument(metavar="COMMAND", help="After `--`: the command, with its arguments.")],
     to: To = None,
     known: Known = None,
     notes: Notes = None,
@@ -35,11 +36,12 @@ def run(
     For sendmail, msmtp, mail, mutt, gh, git and curl, their files and recipients are read too. For any other
     command, standard input and the arguments are checked. Once COMMAND starts, the exit code is its own.
     """
+    repository_at.cache_clear()
     checker = Checker(policy_for(os.getcwd(), policy))
     if not checker.policy.files:
         console.notify(NO_POLICY)
     arguments = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict).arguments()
-    drafts, data = drafts_and_input(command, kind)
+    drafts, data = drafts_and_input(command, kind, readers_named=bool(to))
     reports = [without_template(checker.check(draft, **arguments), draft, os.getcwd()) for draft in drafts]
 
     reporter = Reporter(format, sys.stderr, quiet=True)

@@ -40,7 +40,7 @@ def drafts_of(send: Send) -> list[Draft]:
             recipients += mail.recipients
         elif piece.form == "description":
             own = Reading(f"{send.label}, {piece.label}")
-            read_text(own, text_of(piece.content), "text.md")
+            _read_markdown(own, text_of(piece.content))
             descriptions.append(Draft(own.parts, own.draft_name, own.unread, recipients, send.channel))
         elif piece.content or piece.filename:
             _read_piece(reading, piece)
@@ -84,8 +84,15 @@ def _read_piece(reading: Reading, piece: Piece) -> None:
         read_content(reading.inside(piece.label), data)
     elif piece.form == "request":
         _read_request(reading, piece.label, text_of(piece.content))
+    elif piece.form == "markdown":
+        _read_markdown(reading, text_of(piece.content), piece.label)
     else:
-        read_text(reading, text_of(piece.content), "text.md" if piece.form == "markdown" else "", piece.label)
+        read_text(reading, text_of(piece.content), "", piece.label)
+
+
+def _read_markdown(reading: Reading, text: str, label: str = "") -> None:
+    has_markup = any(sign in text for sign in "*_`~<&[%\\")  # without any, the renderer is not worth its import
+    read_text(reading, text, "text.md" if has_markup else "", label)
 
 
 def _is_file_rather_than_text(data: bytes) -> bool:

@@ -2,11 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 
-from gate.commands.expand import decode_escapes, within_limit
-from gate.commands.model import HOLE, Call, is_known, path_in, programs, work_tree_of
+from gate.commands.expand import MAX_TEXT, decode_escapes, within_limit
+from gate.commands.model import FILE_START, HOLE, Call, is_known, path_in, programs, work_tree_of
 from gate.commands.options import parse_options
 
+_PATCHED = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?+)([^\t\n]+)"
 _GIT_CHANGES = ("checkout", "mv", "restore", "rm")
 
 
@@ -67,7 +69,17 @@ def changed_files(call: Call) -> dict[str, str]:
     elif program in ("curl", "wget"):
         flags = ("-o", "--output") if program == "curl" else ("-O", "--output-document")
         names = [name for flag, name in zip(call.arguments, call.arguments[1:], strict=False) if flag in flags]
-    return {path_in(call.folder, name): HOLE for name in names}
+    if program in ("patch", "apply_patch") or (program == "git" and operands[:1] == ["apply"]):
+        names += [name for patch in (call.stdin, *map(call.read, operands)) for name in patched_files(patch)]
+    return {path_in(call.folder, name): HOLE for name in names if name}
+
+
+def patched_files(patch: str) -> list[str]:
+    """Return the files that a unified diff, or a patch in Codex's format, would change."""
+    if patch.startswith(FILE_START) and os.path.isfile(path := patch[1:-1]):
+        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+            patch = file.read(MAX_TEXT)
+    return [name.strip() for name in re.findall(_PATCHED, patch) if name != os.devnull]
 
 
 def existing(call: Call, name: str) -> str:
@@ -78,7 +90,7 @@ def existing(call: Call, name: str) -> str:
 
 
 def _edits_in_place(call: Call) -> bool:
-    return any(re.match(r"-[a-zA-Z0-9]{0,4}i|--in-?place", argument) for argument in call.arguments[1:])
+    return any(re.match(r"-[Ealnprswz0-9]*i|--in-?place", argument) for argument in call.arguments[1:])
 
 
 def _echo(arguments: list[str]) -> str:

@@ -99,6 +99,7 @@ class Expander(NamedTuple):
             return HOLE
         source = self.script.source
         start, end = (source.rfind(b"\n", 0, parts[kind].start_byte) + 1 for kind in ("heredoc_body", "heredoc_end"))
+        start -= source[start - 2 : start] == b"\n\n"  # the grammar leaves out a body that is one empty line
         body = self.script.text(start, end)
         if "<<-" in parts:
             body = re.sub(r"(?m)^\t+", "", body)
@@ -138,7 +139,9 @@ class Expander(NamedTuple):
         return [path for choice in choices for path in self._globbed(choice)]
 
     def _globbed(self, word: str) -> list[str]:
-        if not re.search(r"[*?\[]", word) or not is_known(self.folder) or "\0" in word or word.count("/") > 8:
+        # A deep pattern could walk the whole disk. Left as it is, it names no file, so a send with it is refused.
+        levels = sum(bool(re.search(r"[*?\[]", segment)) for segment in word.split("/"))
+        if not 0 < levels <= 3 or len(word) > 500 or "\0" in word or not is_known(self.folder):
             return [word]
         from glob import glob
 

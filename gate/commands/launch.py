@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gate.cli import console
 from gate.commands.drafts import drafts_of
@@ -17,17 +17,20 @@ from gate.formats import read_drafts
 
 # Stands for standard input until it is clear that the command uses it: reading it in vain could wait for ever.
 _STDIN = file_reference("/dev/stdin")
+_HTTP_CLIENTS = ("curl", "wget")
 _FORWARDED = ("SIGTERM", "SIGHUP")
 
 
-def drafts_and_input(command: Sequence[str], kind: str) -> tuple[list[Draft], bytes | None]:
+def drafts_and_input(command: Sequence[str], kind: str, *, readers_named: bool) -> tuple[list[Draft], bytes | None]:
     """Return the drafts to check, and the bytes to give the command. None leaves it the terminal."""
     call = Call(command, os.getcwd(), {}, _STDIN, Files())
     while len(inner := inner_calls(call)) == 1 and call.program not in ("xargs", "find"):
         call = inner[0]
     on_terminal = sys.stdin is not None and sys.stdin.isatty()
     if send := send_of(call):
-        return _known_command(send, on_terminal)
+        if readers_named and call.program in _HTTP_CLIENTS and not send.to_people:
+            send = send._replace(recipients=())  # `--to` says who is behind the URL
+        return _known_command(send._replace(pieces=[*send.pieces, *_other_arguments(call, send)]), on_terminal)
 
     arguments = Draft(
         [Part(f"argument {n}", word, channel="code") for n, word in enumerate(command[1:], 1)], call.program
@@ -40,6 +43,20 @@ def drafts_and_input(command: Sequence[str], kind: str) -> tuple[list[Draft], by
     drafts = list(read_drafts(data, kind=kind, name="<stdin>")) if data else []
     # The arguments go wherever the message does.
     return [arguments._replace(recipients=[r for draft in drafts for r in draft.recipients]), *drafts], data
+
+
+def _other_arguments(call: Call, send: Send) -> Iterator[Piece]:
+    """Yield the arguments that the command's reader passed over, apart from recipients, files and credentials."""
+    for number, argument in enumerate(call.arguments[1:], 1):
+        value = argument.partition("=")[2] if argument.startswith("--") else argument
+        if call.program in _HTTP_CLIENTS:
+            value = argument.partition("?")[2] if argument.startswith(("http://", "https://")) else ""
+        covered = any(piece.content.strip() and piece.content in argument for piece in send.pieces)
+        is_recipient = "@" in value or any(
+            reader and (value in reader or reader in value) for reader in send.recipients
+        )
+        if value and not (covered or is_recipient or os.path.lexists(value.partition("#")[0])):
+            yield Piece(f"argument {number}", value, "name")
 
 
 def _known_command(send: Send, on_terminal: bool) -> tuple[list[Draft], bytes | None]:

@@ -25,7 +25,7 @@ def read_mailer(call: Call, kind: str) -> Send | None:
             pieces.append(Piece(flag, value) if re.match(r"[\w-]+:", value) else attachment(call, value))
 
     if kind == "sendmail":
-        if options.last("mode") not in _SENDING_MODES or {"--help", "--version"} & {*call.arguments}:
+        if options.last("mode") not in _SENDING_MODES or call.arguments[1:] in (["--help"], ["--version"]):
             return None
         if options.last("mode") == "s":  # an SMTP dialogue, which names recipients of its own
             recipients.append("")

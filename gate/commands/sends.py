@@ -1,6 +1,7 @@
 """Choose the reader for a program, and ask it what one call would send."""
 
 import os
+from functools import cache
 from typing import TYPE_CHECKING
 
 from gate.commands.model import Call, Send, is_known, programs
@@ -32,6 +33,7 @@ def send_of(call: Call) -> Send | None:
     return None
 
 
+@cache  # for one command line: whoever starts on another clears it
 def repository_at(folder: str) -> "Repository | None":
     """A folder that is unknown, or does not exist yet, has no remotes that anyone could have claimed."""
     from gate.git.repository import find_repository

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 MAX_COMMAND_BYTES = 4 << 20
 MAX_DEPTH = 40
-MAX_STEPS = 20_000
+MAX_STEPS = 3_000
+_MOST_ITEMS = 200  # of a loop or an array; a longer one is followed once, with unknown items
 _BRANCHES = ("if_statement", "case_statement", "while_statement")
 _WORDS = ("command_substitution", "process_substitution", "string", "concatenation", "expansion")
 _SCRATCH = "/dev/fd/scratch-"
@@ -155,7 +156,7 @@ class _Walk:
         elif kind == "for_statement" and body and (variable := node.child_by_field_name("variable")):
             outputs = []
             values = self._expander(script).words(node.children_by_field_name("value")) or [HOLE]
-            for value in values if len(values) <= 100 else [HOLE]:
+            for value in values if len(values) <= _MOST_ITEMS else [HOLE]:
                 self.variables[script.text_of(variable)] = value if FILE_START not in value else HOLE
                 outputs.append(self._run(script, body.children, stdin))
             return within_limit(outputs)
@@ -185,13 +186,13 @@ class _Walk:
 
     def _set_list(self, name: str, values: Sequence[str], *, appends: bool = False) -> None:
         first = int(self.variables.get(f"{name}[#]", 0)) if appends else 0
-        if first + len(values) > MAX_STEPS:
-            raise InputError(f"the command builds a list of more than {MAX_STEPS:,} words; split it")
+        if first + len(values) > _MOST_ITEMS:
+            first, values = 0, [HOLE]
         self.variables |= {f"{name}[{index}]": value for index, value in enumerate(values, first)}
         self.variables[f"{name}[#]"] = str(first + len(values))
 
     def _set_arguments(self, values: Sequence[str]) -> None:
-        self.variables |= {str(number): value for number, value in enumerate(values, 1)}
+        self.variables |= {str(number): value for number, value in enumerate(values[:9], 1)}
         self._set_list("@", values)
 
     def _command(self, script: Script, node: Node, more_words: list[str], stdin: str) -> str:
@@ -211,9 +212,12 @@ class _Walk:
         self.calls.append(call)
         program, arguments = call.program, call.arguments[1:]
         if program in self.functions:
-            script, body = self.functions[program]
+            # Inside itself, the name is taken for the program that the function wraps, which also ends recursion.
+            script, body = function = self.functions.pop(program)
             self._set_arguments(arguments)
-            return self._run(script, [body], call.stdin)
+            output = self._run(script, [body], call.stdin)
+            self.functions[program] = function
+            return output
         if inner := inner_calls(call):
             return within_limit([self._start(each, wrapped + 1) for each in inner])
         if (nested := script_of(call)) is not None:

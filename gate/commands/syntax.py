@@ -42,17 +42,21 @@ class Step(NamedTuple):
 
 def parse(command: str) -> Script:
     source = command.encode("utf-8", "surrogatepass")
-    masked = _masked(source)
+    only_text: set[int] = set()  # where `<<` turned out to start no heredoc
+    masked, heredocs = _masked(source, only_text)
     for _ in range(_MOST_REPAIRS):
         root = _parser().parse(bytes(masked)).root_node
         nodes = list(_descendants(root))
-        swallowed = [span for node in nodes for span in _swallowed_line_ends(node, masked)]
-        if not swallowed:
-            break
-        for start, end in swallowed:
-            masked[start:end] = b";".ljust(end - start)
-    doubtful = root.has_error or bool(swallowed) or any(_ends_early(node, source) for node in nodes)
-    return Script(source, root, doubtful)
+        real = {node.end_byte for node in nodes if node.type == "heredoc_start"}
+        if mistaken := [start for start in heredocs if start not in real]:
+            only_text.add(mistaken[0])
+            masked, heredocs = _masked(source, only_text)
+        elif swallowed := [span for node in nodes for span in _swallowed_line_ends(node, masked)]:
+            for start, end in swallowed:
+                masked[start:end] = b";".ljust(end - start)
+        else:
+            return Script(source, root, root.has_error or any(_ends_early(node, source) for node in nodes))
+    return Script(source, root, doubtful=True)
 
 
 def steps_of(nodes: list[Node]) -> list[Step]:
@@ -82,25 +86,30 @@ def steps_of(nodes: list[Node]) -> list[Step]:
     return steps
 
 
-def _masked(source: bytes) -> bytearray:
-    masked = re.sub(rb"(?<=\s)-(?=[ \t]+\d?<<)", b"_", source)  # a lone dash before a heredoc would be dropped
+def _masked(source: bytes, only_text: set[int]) -> tuple[bytearray, list[int]]:
+    """Return the copy, and where the delimiter of each heredoc that it masks ends."""
+    masked = re.sub(rb"\xed[\xa0-\xbf].", "\ufffd".encode(), source)  # our marks are not valid UTF-8
+    masked = re.sub(rb"(?<=\s)-(?=[ \t]+\d?<<)", b"_", masked)  # a lone dash before a heredoc would be dropped
     masked = re.sub(rb"(?m)^\\[^'\n\x80-\xff]", b"__", masked)  # this would be joined to the line before
-    masked = re.sub(rb"\\\n(?=[ \t]*\n)", b"  ", masked)
-    result = bytearray(masked)
-    position = 0
+    result = bytearray(re.sub(rb"\\\n(?=[ \t]*\n)", b"  ", masked))
+    heredocs: list[int] = []
+    position = unclosed = 0
     for start in re.finditer(_HEREDOC, source):
-        line_end = source.find(b"\n", start.end())
-        if start.start() < position or line_end < 0:
+        if start.start() < position or start.end() in only_text:
             continue
+        line = re.compile(rb"(?s)(?:[^\\\n]|\\.)*+\n").match(source, start.end())
         closing = re.compile(rb"(?m)^%b%b(?=\r?$|\))" % (rb"\t*" if start[1] else b"", re.escape(start[3])))
-        if not (end := closing.search(source, line_end)):
-            break
+        if not line or not (end := closing.search(source, line.end())):
+            if (unclosed := unclosed + 1) > _MOST_REPAIRS:
+                break
+            continue
         # Only the delimiter's own line ends a heredoc, and the walk expands its body, so the grammar need not see it.
         position = end.start()
-        result[line_end:position] = re.sub(rb"[^\n]", b"~", source[line_end:position])
+        result[line.end() : position] = b"~" * (position - line.end() - 1) + b"\n" * (position > line.end())
+        heredocs.append(start.end())
         if source[start.end() : start.end() + 1] == b";":
             _chain_after_heredoc(result, start.start(3) - len(start[2]), start.end())
-    return result
+    return result, heredocs
 
 
 def _chain_after_heredoc(masked: bytearray, start: int, end: int) -> None:

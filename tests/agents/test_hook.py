@@ -1,0 +1,119 @@
+"""The installed command, as each host would call it."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+HOSTS = ["claude", "codex", "cursor", "gemini"]
+LEAK, FLAG, UNKNOWN = ({"command": f'git commit -m "{text}"'} for text in ("Copper Finch", "Sandpiper", "$TEXT"))
+
+
+def assert_stopped(done, reason):
+    assert (done.returncode, done.stdout) == (2, "")
+    assert reason in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("host", "name"), list(zip(HOSTS, ["Bash", "Bash", "Shell", "run_shell_command"], strict=True))
+)
+def test_a_block_is_exit_2_with_plain_words_and_a_pass_approves_nothing(cli, event, host, name):
+    assert_stopped(cli("hook", host, stdin=event(name, LEAK)), '"Copper Finch"')
+    done = cli("hook", host, stdin=event(name, {"command": "git commit -m Fix"}))
+    assert (done.returncode, done.stdout, done.stderr) == (0, "{}\n" if host == "cursor" else "", "")
+
+
+def test_a_flag_asks_the_user_in_claude_code(cli, event):
+    done = cli("hook", "claude", stdin=event("Bash", FLAG))
+    output = json.loads(done.stdout)["hookSpecificOutput"]
+    assert (done.returncode, output["hookEventName"], output["permissionDecision"]) == (0, "PreToolUse", "ask")
+    assert "Sandpiper" in output["permissionDecisionReason"]
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini"])
+def test_a_host_that_cannot_ask_is_told_of_a_flag_and_stopped_for_a_question(cli, event, host):
+    assert list(json.loads(cli("hook", host, stdin=event("Bash", FLAG)).stdout)) == ["systemMessage"]
+    assert_stopped(cli("hook", host, stdin=event("Bash", UNKNOWN)), "cannot ask")
+
+
+def test_cursor_has_events_of_its_own(cli, project):
+    shell = {"hook_event_name": "beforeShellExecution", "cwd": "", "workspace_roots": [str(project)], **FLAG}
+    assert json.loads(cli("hook", "cursor", stdin=json.dumps(shell), cwd="/").stdout)["permission"] == "ask"
+    arguments = json.dumps({"channel": "C200", "text": "Copper Finch"})
+    mcp = {"hook_event_name": "beforeMCPExecution", "tool_name": "post_message", "command": "npx slack-mcp"}
+    assert_stopped(cli("hook", "cursor", stdin=json.dumps({**mcp, "tool_input": arguments})), "Copper Finch")
+
+
+def test_the_policy_is_found_from_the_events_folder(cli, event):
+    assert_stopped(cli("hook", "claude", stdin=event("Bash", LEAK), cwd="/"), "Copper Finch")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "",
+        '{"tool_name": "Bash", "tool_input": {"command": "Copper Finch',
+        "[]",
+        "[" * 100_000,
+        '{"tool_name": "Bash"}',
+        '{"tool_name": "Bash", "tool_input": {"command": 3}}',
+        '{"tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": 3}',
+    ],
+    ids=lambda data: data[:60],
+)
+def test_malformed_input_blocks(cli, data):
+    done = cli("hook", "claude", stdin=data)
+    assert_stopped(done, "could not check")
+    assert "Finch" not in done.stderr
+
+
+def test_a_broken_policy_blocks(cli, event, write):
+    write("gate.toml", "[[terms]\n")
+    assert_stopped(cli("hook", "claude", stdin=event("Bash", FLAG)), "gate.toml")
+
+
+def test_a_failing_git_blocks(cli, event, write):
+    git = write("bin/git", "#!/bin/sh\nexit 128\n")
+    git.chmod(0o755)
+    done = cli("hook", "claude", stdin=event("Bash", FLAG), env={"PATH": f"{git.parent}:{sys.prefix}/bin"})
+    assert_stopped(done, "could not check")
+
+
+def test_our_own_deadline_blocks(cli, event, write):
+    write("gate.toml", "[[patterns]]\nregex = '(?:a|aa)+\\d{4}\\b'\n")
+    slow = event("Bash", {"command": f"git commit -m {'a' * 80}"})
+    assert_stopped(cli("hook", "claude", "--deadline", "0.5", stdin=slow), "no verdict within 0.5 seconds")
+
+
+def test_a_flood_of_findings_is_summarised_and_keeps_its_advice(bash, write):
+    write("gate.toml", "[[patterns]]\nregex = 'TRN-\\d+'\n")
+    reason = bash("git commit -m '" + " ".join(f"TRN-{number}" for number in range(3000)) + "'").reason
+    assert len(reason) < 9000
+    assert "and 2,985 more findings" in reason
+    assert reason.endswith("releases it.")
+
+
+def test_control_characters_and_secrets_do_not_come_back(bash):
+    token = "ghp_" + "Fak3T0ken" * 4
+    reason = bash(f"git commit -m 'Copper\u202eFinch {token}'").reason
+    assert "secret." in reason
+    assert token not in reason
+    assert "\u202e" not in reason
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "absent"),
+    [
+        ("Bash", {"command": "grep -rn finch ."}, "tree_sitter"),
+        ("Bash", {"command": "git status"}, "subprocess"),
+        ("mcp__slack__search_messages", {"query": "finch"}, "tree_sitter"),
+    ],
+)
+def test_routine_calls_import_neither_the_scanner_nor_what_they_do_not_need(event, name, arguments, absent):
+    command = [sys.executable, "-X", "importtime", "-m", "gate", "hook", "claude"]
+    for _ in range(2):  # the first run fills the caches
+        imported = subprocess.run(command, input=event(name, arguments), capture_output=True, text=True).stderr
+    assert "gate.agents.decide" in imported
+    assert not [module for module in ("gate.checker", "typer", absent) if f" {module}\n" in imported]
