@@ -45,7 +45,7 @@ OTHER_LANGUAGES = (
     "sv",
     "uk",
 )
-COMMON_ELSEWHERE, KEPT_AS_ENGLISH = 1e-4, 1e-5
+COMMON_ELSEWHERE, KEPT_AS_ENGLISH, FOREIGN_LEAD = 1e-4, 1e-5, 400
 
 
 def frequencies(language, least=0.0):
@@ -133,8 +133,9 @@ def main():
     for known, words in ((turkish, own["tr"]), (persian, own["fa"])):
         common |= totals({word: known[word] for word in words})
     for language in OTHER_LANGUAGES:
-        foreign = frequencies(language, COMMON_ELSEWHERE)
-        common |= Counter({stem: count for stem, count in totals(foreign).items() if common[stem] < KEPT_AS_ENGLISH})
+        for stem, count in totals(frequencies(language, COMMON_ELSEWHERE)).items():
+            if common[stem] < KEPT_AS_ENGLISH or count > FOREIGN_LEAD * common[stem]:
+                common[stem] = max(common[stem], count)
     write("roots.tsv", "Turkish or Persian word, its root", roots)
     zipf = {stem: round(10 * (math.log10(count) + 9)) for stem, count in common.items() if count >= RAREST}
     write("rarity.tsv", "Stem, ten times the Zipf frequency of its forms", zipf)

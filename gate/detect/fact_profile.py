@@ -1,6 +1,9 @@
 """Reduce a fact to what is needed to find it again, and to the keys that it is filed under."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -11,18 +14,23 @@ from gate.text.numbers import Keys, is_identifier
 from gate.text.words import OVERLAP, Passage, weight, whole
 
 FLAG_SCORE, BLOCK_SCORE = 0.495, 0.63
+_TOPIC_SCORE = 0.3  # enough in a sentence about someone's matter on the fact's topic
 FULL_SHARE = 100
 
 # A fact of typical weight needs that share of its weight found; a lighter one needs more, a heavier one less.
 _TYPICAL_WEIGHT, _GROWTH = 20.0, 0.65
-_HEAVIEST_MISSED = 2.0  # a rewording drops a rare word as readily as a common one
+_UNFILED_PART = 0.2  # of the weight that a match needs; see `_anchor_shares`
+
+# Words.
 _LONGEST_PIECE = 60
 _LONGEST_NAME = 4
-_RARE_ENOUGH_FOR_A_NAME = 2.0  # more for a word in -s, which is likely a verb: "Attends"
-_LEAST_WITHOUT_SUBJECT = 3.0
-_TOPIC_SCORE = 0.3
-_TELLING_NAME, _TELLING_WORD, _RARE_NAME, _GIVEAWAY = 2.2, 2.3, 3.5, 4.4  # weights
-_UNFILED_PART = 0.2  # of the weight that a match needs; see `_anchor_shares`
+
+# Weights.
+_HEAVIEST_MISSED = 2.0  # a rewording drops a rare word as readily as a common one
+_RARE_ENOUGH_FOR_A_NAME = 2.0  # one more for a word in -s, which is likely a verb: "Attends"
+_LEAST_WITHOUT_SUBJECT = 3.0  # "He is out" needs its "he"
+_LEAST_IN_A_SENTENCE = 10.0  # for it to be guarded apart from the rest of its fact
+_TELLING_NAME, _TELLING_WORD, _RARE_NAME, _GIVEAWAY = 2.2, 2.3, 3.5, 4.4  # see `Sensitive`
 
 
 class Sensitive(NamedTuple):
@@ -45,6 +53,7 @@ class Profile(NamedTuple):
     least: float  # no match by anchors holds less weight
     window: int  # how many words of a draft its anchors may be spread over
     wording: tuple[Keys, ...]  # its words in order, for a verbatim match
+    several_sentences: bool
     identifiers: tuple[str, ...]  # numbers that give it away by themselves
     sensitive: Sensitive | None
 
@@ -115,7 +124,10 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
         # "She has dialysis" is as verbatim in "Maren has dialysis".
         while spoken[0] < anchored[0] and passage.words[spoken[0]] in words.subjects:
             del spoken[0]
-    missed = {key: 0.0 if key in subject else min(value, _HEAVIEST_MISSED) for key, value in weights.items()}
+    missed = {
+        key: 0.0 if key in subject or key in words.units else min(value, _HEAVIEST_MISSED)
+        for key, value in weights.items()
+    }
     body = sum(value for key, value in weights.items() if key not in subject)
     return Profile(
         weights,
@@ -124,22 +136,37 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
         least=needed(FLAG_SCORE, sum(missed.values())),
         window=min(OVERLAP, 3 * len(spoken) + 5),
         wording=tuple(filter(None, map(passage.wording, spoken))),
+        several_sentences=bool(spoken) and spoken[-1] - spoken[0] >= len(spoken),
         identifiers=tuple(filter(is_identifier, weights)),
         sensitive=_sensitive(passage, anchored, subject, mentioned, body) if mentioned else None,
     )
 
 
+def _pieces(passage: Passage) -> Iterator[range]:
+    """Yield the parts of a fact that are a leak by themselves: the whole, in even pieces if long, and its sentences."""
+    length = len(passage.words)
+    size = ceil(length / ceil(length / _LONGEST_PIECE))
+    yield from (range(start, min(start + size, length)) for start in range(0, length, size))
+    starts = [0, *(at + 1 for at, word in enumerate(passage.words[:-1]) if word == ".")]
+    if len(starts) > 1:
+        for start, end in pairwise([*starts, length]):
+            keys = dict.fromkeys(chain.from_iterable(passage.keys[start:end]))
+            if end - start <= _LONGEST_PIECE and sum(map(weight, keys)) >= _LEAST_IN_A_SENTENCE:
+                yield range(start, end)
+
+
 @lru_cache(maxsize=1 << 15)
 def profiles(text: str) -> tuple[Profile, ...]:
-    """Return one profile, or several for a fact so long that a part of it is a leak by itself."""
     passage = whole(Folded(text))
-    if not (length := len(passage.words)):
+    if not passage.words:
         return ()
-    size = ceil(length / ceil(length / _LONGEST_PIECE))
-    pieces: list[list[Mention]] = [[] for _ in range(0, length, size)]
-    for mention in mentions(passage):
-        pieces[mention.first // size].append(mention)
-    found = (_profile(passage, range(n * size, min(n * size + size, length)), each) for n, each in enumerate(pieces))
+    mentioned = mentions(passage)
+    found = (
+        _profile(
+            passage, piece, mentioned[bisect_left(mentioned, (piece.start,)) : bisect_left(mentioned, (piece.stop,))]
+        )
+        for piece in _pieces(passage)
+    )
     return tuple(profile for profile in found if profile.wording)
 
 

@@ -10,16 +10,20 @@ from gate.detect.fact_topics import Matter, Topics, has_person, has_stand_in, se
 from gate.text.numbers import Keys, is_number
 from gate.text.words import Passage
 
-# What found weight is worth...
-_IN_ANOTHER_SENTENCE = 0.6
-_OFF_TOPIC = 0.8  # ...when the fact is on a sensitive topic and no word nearby is
+# What a found anchor's weight is worth...
+_IN_ANOTHER_SENTENCE = 0.6  # ...outside the sentence that holds the most
+_OFF_TOPIC = 0.8  # ...when the fact is on a private matter and no word here is
 _WITH_ANOTHER_NUMBER = 0.75  # ...when the sentence has a number of its own in place of the fact's
-_ABOUT_NOBODY = 0.75  # ...when neither the fact's subject is there nor anyone who could be them
-_LEAST_BESIDE_SUBJECT = 0.5  # of the weight needed; a rare name and one more word say nothing
-_LEAST_IN_ONE_SENTENCE = 0.4  # of the weight needed
-_RARE, _MOST_FROM_NAME = 3.0, 4.0
+_ABOUT_NOBODY = 0.75  # ...when neither the fact's subject is there, nor its amount, nor anyone who could be them
+
+# Parts of the least weight that a match holds.
+_LEAST_BESIDE_SUBJECT = 0.5  # a rare name and one more word say nothing
+_LEAST_IN_ONE_SENTENCE = 0.4
+
+# Weights.
+_EVERYDAY, _EVERYDAY_TO_BLOCK = 3.0, 10.0  # a few lighter words can meet by chance, even all of a short fact's
+_MOST_FROM_NAME = 4.0  # towards a block: a long name says whom a sentence is about, not what it says of them
 _TELLING_TOPIC_WORD = 3.2
-_LEAST_TO_BLOCK = 10.0  # a few everyday words can meet by chance, even all of a short fact's
 
 Hit = tuple[int, str]  # a position and the anchor there
 
@@ -52,7 +56,11 @@ def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
     for at in passage.positions[pivot] if profile.weights else compress(count(), map(pivot.__eq__, passage.words)):
         last = _reads(passage, range(at, len(passage.words)), profile.wording[lead:])
         first = None if last is None else _reads(passage, range(at, -1, -1), profile.wording[lead::-1])
-        if first is not None and last is not None:
+        if (
+            first is not None
+            and last is not None
+            and (profile.several_sentences or "." not in passage.words[first:last])
+        ):
             yield Evidence("exact", first, last, sum(profile.weights.values()), True)
 
 
@@ -72,7 +80,8 @@ def _runs(
                 held += weights[key]
             counts[key] += 1
             end += 1
-        if held >= least:
+        repeated = start + 1 < end and hits[start + 1][1] == first_key  # then the next run is this one, but tighter
+        if held >= least and not repeated:
             found.append((round(held, 6), start, end))
         counts[first_key] -= 1
         if not counts[first_key]:
@@ -117,16 +126,18 @@ def _weigh(
     around = range(min(first, sentence.start), max(last + 1, sentence.stop))
     if profile.sensitive and profile.sensitive.private and not topics.touched(profile.sensitive.topics, around):
         worth *= _OFF_TOPIC
-    if profile.subject and not named and not has_stand_in(passage, around):
+    exact_amount = any(is_number(key) and profile.weights[key] >= _EVERYDAY for key in found)
+    if profile.subject and not (named or exact_amount or has_stand_in(passage, around)):
         worth *= _ABOUT_NOBODY
     if _has_another_number(profile, passage, found, sentence):
         worth *= _WITH_ANOTHER_NUMBER
     if worth < least or (len(found) == 1 and not has_person(passage, sentence)):
         return None
-    everyday = max(map(profile.weights.__getitem__, found)) < _RARE
-    # A long name says whom a sentence is about, not what it says of them.
+    everyday = max(map(profile.weights.__getitem__, found)) < _EVERYDAY
     blocking = worth - max(0.0, named - _MOST_FROM_NAME)
-    blocks = blocking >= max(_LEAST_TO_BLOCK if everyday else 0.0, needed(BLOCK_SCORE, sum(profile.weights.values())))
+    blocks = blocking >= max(
+        _EVERYDAY_TO_BLOCK if everyday else 0.0, needed(BLOCK_SCORE, sum(profile.weights.values()))
+    )
     return Evidence("anchors", first, last, said + named, blocks and len(found) > 1)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import compress, count
 from typing import Any, NamedTuple
 
@@ -129,12 +129,7 @@ def mentions(passage: Passage) -> list[Mention]:
 
 
 def sentence_around(passage: Passage, position: int) -> range:
-    start = end = position
-    while start > max(0, position - _SENTENCE_REACH) and passage.words[start - 1] != ".":
-        start -= 1
-    while end < min(len(passage.words), position + _SENTENCE_REACH) and passage.words[end] != ".":
-        end += 1
-    return range(start, end)
+    return passage.sentence_around(position, _SENTENCE_REACH)
 
 
 def _may_be_name(passage: Passage, position: int) -> bool:
@@ -162,23 +157,21 @@ def _is_owned(passage: Passage, mention: Mention) -> bool:
             return True
         if not passage.keys[before]:
             break
-    return following in words.possessives_after or _has_owned_ending(passage, mention.last)
+    return following in words.possessives_after or _has_owned_ending(
+        passage.words[mention.last], passage.stems[mention.last]
+    )
 
 
-def _has_owned_ending(passage: Passage, position: int) -> bool:
-    word, stem = passage.words[position], passage.stems[position]
+def _has_owned_ending(word: str, stem: str) -> bool:
     # A root's last letter may soften before the ending.
     return word.startswith(stem[:-1]) and bool(re.fullmatch(_lexicon().owned_ending, word[len(stem) :]))
 
 
-def _shows_person(passage: Passage, position: int) -> bool:
+@lru_cache(maxsize=1 << 14)
+def _shows_person(word: str, stem: str) -> bool:
     """Turkish and Persian leave pronouns out, and show the person in a verb or an ending that comes later."""
-    words, word = _lexicon(), passage.words[position]
-    return (
-        word in words.persons_after
-        or bool(re.fullmatch(words.person_ending, word))
-        or _has_owned_ending(passage, position)
-    )
+    words = _lexicon()
+    return word in words.persons_after or bool(re.fullmatch(words.person_ending, word)) or _has_owned_ending(word, stem)
 
 
 def _within_reach(passage: Passage, positions: range, reach: int) -> Iterator[int]:
@@ -200,12 +193,14 @@ def _is_about_someone(passage: Passage, mention: Mention, sentence: range) -> bo
         if passage.words[at + 1] in grammar().auxiliaries and _may_be_name(passage, at):
             return True
     after = _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)
-    return any(_shows_person(passage, at) for at in after)
+    return any(_shows_person(passage.words[at], passage.stems[at]) for at in after)
 
 
 def has_person(passage: Passage, positions: range) -> bool:
     spoken = passage.words[positions.start : positions.stop]
-    return not _lexicon().persons.isdisjoint(spoken) or any(_shows_person(passage, at) for at in positions)
+    return not _lexicon().persons.isdisjoint(spoken) or any(
+        map(_shows_person, spoken, passage.stems[positions.start : positions.stop])
+    )
 
 
 def has_stand_in(passage: Passage, positions: range) -> bool:

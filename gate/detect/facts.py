@@ -20,7 +20,7 @@ from gate.text.words import WORDS_VERSION, Passage, passages
 __all__ = ["ANALYSER_VERSION", "FULL_SHARE", "FactIndex", "FactSource", "GuardedFact", "filing", "find_facts"]
 
 # Raise the number whenever `filing` may answer differently: a store that holds another version files its facts anew.
-ANALYSER_VERSION = f"1.{WORDS_VERSION}"
+ANALYSER_VERSION = f"2.{WORDS_VERSION}"
 
 _MESSAGES = {
     "exact": "repeats a fact that {reader} may not be told",

@@ -13,6 +13,7 @@ _WORD_LISTS = (
     "abbreviations",
     "subjects",
     "owner",
+    "units",
     "auxiliaries",
     "inflections",
     "weekdays",
@@ -41,6 +42,7 @@ class Grammar(NamedTuple):
     abbreviations: frozenset[str]
     subjects: frozenset[str]
     owner: frozenset[str]
+    units: frozenset[str]
     auxiliaries: frozenset[str]
     inflections: frozenset[str]
     weekdays: frozenset[str]

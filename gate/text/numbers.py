@@ -11,6 +11,7 @@ from gate.text.grammar import Numeral, grammar, month_name
 
 Keys = tuple[str, ...]
 
+DIGIT = frozenset("0123456789")  # folding has turned those of other scripts into these
 # The tokens that start with a digit: a date, a time, any other number.
 DIGITS = r"\d(?:\d{0,3}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(?!\d)|\d?:\d\d(?!\d)|\d*(?:[.,٫٬]\d+|،\d{3}(?!\d))*)"
 # "18 500", but not "555 123", which is more likely part of a telephone number.
@@ -96,7 +97,7 @@ def number_weight(key: str) -> float:
 def _continues(tokens: Sequence[str], index: int, scale: float) -> bool:
     """Return whether digits carry a number on, like the 200 of "3 milyon 200 bin"."""
     after = grammar().numerals.get(tokens[index + 1]) if index + 1 < len(tokens) else None
-    return len(tokens[index]) <= 3 and tokens[index].isdigit() and after is not None and 1000 <= after.value < scale
+    return len(tokens[index]) <= 3 and tokens[index].isdecimal() and after is not None and 1000 <= after.value < scale
 
 
 def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
@@ -104,7 +105,7 @@ def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None
     words = grammar()
     total, group, room = 0.0, 0.0, 1000  # `room` is what the next part must be less than
     language, end = None, start
-    if tokens[start][0].isdigit():
+    if tokens[start][0] in DIGIT:
         if (amount := _amount(tokens[start])) is None:
             return None
         group, room, end = amount, 0, start + 1
@@ -119,7 +120,7 @@ def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None
         elif numeral is None or language not in (None, numeral.language):
             break
         elif not numeral.is_scale:
-            if numeral.value >= room:
+            if numeral.value >= room or tokens[start][0] in DIGIT:  # "48k and two more"
                 break
             group += numeral.value
             room = 100 if numeral.value >= 100 else 10 if numeral.value >= 10 and numeral.value % 10 == 0 else 0
@@ -150,7 +151,7 @@ def _month_beside(tokens: Sequence[str], stems: Sequence[str], index: int, step:
 
 def _time_of_day(tokens: Sequence[str], index: int) -> tuple[str, int] | None:
     hours, _, minutes = tokens[index].partition(":")
-    if len(hours) <= 2 and hours.isdigit():
+    if len(hours) <= 2 and hours.isdecimal():
         for end in (index + 2, index + 3):  # "pm" or "p.m."
             if (offset := grammar().hours.get("".join(tokens[index + 1 : end]))) is not None:
                 return f"#{int(hours) % 12 + offset:02}:{minutes or '00'}", min(end, len(tokens))
@@ -199,9 +200,9 @@ def read_phrases(
             if month is not None:
                 keys[month] = (words.months[stems[month]].name,)
                 key = f"{keys[month][0]}-{value:.0f}"
-            elif end == start + 1 and (tokens[start][0].isdigit() or words.numerals[tokens[start]].ambiguous):
+            elif end == start + 1 and (tokens[start][0] in DIGIT or words.numerals[tokens[start]].ambiguous):
                 continue
-            if end < len(tokens) and tokens[start][0].isdigit() and tokens[end] in words.ordinals:
+            if end < len(tokens) and tokens[start][0] in DIGIT and tokens[end] in words.ordinals:
                 end += 1
         else:
             continue

@@ -15,8 +15,11 @@ class SortedTable:
         try:
             with open(path, "rb") as file:
                 self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            intact = self._data[-1:] == b"\n" and self._data.find(b"\t") > 0
         except (OSError, ValueError):
-            raise GateError(f"cannot read the word table {path}; reinstall presend-gate") from None
+            intact = False
+        if not intact:
+            raise GateError(f"{path}: this word table is missing or damaged; reinstall presend-gate")
         last = len(self._data) - 1
         self._starts = [at for page in range(0, last, _PAGE) if 0 <= (at := self._data.find(b"\n", page)) < last]
         self._firsts = [self._data[at : self._data.find(b"\t", at) + 1] for at in self._starts]

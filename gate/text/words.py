@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
-from gate.text.numbers import DIGITS, Keys, digit_keys, number_weight, read_phrases, with_thousands_joined
+from gate.text.numbers import DIGIT, DIGITS, Keys, digit_keys, number_weight, read_phrases, with_thousands_joined
 from gate.text.sentences import END_MARKS, NEW_BLOCK, closing_mark, sentence_end
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
-WORDS_VERSION = f"1.{STEMMER_VERSION}"
+WORDS_VERSION = f"2.{STEMMER_VERSION}"
 
 # Scripts that run words together. Each character is a word of no weight, so only verbatim text matches.
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
@@ -29,6 +29,7 @@ _WRAP = re.compile(rf"\n(?!{NEW_BLOCK})")
 _REMEMBERED_WORDS, _LONGEST_REMEMBERED = 1 << 16, 40
 
 OVERLAP = 130  # any run of this many words lies whole in some passage
+_STEP = rf"(?:\s{{0,40}}+\S{{1,40}}+|\s{{1,40}}+){{1,{OVERLAP}}}+"  # bounded, whatever the text
 _STEPS_IN_PASSAGE = 6
 _ONE_PASSAGE = 5000  # characters
 
@@ -62,7 +63,7 @@ def _read(token: str) -> tuple[str, str, Keys, bool]:
     if token in END_MARKS:
         return ".", ".", (), False
     head, _, tail = token.partition("'")
-    if head[0].isdigit():
+    if head[0] in DIGIT:
         return head, head, digit_keys(head), True
     if token in words.stop:
         head = token
@@ -114,6 +115,12 @@ class Passage:
         self.keys = [word[2] for word in self._read]  # none for a stop word, several for a date in digits
         numeric = list(compress(count(), [word[3] for word in self._read]))
         self._phrase_ends = read_phrases(self.words, self.stems, self.keys, numeric)
+
+    def sentence_around(self, position: int, reach: int) -> range:
+        """Return the positions of this word's sentence, going no further than `reach` words each way."""
+        before = (*reversed(self.words[max(0, position - reach) : position]), ".")
+        after = (*self.words[position : position + reach], ".")
+        return range(position - before.index("."), position + after.index("."))
 
     def token(self, position: int) -> str:
         """Return the word with what follows its apostrophe."""
@@ -187,8 +194,7 @@ def passages(text: Folded) -> Iterator[Passage]:
     text = _with_half_spaces_as_spaces(text)
     cuts = [0]
     if len(text.lower) > _ONE_PASSAGE:
-        cuts += [step.end() for step in re.finditer(rf"(?:\W*+\w{{1,40}}+\S{{0,40}}+){{1,{OVERLAP}}}+|\W+", text.lower)]
-        cuts.pop()
+        cuts = [step.start() for step in re.finditer(_STEP, text.lower)]
     cuts.append(len(text.lower))
     for first in range(0, max(1, len(cuts) - 2), _STEPS_IN_PASSAGE - 1):
         yield Passage(text, cuts[first], cuts[min(first + _STEPS_IN_PASSAGE, len(cuts) - 1)])
