@@ -33,7 +33,7 @@ _WHOLE_SENTENCE = 2.5
 _LONG_RUN, _LONG_RUN_WORD, _FEWEST_OWN_WORDS = 10, 0.7, 3
 _EDIT_COST = 0.4  # for each anchor that is skipped
 _EDITED = 0.9
-_MOST_SEEDS = 8  # of one shingle in one section, so that a text that repeats itself stays cheap
+_MOST_SEEDS = 4  # of one shingle in one section, so that a text that repeats itself stays cheap
 # How far the next shingle may lie in the draft and in the document, nearest first. It shares an anchor with the last
 # one in both texts or in neither.
 _STEPS = [(0, 0), *sorted(product(range(1, LONGEST_EDIT + 1), repeat=2), key=lambda step: (sum(step), max(step)))]
