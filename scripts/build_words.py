@@ -103,7 +103,10 @@ def root_finder(language, known):
 def write(name, columns, rows):
     lines = sorted(f"{word}\t{value}\n".encode() for word, value in rows.items())
     header = f"# {columns}. From scripts/build_words.py and wordfreq's data; CC BY-SA 4.0.\n"
-    (FOLDER / name).write_bytes(header.encode() + b"".join(lines))
+    # A running gate has the old file mapped into memory, so it must not change in place.
+    new = FOLDER / f"{name}.new"
+    new.write_bytes(header.encode() + b"".join(lines))
+    new.replace(FOLDER / name)
 
 
 def main():

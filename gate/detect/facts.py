@@ -13,6 +13,7 @@ from gate.detect.fact_index import ShareTable
 from gate.detect.fact_profile import FULL_SHARE, filing, profiles, topic_key
 from gate.detect.fact_routes import Evidence
 from gate.detect.fact_topics import Topics
+from gate.detect.fact_window import DraftKeys
 from gate.match import Cause, Match
 from gate.text.fold import Folded
 from gate.text.words import WORDS_VERSION, Passage, passages
@@ -51,6 +52,9 @@ class FactIndex:
     def __len__(self) -> int:
         return len(self._facts)
 
+    def __iter__(self) -> Iterator[GuardedFact]:
+        return iter(self._facts)
+
     @cached_property
     def _table(self) -> ShareTable:
         return ShareTable([filing(fact.text) for fact in self._facts])
@@ -59,9 +63,11 @@ class FactIndex:
         return [self._facts[number] for number in self._table.reached_by(keys)]
 
 
-def _draft_keys(passage: Passage, topics: Topics) -> set[str]:
-    keys = {topic_key(matter.mention.topic, key) for matter in topics.matters for key in matter.places}
-    return keys.union(passage.key_set, passage.stem_set)
+def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
+    keys = DraftKeys(passage.stem_set, passage)
+    keys.update(passage.key_set)
+    keys.update(topic_key(matter.mention.topic, key) for matter in topics.matters for key in matter.places)
+    return keys
 
 
 def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:

@@ -119,7 +119,8 @@ def test_sentences_end_at_marks_blank_lines_and_list_items(parts):
 
 
 def test_odd_text_gives_spans_in_order():
-    pieces = "❶ ፩ ½ 0 12 000 1,000 99/99/99 99:99 pm k million and th March on iki buçuk هزار و \u200c \ud800 ' I'm . \n 东 कि A+"
+    pieces = "❶ ፩ ½ 0 12 000 1,000 99/99/99 99:99 pm k million and th March on"
+    pieces += " iki buçuk هزار و \u200c \ud800 ' I'm . \n 东 कि A+"
     rng = random.Random(1)
     for _ in range(1500):
         text = "".join(rng.choice(pieces.split(" ")) + rng.choice(["", " ", " "]) for _ in range(12))
