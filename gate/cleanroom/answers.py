@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 _LISTS = ("findings", "remarks", "issues", "flags")
 _QUOTES = ("quote", "excerpt", "passage", "phrase", "text")
 _REASONS = ("reason", "why", "explanation", "problem", "message", "comment")
-_PLACEHOLDER = "exact words from the draft"  # as in hooks/reviewer.md
 _THINKING = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 # An empty list counts only on a line of its own, since chatter holds check boxes.
 _OPENING = re.compile(r'\{\s*+"|\[\s*+\{|^[ \t]*+\[\s*+\](?=[ \t\r]*+$)', re.MULTILINE)
@@ -23,6 +22,11 @@ class Remark(NamedTuple):
     reason: str
 
 
+def after_prompt(output: str, prompt_end: str) -> str:
+    """Some programs print the prompt first, and JSON in the draft must not pass for the answer."""
+    return output.rpartition(f"\n{prompt_end}")[2]
+
+
 def remarks_in(output: str, prompt_end: str) -> list[Remark] | None:
     """Return the remarks of every answer in the output, or None if it holds no answer."""
     answers = list(_answers_in_text(output, prompt_end, 0))
@@ -30,14 +34,8 @@ def remarks_in(output: str, prompt_end: str) -> list[Remark] | None:
 
 
 def _answers_in_text(text: str, prompt_end: str, depth: int) -> Iterator[list[Remark]]:
-    # Some programs print the prompt first, and JSON in the draft must not pass for the answer.
-    own = _THINKING.sub("", text.rpartition(prompt_end)[2]) if depth or not _is_envelope(text) else text
-    for value in islice(_json_values(own), _MOST_VALUES):
+    for value in islice(_json_values(_THINKING.sub("", after_prompt(text, prompt_end))), _MOST_VALUES):
         yield from _answers_in(value, prompt_end, depth)
-
-
-def _is_envelope(text: str) -> bool:
-    return text.lstrip().startswith(("{", "[{"))
 
 
 def _json_values(text: str) -> Iterator[Any]:
@@ -87,6 +85,6 @@ def _remark(item: Any) -> Remark | None:
         next((item[k] for k in keys if isinstance(item.get(k), str)), None) for keys in (_QUOTES, _REASONS)
     )
     # {"type": "text", "text": ...} is an envelope, not a remark.
-    if quote is None or quote == _PLACEHOLDER or (reason is None and "quote" not in item):
+    if quote is None or (reason is None and "quote" not in item):
         return None
     return Remark(quote, reason or "")

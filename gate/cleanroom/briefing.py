@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.api import Gate, failing_closed
 from gate.cleanroom.addressee import Addressee, document
+from gate.contexts import valid_context
 from gate.errors import UsageError
 from gate.fix import fixed
+from gate.readers import Reader, context_reader
 from gate.render.terminal import counted
 from gate.report import Report
 from gate.text.words import weighted_keys
@@ -25,6 +27,8 @@ BRIEF_VERSION = 1
 MOST_KNOWN = 8000  # characters
 _LONGEST_PASSAGE = 2000
 _LONGEST_QUERY = 20_000
+
+_Readers = Mapping[bool, Sequence[Reader]]  # by whether the source is an untrusted policy's
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,13 +63,15 @@ def brief(
     facts: Iterable[Fact] | None = None,
     known: KnownTexts = None,
     limit: int = 50,
+    within: str | None = None,
     strict: bool | None = None,
     allow: Texts = None,
     gate: Gate | None = None,
 ) -> Brief:
     """Return the reader, the style, the task, the facts that the reader may have and what they already know.
 
-    `query` chooses the facts, and is the task unless `task` is given. Raises `Blocked` if the brief is.
+    `query` chooses the facts, and is the task unless `task` is given. With `within`, only facts that someone
+    working in that context may have too are given. Raises `Blocked` if the brief is.
     """
     with failing_closed():
         if not isinstance(task, str | None) or not isinstance(query, str | None) or len(query or "") > _LONGEST_QUERY:
@@ -78,7 +84,9 @@ def brief(
         addressee.check_prompt(parts).raise_if_blocked()
 
         notices: list[str] = []
-        records = _chosen_records(addressee, query or "", limit, notices) if limit else []
+        writers = [] if within is None else [context_reader(valid_context(within))]
+        readers = {foreign: [*addressee.readers(foreign=foreign), *writers] for foreign in (False, True)}
+        records = _chosen_records(addressee, readers, query or "", limit, notices) if limit else []
         parts["facts"] = "\n\n".join("- " + record.text.strip().replace("\n", "\n  ") for record in records)
         parts["known"] = "\n\n".join(_chosen_passages(addressee, query or task or "", notices))
         report = addressee.check_prompt(parts)
@@ -92,15 +100,17 @@ def brief(
         )
 
 
-def _chosen_records(addressee: Addressee, query: str, limit: int, notices: list[str]) -> list[_Record]:
+def _chosen_records(
+    addressee: Addressee, readers: _Readers, query: str, limit: int, notices: list[str]
+) -> list[_Record]:
     wanted = weighted_keys(query)
     most = 2 * limit + 1  # some may not pass the gate
-    declared = list(_declared_records(addressee))
+    declared = list(_declared_records(addressee, readers))
     candidates = [record for record in declared if _relevance(record.text, wanted)] if wanted else []
-    candidates += _stored_records(addressee, query, most) if wanted else []
+    candidates += _stored_records(addressee, readers, query, most) if wanted else []
     if not candidates:
         # A task such as "write the monthly update" shares no word with what it needs.
-        candidates = [*declared, *_stored_records(addressee, None, most)]
+        candidates = [*declared, *_stored_records(addressee, readers, None, most)]
         if wanted and candidates:
             notices.append("no record shares a word with the query, so it chose none above the others")
     candidates = sorted(dict.fromkeys(candidates), key=lambda record: -_relevance(record.text, wanted))
@@ -117,10 +127,8 @@ def _chosen_records(addressee: Addressee, query: str, limit: int, notices: list[
             refused += 1
     if refused:
         notices.append(f"left out {counted(refused, 'record')} that did not pass the gate")
-    policy = addressee.checker.policy
-    if addressee.readers(foreign=True) != addressee.readers(foreign=False) and _has_private_records(addressee):
-        where = "the private policy" if not policy.only_found else "a private policy"
-        notices.append(f"this folder's policy opens none of your own memory; list the folder under `trust` in {where}")
+    if readers[True] != readers[False] and _has_private_records(addressee):
+        notices.append("this folder's policy opens none of your own memory unless your private one has it in `trust`")
     return chosen
 
 
@@ -131,25 +139,28 @@ def _has_private_records(addressee: Addressee) -> bool:
     )
 
 
-def _declared_records(addressee: Addressee) -> Iterator[_Record]:
+def _declared_records(addressee: Addressee, readers: _Readers) -> Iterator[_Record]:
     policy = addressee.checker.policy
-    readers = {foreign: addressee.readers(foreign=foreign) for foreign in (False, True)}
     offered = [(fact.text, fact.context, policy.only_found) for fact in addressee.facts]
     offered += [(fact.text, fact.cause.context or "", fact.cause.foreign) for fact in policy.facts]
+    # An untrusted policy could call any file of the user's public.
+    live = addressee.checker.evidence.live_facts()
+    offered += [(fact.text, fact.cause.context or "", False) for fact in live if not fact.cause.foreign]
     for text, context, foreign in offered:
         if all(reader.may_have(context) for reader in readers[foreign]):
             yield _Record(text, context)
 
 
-def _stored_records(addressee: Addressee, query: str | None, limit: int) -> Iterator[_Record]:
+def _stored_records(addressee: Addressee, readers: _Readers, query: str | None, limit: int) -> Iterator[_Record]:
     policy, today = addressee.checker.policy, time.strftime("%Y-%m-%d")
     for store in policy.stores:
         if store.path in addressee.checker.evidence.seen_stores:
             from gate.memory.recall import recall_for
 
-            readers = addressee.readers(foreign=store.foreign)
-            for record in recall_for(store.path, readers, query, settings=policy.memory, limit=limit, today=today):
-                yield _Record(record.text, record.context)
+            found = recall_for(
+                store.path, readers[store.foreign], query, settings=policy.memory, limit=limit, today=today
+            )
+            yield from (_Record(record.text, record.context) for record in found)
 
 
 def _chosen_passages(addressee: Addressee, query: str, notices: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gate.api import Gate, _listed, failing_closed
 from gate.cleanroom.addressee import Addressee
+from gate.cleanroom.answers import after_prompt
 from gate.cleanroom.package import Package, pack
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.errors import GateError, UsageError
@@ -55,8 +56,7 @@ class Handoff:
         with failing_closed():
             prompt, last_line = self._package.prompt(_INSTRUCTIONS)
             text = ask("finisher", valid_command(command, timeout), prompt, timeout, on_output)
-            if last_line in text:  # it printed the prompt first
-                text = text.rpartition(last_line)[2].lstrip()
+            text = after_prompt(text, last_line).lstrip("\r\n")
             if not text.strip():
                 raise CommandError("the finisher printed no text; give a command that writes to standard output")
             report = self.check(text.encode())

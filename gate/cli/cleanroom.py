@@ -1,6 +1,7 @@
 """`gate brief`, `gate handoff` and `gate review`."""
 
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from gate.cli.loading import load_checker
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.errors import Blocked
+from gate.policy.model import Policy
 from gate.render.terminal import counted
 from gate.report import Report
 
@@ -47,6 +49,7 @@ def brief(
     """
     from gate import cleanroom
 
+    checker = load_checker(policy)
     try:
         made = cleanroom.brief(
             to,
@@ -56,9 +59,10 @@ def brief(
             style=style,
             known=texts_of(known or ()),
             limit=limit,
+            within=_boundary(checker.policy),
             allow=allow,
             strict=strict,
-            gate=Gate(load_checker(policy)),
+            gate=Gate(checker),
         )
     except Blocked as blocked:
         return _refuse(blocked, format, "no brief was made; say what to write, and name nothing to avoid")
@@ -153,6 +157,16 @@ def review(
     elif report.discarded:
         console.notify(f"left out {counted(report.discarded, 'remark')} that did not quote the draft exactly")
     return code
+
+
+def _boundary(policy: Policy) -> str | None:
+    """A program that `[folders]` keeps within a context must not get round that by naming another reader."""
+    if not policy.folders:
+        return None
+    from gate.cli.memory_access import on_terminal
+    from gate.memory.api import folder_context
+
+    return None if on_terminal() else folder_context(policy, os.getcwd())
 
 
 def _source(draft: str) -> Path | bytes:

@@ -4,10 +4,12 @@ Sharing words with a note proves nothing, since a draft that obeys one does too.
 to what a note says about the writing, and itself speaks about the writing.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from math import fsum
+from typing import NamedTuple
 
 from gate.detect.echo_language import CRAFT, TEXT, Row, language_of, tokens_of, with_word_breaks
-from gate.detect.echo_notes import Clause, Feedback, read_notes
+from gate.detect.echo_notes import Clause, Feedback, bare_words, read_notes
 from gate.match import Action, Cause, Match
 from gate.text.fold import Folded, fold
 from gate.text.sentences import sentences
@@ -19,9 +21,19 @@ _LANGUAGE_SAMPLE = 4000
 _SHORTEST_PASTE = 3  # words
 _SHORTEST_BLOCKED_PASTE = 6
 _STRONG_TIE = 3
+_SIGNS = ("aside", "contrast", "itself", "intent")
 _MOST_OF, _HALF_OF = 0.65, 0.4
+_TELLING_WEIGHT = 2.0  # more than one everyday word
 
 Has = Callable[[str], object]
+
+
+class Tie(NamedTuple):
+    """How a sentence shares qualities with the notes."""
+
+    places: set[int]
+    points: int
+    of_writing: bool  # its words could hardly be about anything else
 
 
 def find_echoes(text: Folded, notes: Sequence[str]) -> list[Match]:
@@ -51,86 +63,119 @@ def _stretches(text: Folded) -> Iterator[tuple[int, int]]:
 
 def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
     keys = set(filter(None, row.keys))
-    related = list(dict.fromkeys(clause for key in sorted(keys) for clause in feedback.by_key.get(key, ())))
-    dictated = any(_share(keys, content) >= _MOST_OF for content in feedback.content)
-    if pasted := [
-        clause for clause in related if _is_pasted(clause, row) and (clause.role == "request" or not dictated)
-    ]:
-        certain = any(len(c.words) >= _SHORTEST_BLOCKED_PASTE and len(c.editorial) > 1 for c in pasted)
+    related = {clause for key in keys for clause in feedback.by_key.get(key, ())}
+    usable = {stretch for key in keys for stretch in feedback.content.get(key, ())}
+    dictated = any(_share(keys, stretch) >= _MOST_OF for stretch in usable)
+    if pasted := [c for c in related if (c.role == "request" or not dictated) and _is_pasted(c, row)]:
+        certain = any(c.is_order for c in pasted) and sum(len(c.words) for c in pasted) >= _SHORTEST_BLOCKED_PASTE
         return "pasted", "block" if certain else "flag"
+    if len(words := bare_words(row.tokens)) > 1 and words in feedback.remarks:
+        return "pasted", "flag"
     if dictated:
         return None
-    qualities, tie = _tied_qualities(row, keys, feedback)
-    has = row.finder(qualities)
+    tie = _tie(row, feedback)
+    has = row.finder(tie.places)
     if _announces_omission(keys, related, feedback, has):
         return "omission", "flag"
-    if any(_repeats_reason(clause, keys, has) for clause in related):
+    qualities = {row.keys[place] for place in tie.places} if tie.points > 1 else set()
+    if any(_repeats_reason(clause, keys, qualities, has) for clause in related):
         return "reason", "flag"
-    if (
-        (tie and has("draft.manner"))
-        or (tie >= _STRONG_TIE and has("draft.degree"))
-        or ((tie or related) and has("draft.revised"))
-        or any(has(f"qualities.{axis}.telling") for axis in sorted(feedback.axes))
-        or any(_restates_instruction(clause, keys, has) for clause in related)
-    ):
+    editorial = {key for clause in related if clause.role != "request" for key in clause.keys & keys}
+    others = len(editorial - {row.keys[place] for place in tie.places})
+    if _describes_manner(tie, others, feedback, has) or any(_restates(c, keys, has) for c in related):
         return "manner", "flag"
     return None
 
 
+def _describes_manner(tie: Tie, others: int, feedback: Feedback, has: Has) -> bool:
+    """The weaker the tie to the notes, the more plainly the sentence must speak of its own wording.
+
+    `others` counts the words, beside qualities, that it shares with what the notes say about the writing.
+    """
+    return bool(
+        (tie.points and _shows_enough_signs(tie.points + others // 2, has))
+        or (tie.points >= _STRONG_TIE and has("draft.degree") and (tie.of_writing or has("draft.voice")))
+        or (tie.points and has("draft.manner"))
+        or ((tie.points or others) and feedback.is_editorial and has("draft.revised"))
+        or any(has(f"qualities.{axis}.telling") for axis in feedback.axes)
+        or (feedback.is_editorial and has("draft.about_itself"))
+    )
+
+
+def _shows_enough_signs(strength: int, has: Has) -> bool:
+    """For wordings that no frame foresaw: each sign is common by itself."""
+    signs = [name for name in _SIGNS if has(f"signs.{name}")]
+    return len(signs) >= (2 if strength > 1 else 3) or (strength > _STRONG_TIE and "aside" in signs)
+
+
 def _share(wanted: Collection[str], present: Collection[str]) -> float:
     """Return how much of the weight of `wanted` is present."""
-    return sum(weight(key) for key in sorted(wanted) if key in present) / (sum(map(weight, sorted(wanted))) or 1)
+    return _weight(key for key in wanted if key in present) / (_weight(wanted) or 1)
+
+
+def _weight(keys: Iterable[str]) -> float:
+    return fsum(map(weight, keys))  # exact, so the order of a set changes nothing
 
 
 def _is_pasted(clause: Clause, row: Row) -> bool:
     """Endings count here: "apologise for the delay" is an order, and "we apologise for the delay" obeys it."""
-    if len(clause.words) < _SHORTEST_PASTE or clause.role == "reason":
+    length = len(clause.words)
+    if length < _SHORTEST_PASTE or clause.role == "reason" or not (clause.editorial or clause.role == "request"):
         return False
-    line, words = f" , {' '.join(row.tokens)} , ", " ".join(clause.words)
-    if clause.role == "request" or clause.editorial:
-        return any(f" {before} {words} {after} " in line for before in ",:(" for after in ",:)")
-    return False
-
-
-def _tied_qualities(row: Row, keys: set[str], feedback: Feedback) -> tuple[set[int], int]:
-    """Return where the sentence names a quality that the notes are about, and how unlikely that is to be chance."""
-    points: dict[int, int] = {}
-    places: set[int] = set()
-    for entry, span in row.qualities:
-        if entry.axis in feedback.axes:
-            worth = 1 + (entry.words in feedback.qualities) + entry.marked
-            first = min((place for place in points if place in span), default=span.start)
-            points[first] = max(worth, points.get(first, 0))
-            places.update(span)
-    for place, key in enumerate(row.keys):
-        if key in feedback.named and (place in points or place not in places):
-            points[place] = max(2 + feedback.named[key], points.get(place, 0))
-            places.add(place)
-    if not points:
-        return places, 0
-    same_piece = any(row.keys[place] in feedback.pieces for place in row.places(TEXT, CRAFT) - places)
-    by_word = {row.tokens[place]: worth for place, worth in points.items()}
-    return places, sum(by_word.values()) + same_piece
-
-
-def _announces_omission(keys: set[str], related: Sequence[Clause], feedback: Feedback, has: Has) -> bool:
-    if feedback.wants_less and has("draft.withheld"):
-        return True
+    tokens, pauses = (",", *row.tokens, ","), {",", ":", "(", ")"}
+    after = pauses | row.language.joiners
+    before = pauses if clause.role == "request" else after  # "we thank you and apologise for the delay"
     return any(
-        _share(clause.keys, keys) >= _HALF_OF and (has("draft.left_out") or (clause.editorial and has("draft.removed")))
-        for clause in related
-        if clause.role == "removal"
+        tokens[at : at + length] == clause.words and tokens[at - 1] in before and tokens[at + length] in after
+        for at in range(1, len(tokens) - length)
     )
 
 
-def _repeats_reason(clause: Clause, keys: set[str], has: Has) -> bool:
+def _tie(row: Row, feedback: Feedback) -> Tie:
+    """A quality of a note's family is worth 1 point, the note's own word 2, and a word kept for writing 1 more."""
+    places: set[int] = set()
+    worth: dict[str, int] = {}
+    of_writing = False
+    for entry, span in row.qualities:
+        if entry.axis in feedback.axes:
+            word = row.tokens[span[-1]]
+            worth[word] = max(worth.get(word, 0), 1 + (entry.words in feedback.qualities) + entry.marked)
+            of_writing |= entry.marked
+            places.update(span)
+    for place, key in enumerate(row.keys):
+        if key in feedback.named and place not in places:
+            worth[key] = 2 + feedback.named[key]
+            of_writing |= feedback.named[key]
+            places.add(place)
+    if not places:
+        return Tie(places, 0, False)
+    same_piece = any(row.keys[place] in feedback.pieces for place in row.places(TEXT, CRAFT) - places)
+    return Tie(places, sum(sorted(worth.values())[-2:]) + same_piece, of_writing or same_piece)
+
+
+def _announces_omission(keys: set[str], related: Collection[Clause], feedback: Feedback, has: Has) -> bool:
+    if feedback.wants_less and has("draft.withheld"):
+        return True
+    for clause in (clause for clause in related if clause.role == "removal"):
+        shared, share = clause.keys & keys, _share(clause.keys - feedback.pieces or clause.keys, keys)
+        if share >= _HALF_OF and _weight(shared) >= _TELLING_WEIGHT and has("draft.left_out"):
+            return True
+        # Things are removed from the world as well as from drafts, so these verbs need more.
+        if clause.editorial and share >= _MOST_OF and has("draft.removed") and (len(shared) > 1 or has("draft.voice")):
+            return True
+    return False
+
+
+def _repeats_reason(clause: Clause, keys: set[str], qualities: set[str], has: Has) -> bool:
     shared, share = len(clause.keys & keys), _share(clause.keys, keys)
+    if clause.role == "removal":  # what was to go, together with what the note said against it
+        return shared > 1 and share >= _MOST_OF and bool(clause.editorial and qualities - clause.keys)
     if clause.role == "impression" and shared > 1:
         return share >= _HALF_OF and bool(has("draft.causes") or (share >= _MOST_OF and has("note.impressions")))
     return clause.role == "reason" and shared > 1 and share >= _MOST_OF and bool(has("draft.causes"))
 
 
-def _restates_instruction(clause: Clause, keys: set[str], has: Has) -> bool:
+def _restates(clause: Clause, keys: set[str], has: Has) -> bool:
     if clause.role != "instruction" or len(clause.keys & keys) < 2 or _share(clause.keys, keys) < _MOST_OF:
         return False
     return bool(clause.editorial & keys and has("draft.voice"))

@@ -52,6 +52,8 @@ class Language:
     def __init__(self, code: str) -> None:
         self._table: dict[str, Any] = shipped_table(f"echo/{code}.toml")
         self.common = frozenset(fold(self._table.get("common", "")).split())
+        self.endings = tuple(fold(self._table.get("endings", "")).split())
+        self.joiners = frozenset(fold(self._table["joiners"]).split())
         self.letters = frozenset(self._table.get("letters", ""))
         self.frame = cache(self._frame)
         self.entries_from = lru_cache(_REMEMBERED_WORDS)(self._entries_from)
@@ -97,10 +99,11 @@ def languages() -> list[Language]:
 
 
 def language_of(original: str, tokens: Sequence[str], otherwise: Language | None = None) -> Language:
-    """Go by letters and small words. `otherwise` is for a fragment that has neither."""
+    """Go by letters, endings and small words. `otherwise` is for a fragment that has neither."""
 
     def evidence(language: Language) -> int:
-        return sum(map(language.common.__contains__, tokens)) + sum(map(original.count, language.letters))
+        words = sum(token in language.common or token.endswith(language.endings) for token in tokens)
+        return words + sum(map(original.count, language.letters))
 
     best = max(languages(), key=evidence)
     return best if otherwise is None or evidence(best) else otherwise

@@ -4,9 +4,9 @@ A clause is content unless something shows that it is not, so a fact that a note
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 from gate.detect.echo_language import (
@@ -33,6 +33,7 @@ _NEXT_NOTE = re.compile(r"(?<![:\s])[ \t\r]*+\n\s*+(?![a-z])")
 _BULLET = re.compile(r"\A\W*(?:\d{1,3}[.)]\s)?")
 _LONGEST_FRAGMENT = 4  # "Warmer, please" needs no verb
 _LONGEST_CLAUSE = 60
+_LONGEST_QUOTATION = 610  # as in _QUOTATION, with its marks
 
 
 class Clause(NamedTuple):
@@ -40,6 +41,7 @@ class Clause(NamedTuple):
     words: tuple[str, ...]
     keys: frozenset[str]
     editorial: frozenset[str]  # the keys that name a quality, a piece of text or an edit
+    is_order: bool = False  # it tells the writer what to do with a piece of text, as nobody would tell a reader
 
 
 class Feedback:
@@ -48,12 +50,19 @@ class Feedback:
     def __init__(self) -> None:
         self.clauses: list[Clause] = []  # all but plain content
         self.by_key: dict[str, list[Clause]] = {}
+        self.remarks: set[tuple[str, ...]] = set()  # whole sentences about the writing, with what they quote
         self.axes: set[str] = set()
         self.qualities: set[tuple[str, ...]] = set()  # the vocabulary's entries that the notes use
         self.named: dict[str, bool] = {}  # qualities that only their place shows; true after "sounds" and the like
         self.pieces: set[str] = set()  # keys for the pieces of text that the notes speak of
-        self.content: list[frozenset[str]] = []  # the keys of each stretch that is dictated, requested or supplied
-        self.wants_less = False
+        self.content: dict[str, list[frozenset[str]]] = {}  # by key: each stretch that is dictated, asked or supplied
+        self.is_editorial = False  # some note is about the writing
+        self.wants_less = False  # some note asks to leave something out
+
+    def add_content(self, keys: Iterable[str]) -> None:
+        stretch = frozenset(filter(None, keys))
+        for key in stretch:
+            self.content.setdefault(key, []).append(stretch)
 
     def add(self, clause: Clause) -> None:
         self.clauses.append(clause)
@@ -77,38 +86,74 @@ def _keep_quotes(bullet: re.Match[str]) -> str:
 
 def _read_note(note: Folded, usual: Language, feedback: Feedback) -> None:
     language = language_of(note.original, tokens_of(note.lower), usual)
-    quoted = [found[0] for found in _QUOTATION.finditer(note.lower)]
-    unquoted = Folded(_QUOTATION.sub(lambda found: " . " if found[0][-2] in ".!?" else " ", note.lower))
+    quoted = _QUOTATION.findall(note.lower)
+    unquoted = Folded(_QUOTATION.sub(_blanked, note.text))
     rows: list[tuple[Row, Role]] = []
+    remarks, done = [], 0
     for start, end in sentences(unquoted):
-        rows += _sorted_clauses(Row(tokens_of(unquoted.original[start:end]), language))
-    roles = {role for _, role in rows}
+        spoken, dictated = _split_dictation(unquoted.original[start:end], language)
+        clauses = list(_sorted_clauses(spoken))
+        rows += clauses
+        if any(role != "content" for _, role in clauses):
+            is_last = not unquoted.original[end : end + _LONGEST_QUOTATION].strip()
+            remarks.append(note.lower[done : None if is_last else end])
+        done = end
+        usable = [row.keys for row, role in clauses if role in ("content", "request")]
+        for keys in (dictated.keys, chain.from_iterable(usable)):
+            feedback.add_content(keys)
     # Cutting a fee is business; cutting a paragraph, or something that looks petty, is editing.
-    about_writing = (
-        "impression" in roles or any(row.mentions for row, role in rows if role != "content") or bool(quoted)
-    )
+    about_writing = bool(quoted) or any(_is_about_writing(row, role) for row, role in rows)
+    feedback.is_editorial |= about_writing
+    if about_writing or any(role == "removal" and row.finder(set())("note.removes") for row, role in rows):
+        feedback.remarks.update(bare_words(tokens_of(remark)) for remark in remarks)
     for row, role in rows:
-        _record(row, role, about_writing, rows[0][0], feedback)
+        if role == "request":
+            feedback.add(Clause(role, tuple(row.tokens), frozenset(filter(None, row.keys)), frozenset()))
+        elif role != "content" and (about_writing or role != "reason"):
+            feedback.add(_editorial_clause(row, role, about_writing, rows[0][0], feedback))
+    roles = {role for _, role in rows}
     for quotation in quoted:
-        words = tuple(tokens_of(quotation))
-        keys = frozenset(filter(None, map(key_of, words)))
+        quoted_keys = frozenset(_keys_of(quotation))
         if "removal" in roles and "request" not in roles and len(quoted) == 1:
-            feedback.add(Clause("removal", (), keys, keys))
-        feedback.content.append(keys)
+            feedback.add(Clause("removal", (), quoted_keys, quoted_keys))
+        feedback.add_content(quoted_keys)
+
+
+def _blanked(quotation: re.Match[str]) -> str:
+    """Keep its length, and the end of a sentence that it closes."""
+    return (". " if quotation[0][-2] in ".!?" else "").rjust(len(quotation[0]))
+
+
+def bare_words(tokens: Sequence[str]) -> tuple[str, ...]:
+    return tuple(token for token in tokens if token[0].isalnum())
+
+
+def _is_about_writing(row: Row, role: Role) -> bool:
+    if role == "removal":
+        return bool(row.mentions or row.finder(set())("note.speech"))
+    return role in ("instruction", "impression")
+
+
+def _split_dictation(sentence: str, language: Language) -> tuple[Row, Row]:
+    """Split a sentence where dictated wording starts: after a colon, or at a capital letter."""
+    written = tokens_of(sentence)
+    tokens = [token.lower() for token in written]
+    cut = len(tokens)
+    if found := Row(tokens, language).finder(set())("note.dictates"):
+        cut = found.string.count(" ", 0, found.end()) - 2
+    else:
+        capitals = (place for place, token in enumerate(written[:_LONGEST_CLAUSE]) if place and token[0].isupper())
+        ends_in_verb = language.frame("note.retitles").search
+        cut = next((place for place in capitals if ends_in_verb(f" ^ {' '.join(tokens[:place])} $ ")), cut)
+    return Row(tokens[:cut], language), Row(tokens[cut:], language)
 
 
 def _sorted_clauses(sentence: Row) -> Iterator[tuple[Row, Role]]:
-    tokens, dictated = sentence.tokens, None
-    if found := sentence.finder(set())("note.dictates"):
-        colon = found.string.count(" ", 0, found.end()) - 2
-        tokens, dictated = tokens[:colon], Row(tokens[colon + 1 :], sentence.language)
     previous: Role | None = None
-    for row in _clauses(Row(tokens, sentence.language)):
+    for row in _clauses(sentence):
         role = _role(row, previous)
         previous = previous if previous == "request" and role == "content" else role
         yield row, role
-    if dictated:
-        yield dictated, "content"
 
 
 def _clauses(sentence: Row) -> Iterator[Row]:
@@ -116,29 +161,28 @@ def _clauses(sentence: Row) -> Iterator[Row]:
     cuts = {0, len(line), *(found.start() for found in sentence.language.frame("note.breaks").finditer(line))}
     for start, end in pairwise(sorted(cuts)):
         for words in map(str.split, re.split("[,:()]", line[start:end])):
-            for first in range(0, len(words), _LONGEST_CLAUSE):
+            for first in range(bool(words) and words[0] in sentence.language.joiners, len(words), _LONGEST_CLAUSE):
                 yield Row(words[first : first + _LONGEST_CLAUSE], sentence.language)
 
 
 def _role(row: Row, previous: Role | None) -> Role:
+    """`previous` is the role of the clause before it in the sentence."""
     qualities = row.places(QUALITY)
     has = row.finder(qualities)
+    is_short = len(row.tokens) <= _LONGEST_FRAGMENT
+    names_manner = any(mention.entry.marked for mention in row.qualities) or _telling_axes(row)
     if has("note.requests"):
-        in_a_manner = any(m.entry.marked for m in row.qualities) or has("draft.manner") or _telling_axes(row)
-        bare = qualities and len(row.tokens) <= _LONGEST_FRAGMENT
-        return "instruction" if (in_a_manner or bare) and not has("note.reported") else "request"
-    if has("note.removes"):
+        in_a_manner = names_manner or has("draft.manner") or has("note.editing") or (is_short and qualities)
+        return "instruction" if in_a_manner and not has("note.reported") else "request"
+    if has("note.removes") or (previous != "request" and has("note.bans")):
         return "removal"
     if has("note.impressions"):
         return "impression"
-    if has("note.editing") or (has("note.instructs") and (row.mentions or has("note.named") or _telling_axes(row))):
+    if has("note.editing") or (has("note.instructs") and (row.mentions or names_manner or has("note.named"))):
         return "instruction"
     if previous == "request" and not row.places(CRAFT):
         return "content"
-    if any(mention.entry.marked for mention in row.qualities):
-        return "instruction"
-    is_short = len(row.tokens) <= _LONGEST_FRAGMENT
-    if has("note.verdicts") or (is_short and (qualities or has("note.named"))) or _telling_axes(row):
+    if names_manner or has("note.verdicts") or (is_short and (qualities or has("note.named"))):
         return "instruction"
     return "content" if previous in (None, "content", "request") else "reason"
 
@@ -148,34 +192,33 @@ def _telling_axes(row: Row) -> list[str]:
     return [axis for axis in row.language.axes if has(f"qualities.{axis}.telling")]
 
 
-def _record(row: Row, role: Role, about_writing: bool, opening: Row, feedback: Feedback) -> None:
-    keys = frozenset(filter(None, row.keys))
-    words = tuple(row.tokens)
-    if role in ("content", "request"):
-        feedback.content.append(keys)
-        if role == "request":
-            feedback.add(Clause(role, words, keys, frozenset()))
-        return
-    line = row.line(row.places(QUALITY))
-    editorial = {row.keys[place] for mention in row.mentions for place in mention.places}
+def _editorial_clause(row: Row, role: Role, about_writing: bool, opening: Row, feedback: Feedback) -> Clause:
+    """Also note in `feedback` which qualities and pieces of text the clause is about."""
+    has = row.finder(row.places(QUALITY))
+    keys = set(filter(None, row.keys))
+    pieces = {row.keys[place] for place in row.places(TEXT, CRAFT)}
+    editorial = pieces | {row.keys[place] for place in row.places(QUALITY)}
     if role != "reason":
         feedback.axes.update(_telling_axes(row), (mention.entry.axis for mention in row.qualities))
         feedback.qualities.update(mention.entry.words for mention in row.qualities)
-        feedback.pieces.update(filter(None, (row.keys[place] for place in row.places(TEXT, CRAFT))))
-        for name in ("named", "felt"):
-            for found in row.language.frame(f"note.{name}").finditer(line):
-                for key in filter(None, map(key_of, filter(None, found.groups()))):
-                    feedback.named[key] = feedback.named.get(key, False) or name == "felt"
-                    editorial.add(key)
-    if role == "impression":  # what is judged, "this reminder", is no part of the judgement
-        keys -= {row.keys[place] for place in row.places(TEXT, CRAFT)}
-    if role == "removal":
+        feedback.pieces.update(filter(None, pieces))
+        for name in ("felt", "named"):
+            found = has(f"note.{name}")
+            for key in _keys_of(" ".join(filter(None, found.groups())) if found else "") - editorial:
+                feedback.named[key] = feedback.named.get(key, False) or name == "felt"
+                editorial.add(key)
+    if role == "impression":
+        keys -= pieces  # what is judged, "this reminder", is no part of the judgement
+    elif role == "removal":
+        verb = has("note.removes")
+        keys = (keys - _keys_of(verb[0] if verb else "")) or set(filter(None, opening.keys))  # "It is dull. Cut it."
+        editorial = editorial | keys if about_writing else set()
         feedback.wants_less = True
-        verb = row.language.frame("note.removes").search(line)
-        verb_keys = set(map(key_of, tokens_of(verb[0]))) if verb else set()
-        keys = (keys - verb_keys) or frozenset(filter(None, opening.keys))  # "... is dull. Delete it."
-        if about_writing or row.language.frame("note.speech").search(line):
-            editorial |= verb_keys or keys
-    elif edit := row.language.frame("note.editing").search(line):
-        editorial.update(map(key_of, tokens_of(edit[0])))
-    feedback.add(Clause(role, words, keys, frozenset(editorial)))
+    elif edit := has("note.editing"):
+        editorial |= _keys_of(edit[0])
+    is_order = bool(has("note.editing")) and bool(row.mentions)
+    return Clause(role, tuple(row.tokens), frozenset(keys), frozenset(editorial - {""}), is_order)
+
+
+def _keys_of(lower: str) -> set[str]:
+    return set(filter(None, map(key_of, tokens_of(lower))))
