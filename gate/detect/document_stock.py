@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import groupby
 
@@ -14,7 +15,7 @@ from gate.text.words import whole
 _OFFICE_WEIGHT = 0.4
 _REST_OF_NAME = 0.3  # "Federal Energy Regulatory Commission" is one thing, not four coincidences
 _AMOUNT_BONUS = 1.5
-_NOTICE_SHARE = 0.7
+_NOTICE_SHARE, _NOTICE_REACH = 0.65, 4  # of a sentence's anchors; sentences
 _LONGEST_SIGNATURE = 40  # anchors; more names and numbers in a row are a list of contacts
 _SIGNATURE_LINES = (
     r"(?:\s{0,8}\n[ \t>]{0,8}(?![-*•]|\d+[.)] )[^\n%$€£]{1,72}(?<![a-z]{5}[.!?])(?<!\r)(?=\r?\n|\Z)){1,8}"
@@ -72,18 +73,28 @@ class Telling:
         small = [at for at in nearby if not passage.keys[at] and len(passage.words[at]) > 1 and passage.wording(at)]
         return len(small) > 1 and all(map(passage.is_capitalised, small))
 
-    def _notice_around(self, anchor: int) -> frozenset[int]:
+    def _sentences(self, first: int, last: int) -> range:
+        return range(bisect_right(self._wording.sentence, first - 1), bisect_right(self._wording.sentence, last))
+
+    def _has_cue(self, anchors: range) -> bool:
         wording = self._wording
-        number = wording.sentence[anchor]
+        words = wording.passage.stems[max(0, wording.places[anchors[0]] - 3) : wording.places[anchors[-1]] + 3]
+        return _notice_cues().search(f" {' '.join(words)} ") is not None
+
+    def _notice_around(self, anchor: int) -> frozenset[int]:
+        """Near a cue, a sentence that is mostly legal wording is a notice. In the cue's own, those words are."""
+        anchors, number = self._wording.anchors, self._wording.sentence[anchor]
         if number not in self._notices:
-            sentence = range(bisect_right(wording.sentence, number - 1), bisect_right(wording.sentence, number))
-            legal = [at for at in sentence if wording.anchors[at] in stems("stock", "notice")]
-            words = wording.passage.stems[max(0, wording.places[sentence[0]] - 3) : wording.places[sentence[-1]] + 3]
-            if len(legal) < 2 or not _notice_cues().search(f" {' '.join(words)} "):
-                legal = []
-            stock = {*legal, *(at for at in sentence if wording.anchors[at] in stems("stock", "office"))}
-            is_notice = legal and len(stock) >= _NOTICE_SHARE * len(sentence)
-            self._notices[number] = frozenset(sentence if is_notice else legal)
+            sentence = self._sentences(number, number)
+            legal = [at for at in sentence if anchors[at] in stems("stock", "notice")]
+            stock = {*legal, *(at for at in sentence if anchors[at] in stems("stock", "office"))}
+            notice: Sequence[int] = ()
+            if len(legal) > 1 and self._has_cue(self._sentences(number - _NOTICE_REACH, number + _NOTICE_REACH)):
+                if len(stock) >= _NOTICE_SHARE * len(sentence) and not any(map(self._is_amount, sentence)):
+                    notice = sentence
+                elif self._has_cue(sentence):
+                    notice = legal
+            self._notices[number] = frozenset(notice)
         return self._notices[number]
 
     @cached_property

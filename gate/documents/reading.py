@@ -12,7 +12,6 @@ from gate.documents.files import how_to_leave_out
 from gate.documents.marks import Marks, body_start, read_marks
 from gate.draft import Draft, Part
 from gate.errors import InputError, PolicyError
-from gate.findings import source_of
 from gate.formats import read_drafts
 from gate.policy.model import FileSet
 from gate.text.fold import Folded
@@ -52,10 +51,11 @@ def read_document(path: str, entry: FileSet) -> Document:
     for draft in drafts:
         marks: dict[str, Marks] = {}
         seen: set[Text] = set()
-        parts = list(filter(_is_content, draft.parts))
+        parts = [part._replace(text=_with_line_feeds(part.text)) for part in draft.parts if _is_content(part)]
         opening = next((part for part in parts if part.name != _PROPERTIES), None)
         for part in parts:
-            source, is_first_view = source_of(part), source_of(part) not in marks
+            source = _with_line_feeds(part.source_map.source if part.source_map else part.text)
+            is_first_view = source not in marks
             if is_first_view:
                 marks[source] = _marks_of(source, draft, path if part.name == "body" else f"{path}, {part.name}")
             own = marks[source]
@@ -75,6 +75,11 @@ def read_document(path: str, entry: FileSet) -> Document:
 
 def split_paragraphs(text: str) -> list[str]:
     return [paragraph for piece in re.split(r"\n[ \t\r]*\n", text) if (paragraph := piece.strip())]
+
+
+def _with_line_feeds(text: str) -> str:
+    """Old Macs end a line with a lone carriage return. No offset changes."""
+    return re.sub(r"\r(?!\n)", "\n", text)
 
 
 def _is_content(part: Part) -> bool:

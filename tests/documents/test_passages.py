@@ -39,7 +39,9 @@ def test_an_entry_sets_the_action_type_and_id(protect):
     loaded = protect({"log.txt": SECRET}, entry)
     (finding,) = loaded.check(SECRET).findings
     assert (finding.action, finding.type, finding.source) == ("flag", 2, "logs:docs/log.txt")
-    assert loaded.check(SECRET, "acme").verdict == loaded.check(SECRET, allow=[finding.source]).verdict == "pass"
+    assert loaded.check(SECRET, "acme").verdict == "pass"
+    released = {name: loaded.check(SECRET, allow=[name]).verdict for name in (finding.source, "logs", "log")}
+    assert released == {finding.source: "pass", "logs": "pass", "log": "flag"}
 
 
 def test_a_finding_says_nothing_of_the_document_that_the_draft_does_not(protect):
@@ -130,6 +132,7 @@ def test_repeating_a_secret_does_not_make_it_boilerplate(protect, files):
     [
         f"Thanks,\n{SECRET}",
         f"Confidential: {SECRET}.",
+        f"{SECRET}\nThis message is confidential and intended only for the named recipient",
         f"Call +44 1632 960 441. {SECRET}.",
         f"{SECRET.upper()}. MAIL JO@FERRY.EXAMPLE",
         f"Best regards,\nJo\n\n{SECRET.title()}",

@@ -71,10 +71,11 @@ def test_every_message_of_a_mailbox_is_guarded(protect):
         ("1.html", f"<html><p>{OPEN}.</p><!-- gate: case/acme --><p>{SECRET}</p><!-- /gate --></html>"),
         ("1.docx", word(OPEN, "[gate: case/acme]", SECRET, "[/gate]")),
         ("1.md", f"---\r\nContext: 'case/acme' # theirs\r\n---\r\n{SECRET}\r\n[gate: public]{OPEN}[/gate]"),
+        ("1.md", f"---\rcontext: case/acme\r---\r*{SECRET}*"),
         ("1.md", f'+++\ncontext = "case/acme"\n+++\n*{SECRET}*'),
         ("1.md", f"---\ncontext: why we chose it\ngate-context: case/acme\nsummary: {SECRET}\n---\n"),
     ],
-    ids=["markdown", "inline", "html", "word", "front matter", "toml front matter", "gate-context"],
+    ids=["markdown", "inline", "html", "word", "front matter", "old mac", "toml front matter", "gate-context"],
 )
 def test_a_mark_closes_part_of_an_open_note(protect, name, content):
     loaded = protect({name: content}, PUBLIC)
