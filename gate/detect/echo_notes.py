@@ -20,6 +20,7 @@ from gate.detect.echo_language import (
     tokens_of,
     with_word_breaks,
 )
+from gate.errors import InputError
 from gate.text.fold import Folded
 from gate.text.sentences import sentences
 
@@ -31,6 +32,7 @@ _QUOTATION = re.compile(
 # One note a line, unless the line goes on in lower case or follows a colon.
 _NEXT_NOTE = re.compile(r"(?<![:\s])[ \t\r]*+\n\s*+(?![a-z])")
 _BULLET = re.compile(r"\A\W*(?:\d{1,3}[.)]\s)?")
+MOST_NOTES = 200_000  # characters
 _LONGEST_FRAGMENT = 4  # "Warmer, please" needs no verb
 _LONGEST_CLAUSE = 60
 _LONGEST_QUOTATION = 610  # as in _QUOTATION, with its marks
@@ -73,6 +75,8 @@ class Feedback:
 @lru_cache(maxsize=4)  # a draft has many parts
 def read_notes(notes: tuple[str, ...], usual: Language) -> Feedback:
     """`usual` is the draft's language, which a note too short to tell is taken to share."""
+    if sum(map(len, notes)) > MOST_NOTES:
+        raise InputError(f"notes hold at most {MOST_NOTES:,} characters; pass only the feedback on this draft")
     feedback = Feedback()
     for text in dict.fromkeys(notes):
         for note in dict.fromkeys(_NEXT_NOTE.split(text)):

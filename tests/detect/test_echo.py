@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gate import Gate
+from gate import Gate, GateError
 from gate.detect.echo_language import Language
 from gate.text.grammar import LANGUAGES
 
@@ -112,6 +112,11 @@ def test_the_policy_can_make_echoes_block_or_switch_them_off():
 def test_an_echo_is_found_deep_in_text_that_has_no_full_stop(echoes):
     text = "pallet " * 700 + ", and I'll keep this brief, " + "crate " * 700
     assert any("keep this brief" in finding.text for finding in echoes(text, "Too long."))
+
+
+def test_notes_past_the_limit_are_refused_and_not_cut(echoes):
+    with pytest.raises(GateError, match="at most 200,000"):
+        echoes("Hello.", ["Too long. " * 20_001])
 
 
 def test_any_jumble_of_notes_and_drafts_gives_spans_inside_the_draft(echoes):
