@@ -2,9 +2,10 @@
 
     python bench/memory.py [--facts 100000] [--cases CASES.jsonl] [--keep FOLDER]
 
-Facts are made from the vocabulary of the drafts, so far more of them are candidates than in real use. Half are in
-`personal`, and the rest in 200 cases. Every one holds the word "euros". Figures are CPU time: medians, with the
-processes taken in turn. --keep reuses the store of an earlier run.
+Facts are made from the small vocabulary of Python's language reference, and every one holds the word "euros", so a
+draft from that prose has far more candidates than real ones do. --cases adds drafts from a file of other texts. Half
+of the facts are in `personal`, and the rest in 200 cases. Figures are CPU time: medians, with the processes taken in
+turn. --keep reuses the store of an earlier run.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from workload import drafts, made_up_facts, prose
 
 import gate
 
-CASES, QUERIES, COLD_RUNS = 200, 100, 21
+CASES, QUERIES, COLD_RUNS = 200, 100, 16
 
 
 def context_of(number):
@@ -68,24 +69,26 @@ def process_milliseconds(command, environment, expected):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, env=environment, cwd=environment["HOME"], capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert done.returncode == expected, done.stderr
+    assert done.returncode in expected, done.stderr
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1e3
 
 
-def time_cold_check(memory, facts, text, folder):
+def time_cold_check(memory, name, texts, folder, *, blocked=False):
     without = {"HOME": str(folder)}
     with_store = without | {"GATE_MEMORY": memory.path}
     check = [sys.executable, "-m", "gate", "check", "--channel", "email", "draft.txt"]
+    jobs = [
+        ([sys.executable, "-c", "pass"], without, {0}),
+        (check, without, {0, 1}),
+        (check, with_store, {1} if blocked else {0, 1}),
+    ]
     rounds = []
-    for draft in drafts(text, f"{facts[0]}.", COLD_RUNS + 1):
-        (folder / "draft.txt").write_text(draft, "utf-8")
-        alone = subprocess.run(check, env=without, cwd=folder, capture_output=True).returncode
-        jobs = ([sys.executable, "-c", "pass"], without, 0), (check, without, alone), (check, with_store, 1)
+    for text in texts:
+        (folder / "draft.txt").write_text(text, "utf-8")
         rounds.append([process_milliseconds(*job) for job in jobs])
     python, bare, stored = map(statistics.median, zip(*rounds[1:], strict=True))  # the first round fills caches
-    print("A cold `gate check` of 2,048 characters with one planted fact")
-    print(f"  python -c pass {python:.0f} ms; no store {bare:.0f} ms; with the store {stored:.0f} ms")
-    print(f"  the store adds {(stored - bare) / python:.1f} x python -c pass")
+    added = f"{(stored - bare) / python:4.1f} x python -c pass ({python:.0f} ms)"
+    print(f"  {name:44} {bare:4.0f} ms {stored:4.0f} ms {added}")
 
 
 def time_writes(memory):
@@ -101,7 +104,7 @@ if __name__ == "__main__":
     parser.add_argument("--cases")
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
-    text = prose(options.cases)
+    text = prose()
     facts = made_up_facts(options.facts, text)
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
@@ -111,5 +114,11 @@ if __name__ == "__main__":
         if not os.path.exists(memory.path):
             fill(memory, facts, folder)
         time_recall(memory, facts)
-        time_cold_check(memory, facts, text, folder)
+        print("A cold `gate check` of 2,048 characters: without the store, with it, and what it adds")
+        if options.cases:
+            time_cold_check(memory, "the cases' prose", drafts(prose(options.cases), "", COLD_RUNS), folder)
+        time_cold_check(memory, "the prose that the facts' words are from", drafts(text, "", COLD_RUNS), folder)
+        time_cold_check(
+            memory, "the same, with a fact planted", drafts(text, facts[0], COLD_RUNS), folder, blocked=True
+        )
         time_writes(memory)

@@ -49,7 +49,7 @@ def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
 
 def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> Iterator[int]:
     """Rank the records of these places that share a key with the query; no other context's list is read."""
-    weights = {key: round(10 * weight) for key, weight in keys.items()}
+    weights = {key: max(1, round(10 * weight)) for key, weight in keys.items()}
     return postings.ranked(database, weights, places, round(10 * least_weight * _ORDINARY_DENSITY))
 
 

@@ -6,7 +6,7 @@ a row for each in SQL. A list is cut into blocks, so that adding a record rewrit
 
 import sys
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from gate.memory import sql
 from gate.memory.database import Database
@@ -67,12 +67,14 @@ def _lists(database: Database, keys: Collection[str], places: Collection[int]) -
     return [(key, *_unpacked(database, *stored)) for key, *stored in rows]
 
 
-def _totals(database: Database, lists: Iterable[_List]) -> list[int]:
+def _totals(database: Database, lists: Iterable[_List], weights: Mapping[str, int]) -> list[int]:
+    multiples = {weight: list(range(0, 256 * weight, weight)) for weight in {1, *weights.values()}}
     totals = [0] * ((database.rows(sql.LAST_SEQ)[0][0] or 0) + 1)
     try:
-        for _, seqs, values in lists:
+        for key, seqs, values in lists:
+            weighted = multiples[weights.get(key, 1)]  # looking a product up is quicker than making a new number
             for seq, value in zip(seqs, values, strict=True):
-                totals[seq] += value
+                totals[seq] += weighted[value]
     except IndexError:
         raise database.damaged() from None
     return totals
@@ -81,7 +83,7 @@ def _totals(database: Database, lists: Iterable[_List]) -> list[int]:
 def reaching(database: Database, keys: Collection[str], enough: int) -> dict[int, dict[str, int]]:
     """Return the records whose values in the scanner's lists under these keys add up to `enough`, with the values."""
     lists = _lists(database, keys, [SCANNER])
-    totals = _totals(database, lists)
+    totals = _totals(database, lists, {})
     reached: dict[int, dict[str, int]] = {}
     for key, seqs, values in lists:
         for at in [at for at, seq in enumerate(seqs) if totals[seq] >= enough]:
@@ -91,8 +93,7 @@ def reaching(database: Database, keys: Collection[str], enough: int) -> dict[int
 
 def ranked(database: Database, weights: dict[str, int], places: Collection[int], least: int = 1) -> Iterator[int]:
     """Yield these places' records by the weighted sum of their values: the best first, and of equals the newest."""
-    lists = _lists(database, weights, places)
-    totals = _totals(database, ((key, seqs, [weights[key] * v for v in values]) for key, seqs, values in lists))
+    totals = _totals(database, _lists(database, weights, places), weights)
     scores = sorted(filter(max(least, 1).__le__, set(totals)), reverse=True)
     # A recall wants the first few of what may be the whole store: searching bytes for them is quicker than sorting.
     packed = array("I", totals)
