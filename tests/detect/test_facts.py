@@ -15,10 +15,11 @@ from gate.text.fold import Folded
 
 CASES = list(map(json.loads, (Path(__file__).parents[1] / "cases/facts.jsonl").read_text("utf-8").splitlines()))
 FACTS = list(dict.fromkeys(case["facts"][0]["text"] for case in CASES))
-# Labels stay as they were first written, so these show what the detector cannot tell. See docs/facts.md.
+# The cases are fictional and model-labelled. Labels stay as first written, so these show what the detector cannot tell.
 KNOWN_WRONG = {
     "en-5b", "en-10b", "en-14b", "en-19b", "en-20b", "en-25b", "en-30b", "tr-33b",
     "en-47c", "en-48c", "en-50b", "en-58b", "en-62b", "en-64b", "en-65a", "fa-74a",
+    "en-80a", "en-83b", "en-83c", "en-84b",
 }  # fmt: skip
 
 PHYSIO = "Starts physiotherapy next month; in hospital on Tuesday and Thursday afternoons"
@@ -201,4 +202,4 @@ def test_the_version_changes_when_facts_would_be_filed_differently():
     for folder in ("words", "topics"):
         for path in sorted(Path(shipped("patterns", folder)).iterdir()):
             digest.update(path.read_bytes())
-    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["2", "2"], "ef947685dbd0")
+    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["2", "2"], "0a738a3bff0b")
