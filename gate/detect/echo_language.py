@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from gate.text.fold import Folded, fold
 from gate.text.grammar import LANGUAGES
@@ -100,10 +101,13 @@ def languages() -> list[Language]:
 
 def language_of(original: str, tokens: Sequence[str], otherwise: Language | None = None) -> Language:
     """Go by letters, endings and small words. `otherwise` is for a fragment that has neither."""
+    # A name keeps its own letters in any language, so capitalised words say nothing after the first.
+    written = [] if original.isascii() else normalize("NFC", original).split()
+    written[1:] = [word for word in written[1:] if not word[0].isupper()]
 
     def evidence(language: Language) -> int:
         words = sum(token in language.common or token.endswith(language.endings) for token in tokens)
-        return words + sum(map(original.count, language.letters))
+        return words + sum(not language.letters.isdisjoint(word) for word in written)
 
     best = max(languages(), key=evidence)
     return best if otherwise is None or evidence(best) else otherwise

@@ -3,6 +3,7 @@
 import json
 import random
 import tomllib
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,16 @@ def test_a_note_in_one_language_finds_its_echo_in_another(echoes):
     assert [f.rule for f in echoes("Daha kibar bir dille soruyorum: ödeme ne zaman?", "It is too rude.")] == [
         "echo.manner"
     ]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_name_s_letters_do_not_change_the_language(form, echoes):
+    for note, text in [
+        ("Too wordy for Gülşah Öztürk.", "I'll be brief, Gülşah Öztürk."),
+        ("Kısalt.", "Kısa tutuyorum."),
+    ]:
+        found = echoes(unicodedata.normalize(form, text), unicodedata.normalize(form, note))
+        assert [finding.rule for finding in found] == ["echo.manner"]
 
 
 def test_wording_that_one_note_dictates_is_no_echo_of_another(echoes):
