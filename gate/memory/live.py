@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from gate.detect.facts import FactIndex, FactSource, GuardedFact
+from gate.detect.facts import FactIndex, GuardedFact
 from gate.documents.files import Listing, current_files, how_to_leave_out, unreadable
 from gate.errors import InputError, PolicyError
 from gate.formats.decode import decode_text
@@ -20,7 +20,7 @@ class LiveFacts:
         self._listings = list(map(Listing, entries))
         self._loaded: tuple[object, FactIndex] | None = None
 
-    def current(self) -> FactSource:
+    def current(self) -> FactIndex:
         """Called once in every check."""
         files, loaded = current_files(self._listings), self._loaded
         if loaded is None or loaded[0] != files:

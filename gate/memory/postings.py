@@ -104,5 +104,5 @@ def ranked(database: Database, weights: dict[str, int], places: Collection[int],
             if at % size == 0:
                 yield at // size
             end = at + size - 1
-    rest = set(scores[_SEARCHED_SCORES:])
-    yield from sorted((seq for seq, total in enumerate(totals) if total in rest), key=totals.__getitem__)[::-1]
+    if rest := set(scores[_SEARCHED_SCORES:]):
+        yield from sorted((seq for seq, total in enumerate(totals) if total in rest), key=totals.__getitem__)[::-1]
