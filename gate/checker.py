@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from gate.draft import CHANNELS, Draft, Part, SourceMap
 from gate.errors import GateError, UsageError
 from gate.evidence import Detector, Evidence
-from gate.findings import finding_for, locate, source_of
+from gate.findings import Name, finding_for, locate, name_of, source_of
 from gate.judge import Occasion, Party, judge
 from gate.known import Known
-from gate.match import Cause, Match, detector_of
+from gate.match import Cause, Match
 from gate.policy.model import Policy
 from gate.readers import Grant, Reader, canonical_name, resolve
 from gate.report import WITHHELD, Detail, Finding, Report
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gate.values import Audience, Fact
 
 _EVERYONE = ""
+_MOST_ALIKE = 8
 
 
 class Checker:
@@ -77,15 +78,16 @@ class Checker:
         findings: list[Finding] = []
         if views or draft.unread or draft.causes:
             occasion = self._occasion(draft, to, readers, known_by_name, grants, allow, strict, today)
-            is_private = cache(lambda name: name != "body" and self._is_private(name, detectors))
+            named = cache(lambda name: self._name(name, detectors))
             for part, matches in views.values():
-                findings += locate(part, judge(source_of(part), matches, policy, occasion), matches, is_private)
-            findings += self._unplaced(draft, occasion, is_private)
+                findings += locate(part, judge(source_of(part), matches, policy, occasion), matches, named)
+            findings += self._unplaced(draft, occasion, named)
+        name = None if draft.id is None else self._name(draft.id, detectors)
         report = Report(
             findings=tuple(filter(keep, findings) if keep else findings),
-            id=draft.id,
+            id=name.shown if name else None,
             audiences=tuple(dict.fromkeys(reader.name for reader in readers)),
-            _id_is_private=draft.id is not None and self._is_private(draft.id, detectors),
+            _id_is_private=name is not None and name.is_private,
         )
         for store in stores if report.findings else ():
             store.note(report, readers)
@@ -93,7 +95,7 @@ class Checker:
 
     def without_private_name(self, error: GateError, name: str) -> GateError:
         """Return an error about this file as a shared log may show it."""
-        if not self._is_private(name, self.evidence.detectors(self.evidence.stores(), [], ())):
+        if not self._name(name, self.evidence.detectors(self.evidence.stores(), [], ())).is_private:
             return error
         return type(error)(str(error).replace(name, WITHHELD))
 
@@ -123,28 +125,42 @@ class Checker:
             given = [text for name, texts in known if name == _EVERYONE or reader.answers_to(name) for text in texts]
             return Party(reader, known_for((*reader.known, *given)))
 
-        policy = self.policy
-        own = combined = [party(reader) for reader in readers]
+        def parties(readers: Sequence[Reader]) -> list[Party]:
+            if len(readers) <= _MOST_ALIKE:
+                return list(map(party, readers))
+            addressed = [canonical_name(name, audiences) for entry in policy.combined.allowances for name in entry.to]
+            return _without_lookalikes(map(party, readers), addressed)
+
+        policy, audiences = self.policy, self.policy.combined.audiences
+        own = combined = parties(readers)
         if policy.own is not policy.combined:
-            own = [party(reader) for reader in resolve(to, draft.recipients, policy.own, policy.combined.audiences)]
+            own = parties(resolve(to, draft.recipients, policy.own, audiences))
         paths = [os.path.normpath(draft.path), os.path.abspath(draft.path)] if draft.path else []
         paths = [path.replace(os.sep, "/") for path in paths]
         return Occasion(own, combined, grants, allow, strict or policy.strict, today, paths, draft.commit)
 
-    def _unplaced(self, draft: Draft, occasion: Occasion, is_private: Callable[[str], bool]) -> list[Finding]:
+    def _unplaced(self, draft: Draft, occasion: Occasion, named: Callable[[str], Name]) -> list[Finding]:
         """Return the findings that have no span: unread parts, and what the draft is as a whole."""
         causes = [(unread.part, Cause(unread.rule, 0, "flag", None, unread.message)) for unread in draft.unread]
         causes += [("body", cause) for cause in draft.causes]
         return [
-            finding_for(ruling, part, is_private(part), Detail())
+            finding_for(ruling, named(part), Detail())
             for part, cause in causes
             for ruling in judge("", [Match(0, 0, cause)], self.policy, occasion)
         ]
 
-    def _is_private(self, name: str, detectors: Sequence[Detector]) -> bool:
-        """Return whether a file's or part's name must stay out of shared logs, whoever the draft is for."""
-        matches = self.evidence.find(name, "code", detectors)
-        return any(detector_of(match.cause.rule) not in ("reference", "residue") for match in matches)
+    def _name(self, name: str, detectors: Sequence[Detector]) -> Name:
+        return Name(name) if name == "body" else name_of(name, self.evidence.find(name, "code", detectors))
+
+
+def _without_lookalikes(parties: Iterable[Party], addressed: Sequence[str]) -> list[Party]:
+    """A mailing to thousands is judged as a few readers: enough of each sort to name some in a report."""
+    sorts: dict[object, list[Party]] = {}
+    for party in parties:
+        reader = party.reader
+        sort = reader.name, tuple(reader.reads), reader.shared, party.known, *map(reader.answers_to, addressed)
+        sorts.setdefault(sort, []).append(party)
+    return [party for alike in sorts.values() for party in alike[:_MOST_ALIKE]]
 
 
 def _in_source(match: Match, source_map: SourceMap) -> Match:

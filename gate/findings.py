@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from gate.draft import Part
 from gate.judge import BUILT_IN, Ruling
@@ -13,12 +14,29 @@ MASK = "********"
 _EXCERPT_REACH = 60
 
 
+class Name(NamedTuple):
+    """The name of a file or part."""
+
+    shown: str  # with secrets masked
+    is_private: bool = False  # it holds something protected, so it stays out of shared logs
+
+
+def name_of(name: str, matches: Sequence[Match]) -> Name:
+    """`matches` are those in the name itself, whoever the draft is for."""
+    is_private = any(detector_of(match.cause.rule) not in ("reference", "residue") for match in matches)
+    return Name(_masked(name, 0, len(name), _secrets(matches)), is_private)
+
+
+def _secrets(matches: Iterable[Match]) -> Spans:
+    return Spans((match.start, match.end) for match in matches if detector_of(match.cause.rule) == "secret")
+
+
 def source_of(part: Part) -> str:
     """Return the text that a finding's offsets count in."""
     return part.source_map.source if part.source_map else part.text
 
 
-def finding_for(ruling: Ruling, part: str, is_private: bool, excerpt: Detail, **place: object) -> Finding:
+def finding_for(ruling: Ruling, part: Name, excerpt: Detail, **place: object) -> Finding:
     cause = ruling.match.cause
     names = tuple(dict.fromkeys(reader.name for reader in ruling.readers))
     built_in = detector_of(cause.rule) in BUILT_IN
@@ -28,7 +46,7 @@ def finding_for(ruling: Ruling, part: str, is_private: bool, excerpt: Detail, **
         rule=cause.rule,
         context=cause.context,
         source=cause.source,
-        part=part,
+        part=part.shown,
         message=cause.message.replace("{reader}", names[0] if len(names) == 1 else "a reader"),
         say=cause.say,
         _detail=excerpt._replace(
@@ -36,7 +54,7 @@ def finding_for(ruling: Ruling, part: str, is_private: bool, excerpt: Detail, **
             unclaimed=tuple(reader.recipient for reader in ruling.readers if reader.unclaimed),
             barred=any(reader.is_barred_from(cause.context) for reader in ruling.readers),
             shared_message=cause.message.replace("{reader}", "the reader") if built_in else None,
-            part_is_private=is_private,
+            part_is_private=part.is_private,
             replacement=ruling.match.replacement,
         ),
         **place,  # type: ignore[arg-type]
@@ -44,11 +62,11 @@ def finding_for(ruling: Ruling, part: str, is_private: bool, excerpt: Detail, **
 
 
 def locate(
-    part: Part, rulings: Sequence[Ruling], matches: Iterable[Match], is_private: Callable[[str], bool]
+    part: Part, rulings: Sequence[Ruling], matches: Iterable[Match], named: Callable[[str], Name]
 ) -> Iterator[Finding]:
     """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed."""
     text = source_of(part)
-    secrets = Spans((match.start, match.end) for match in matches if detector_of(match.cause.rule) == "secret")
+    secrets = _secrets(matches)
     places = () if part.source_map else part.places
     offsets = [offset for offset, _ in places]
     base = counted = line_start = 0
@@ -65,8 +83,7 @@ def locate(
         counted = start
         yield finding_for(
             ruling,
-            name,
-            is_private(name),
+            named(name),
             _excerpt(text, start, end, line_start, max(end, piece_end), secrets),
             start=start - base,
             end=end - base,

@@ -92,8 +92,9 @@ def _substitution(text: str, start: int, end: int, say: str) -> Edit | None:
     words = shipped_table("articles.toml")
     article, _, noun = say.partition(" ")
     has_article = bool(noun) and article.lower() in words["articles"]
-    earlier = re.findall(r"[\w'’]+", re.split(r"[.,;:!?\n]\s", before)[-1].lower())[-4:]
-    for distance, word in enumerate(reversed(earlier)):
+    earlier = re.findall(r"[\w'’]+", re.split(r"[.,;:!?\n]\s", before)[-1])[-4:]
+    for distance, as_written in enumerate(reversed(earlier)):
+        word = as_written.lower()
         if word in words["breaks"]:
             break
         if word in words["determiners"] or word.endswith(("'s", "’s")):
@@ -103,6 +104,8 @@ def _substitution(text: str, start: int, end: int, say: str) -> Edit | None:
             break
         if word in words["unclear"] and (has_article or not distance):
             return None
+        if has_article and not distance and not as_written.islower():
+            return None  # a number or a name that belongs to the phrase: "Project Nightjar"
     if _SENTENCE_START.search(before) and not written.islower():
         say = ("İ" if say[0] == "i" and re.search("[ığş]", say) else say[0].upper()) + say[1:]
     return start, end, say

@@ -148,12 +148,8 @@ class _Bench:
             return False
         if allowance.paths and not _covers_path(allowance, occasion.paths):
             return False
-        if allowance.match:
-            wanted = squeeze(fold(allowance.match))
-            if all(
-                squeeze(fold(words)) != wanted for words in (self.text[match.start : match.end], match.key) if words
-            ):
-                return False
+        if allowance.match and not _is_same(allowance.match, self.text[match.start : match.end], match):
+            return False
         audiences = self.policy.combined.audiences
         return not allowance.to or any(reader.answers_to(canonical_name(name, audiences)) for name in allowance.to)
 
@@ -163,6 +159,12 @@ class _Bench:
         if (floor and not start) or (end < 0 and ceiling < len(self.text)):
             return "too long to be a quoted line"
         return self.text[start : end if end >= 0 else ceiling]
+
+
+def _is_same(allowed: str, written: str, match: Match) -> bool:
+    """A term is allowed in all its spellings. In an identifier the separators count: 12-3 is not 1-23."""
+    spelling = squeeze if detector_of(match.cause.rule) == "term" else str.split
+    return any(spelling(fold(words)) == spelling(fold(allowed)) for words in (written, match.key) if words)
 
 
 def _names_rule(name: str, rule: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from gate.addresses import addresses_in
 from gate.errors import UsageError
 
-_URL = r"(?i)[a-z][a-z0-9+.-]*://(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#@\\]*)(?::\d*)?(/[^?#]*)?"
+_URL = r"(?i)[a-z][a-z0-9+.-]*://(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#@\\]*)(?::\d*)?(/[^?#\s]*|(?<=://)/[^?#]*)?"
 _SCP = r"(?:[^\s@/:<>\"]+@)?([\w.*-]+):(?!:)([^\s@<>,;]+)"
 _HOST_AND_PATH = r"([\w*-]+(?:\.[\w*-]+)+|localhost)(?::\d+)?(/\S+)"
 _HANDLE = r"[A-Za-z][\w-]*:[^\s<>,;]+"
@@ -35,6 +35,8 @@ def parse_recipients(written: str) -> list[Recipient]:
 
 def remote_form(written: str) -> str | None:
     """Return `host/owner/name`, or an absolute path, for a git remote in any of its spellings."""
+    if re.search(r"[,;\n]|\s/|\s[^\s/:]*+[:@]", written):
+        return None  # several in one string, where a wildcard that claims the first would take in the rest
     if written.startswith("/") or re.match(r"[A-Za-z]:[\\/]", written):
         host, path = "", written.replace("\\", "/")
     elif found := re.fullmatch(_URL, written) or (

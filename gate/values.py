@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 from gate.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
@@ -42,7 +42,9 @@ class Audience:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name:
             raise UsageError("an audience needs a name")
-        if isinstance(self.reads, str):
+        if not isinstance(self.shared, bool):
+            raise UsageError("`shared` is True or False")
+        if isinstance(self.reads, str) or not isinstance(self.reads, Iterable):
             raise UsageError("`reads` is a list of contexts, such as ['case/acme']")
         reads = tuple(valid_context(pattern, wildcard=True) for pattern in self.reads)
         if any(kind_of(pattern) == UNLABELLED for pattern in reads):

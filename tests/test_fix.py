@@ -49,6 +49,8 @@ def test_edits_that_need_no_judgement_are_made(text, expected):
         "a Blue Heron task",
         "the new Blue Heron plan",
         "both Blue Herons",
+        "Project Blue Heron ships",
+        "We closed two Blue Heron tickets",
         "Blue Heron's queue",
         "Zeplin'de hata var",
         "https://files.example/blue-heron/plan",

@@ -70,6 +70,8 @@ def stopped(report):
         ("https://forge.example@else.example/firm/private-app", ""),
         ("https://else.example/forge.example/firm/private-app", ""),
         ("https://forge.example/firm/private-app/../open", ""),
+        ("forge.example/firm/private-app,git@else.example:o/p", ""),
+        ("https://forge.example/firm/private-app else.example/o/p", ""),
         ("case/orla", "Dunlin Godwit"),
         ("case/orla-2", ""),
         ("case/orla/internal", "Godwit"),
@@ -189,3 +191,20 @@ def test_a_declared_identifier_is_not_second_guessed_as_a_label():
 def test_overlapping_findings_of_different_types_are_all_reported():
     gate = gate_with(terms=[{"match": "Blue Heron"}, {"match": "Heron", "type": 1}])
     assert [(f.type, f.text) for f in gate.check("Blue Heron").findings] == [(2, "Blue Heron"), (1, "Heron")]
+
+
+def test_in_an_allowed_identifier_the_separators_count():
+    gate = gate_with(patterns=[{"regex": r"K\d+-\d+"}], allow=[{"match": "K12-3", "reason": "published"}])
+    assert stopped(gate.check("K12-3 and K1-23")) == ["K1-23"]
+
+
+def test_in_a_large_mailing_one_reader_without_the_allowance_is_enough():
+    gate = gate_with(allow=[{"match": "Kestrel", "to": "*@list.example", "reason": "announced there"}])
+    many = [f"reader{number}@list.example" for number in range(50)]
+    assert gate.check("Kestrel", to=many).ok
+    assert not gate.check("Kestrel", to=[*many, "x@else.example"]).ok
+
+
+def test_a_secret_in_a_name_is_masked():
+    report = gate_with().check(Draft([Part(f"{TOKEN}.txt, page 1", "Kestrel")], id=f"{TOKEN}.eml"))
+    assert (report.id, report.findings[0].part) == ("********.eml", "********.txt, page 1")

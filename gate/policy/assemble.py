@@ -122,8 +122,8 @@ def _authority(sources: Sequence[Source], watch: Watch) -> Authority:
     audiences: dict[str, DeclaredAudience] = {}
     allowances = []
     for source in sources:
-        for name, table in source.table["audiences"].items():
-            place = f"{source.name}: audiences.{name}"
+        for position, (name, table) in enumerate(source.table["audiences"].items(), 1):
+            place = f"{source.name}: audiences[{position}]"
             if not name or kind_of(name.lower()) in (*KINDS, PUBLIC, UNLABELLED) or any(c in name for c in "@:"):
                 raise PolicyError(f"{place}: this name could be taken for a context, an address or `public`; rename it")
             before = audiences.get(name, DeclaredAudience(name))

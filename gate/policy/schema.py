@@ -11,6 +11,7 @@ from gate.contexts import INTERNAL, UNLABELLED, valid_context
 from gate.errors import PolicyError, UsageError
 from gate.recipients import address_claim, remote_form
 from gate.text.fold import fold
+from gate.text.letters import plain_char
 from gate.text.squeeze import squeeze
 
 FORMAT_VERSION = 1
@@ -46,6 +47,12 @@ def _spelling(value: str) -> str:
 def _regex(value: str) -> str:
     import regex
 
+    # The draft is normalised before it is matched, so a Persian digit or a pasted dash must be as well.
+    if regex.search(r"\[[^\]]*\p{Cf}|\p{Cf}[?*+{]", value):
+        raise UsageError(
+            "invisible characters are removed before matching; leave them out, and write ' ?' for a half-space"
+        )
+    value = "".join(c if c.isascii() or plain_char(c) == c else regex.escape(plain_char(c)) for c in value)
     try:
         compiled = regex.compile(value)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
@@ -253,7 +260,7 @@ def validate(raw: Mapping[str, Any], name: str, place_of: Callable[[int], str] |
     try:
         return PolicyTable.model_validate(dict(raw)).model_dump()
     except ValidationError as error:
-        problems = [_explain(problem, name, place_of) for problem in error.errors(include_input=False)]
+        problems = [_explain(problem, raw, name, place_of) for problem in error.errors(include_input=False)]
     more = [f"and {len(problems) - _MOST_ERRORS} more"] if len(problems) > _MOST_ERRORS else []
     raise PolicyError("\n".join(problems[:_MOST_ERRORS] + more))
 
@@ -270,7 +277,9 @@ _REPAIRS = {
 }
 
 
-def _explain(problem: Mapping[str, Any], name: str, place_of: Callable[[int], str] | None) -> str:
+def _explain(
+    problem: Mapping[str, Any], raw: Mapping[str, Any], name: str, place_of: Callable[[int], str] | None
+) -> str:
     location = list(problem["loc"])
     repair = _REPAIRS.get(problem["type"]) or problem["msg"].removeprefix("Value error, ").replace("Input", "it")
     if problem["type"] == "extra_forbidden":
@@ -279,6 +288,8 @@ def _explain(problem: Mapping[str, Any], name: str, place_of: Callable[[int], st
         repair = f"unknown key; did you mean `{close[0]}`?" if close else f"unknown key; use one of {', '.join(keys)}"
         if not close and not (str(location[-1]).isidentifier() and str(location[-1]).islower()):
             location[-1] = "(a key)"  # it may be a codename that was written as a key
+    if len(location) > 1 and location[0] in ("audiences", "folders") and location[1] in raw[location[0]]:
+        location[1] = list(raw[location[0]]).index(location[1])  # its name may be a client's, and this may reach a log
     if place_of and len(location) > 1:
         return f"{name}: {', '.join([place_of(location[1]), *location[2:3]])}: {repair}"
     key = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in location)

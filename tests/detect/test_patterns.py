@@ -47,3 +47,10 @@ def test_other_busy_threads_do_not_use_up_the_deadline(monkeypatch):
         for thread in threads:
             thread.join()
     assert [finding.text for finding in report.findings] == ["doc-2041"]
+
+
+@pytest.mark.parametrize(
+    ("regex", "text"), [("پرونده-[۰-۹]+", "پرونده-۱۲۳"), ("LRK–\\d+", "LRK–123"), ("گل\u200cیخ", "گل\u200cیخ")]
+)
+def test_a_regex_is_normalised_like_the_draft(regex, text):
+    assert [finding.text for finding in gate_for(regex).check(text).findings] == [text]
