@@ -131,7 +131,7 @@ class _Walk:
                 more_words += words[1:]
                 if operator == "<":
                     stdin = self.files.content(path_in(self.folder, words[0])) if descriptor in "0" else stdin
-                elif ">" in operator and not (operator.endswith("&") and words[0].isdigit()):
+                elif ">" in operator and words[0] and not (operator.endswith("&") and words[0].isdigit()):
                     targets.append((words[0], ">>" in operator, descriptor in "1"))
         return stdin, targets, more_words
 

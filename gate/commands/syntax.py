@@ -12,12 +12,16 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gate.commands.model import HOLE
+from gate.errors import InputError
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 _HEREDOC = rb"(?<!<)<<(-?)[ \t]*\\?(['\"]?)([\w.-]+)\2"
 _SEQUENCES = ("program", "list", "pipeline", "negated_command")
 _MOST_REPAIRS = 20
+_CHUNK, _MOST_REREADS = 1024, 50
 
 
 class Script(NamedTuple):
@@ -26,7 +30,10 @@ class Script(NamedTuple):
     doubtful: bool
 
     def text(self, start: int, end: int) -> str:
-        return self.source[start:end].decode("utf-8", "surrogatepass")
+        try:
+            return self.source[start:end].decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:  # in broken syntax, a node can end inside a character
+            return self.source[start:end].decode(errors="ignore") + HOLE
 
     def text_of(self, node: Node) -> str:
         return self.text(node.start_byte, node.end_byte)
@@ -45,7 +52,7 @@ def parse(command: str) -> Script:
     only_text: set[int] = set()  # where `<<` turned out to start no heredoc
     masked, heredocs = _masked(source, only_text)
     for _ in range(_MOST_REPAIRS):
-        root = _parser().parse(bytes(masked)).root_node
+        root = _tree_of(bytes(masked))
         nodes = list(_descendants(root))
         real = {node.end_byte for node in nodes if node.type == "heredoc_start"}
         if mistaken := [start for start in heredocs if start not in real]:
@@ -88,9 +95,10 @@ def steps_of(nodes: list[Node]) -> list[Step]:
 
 def _masked(source: bytes, only_text: set[int]) -> tuple[bytearray, list[int]]:
     """Return the copy, and where the delimiter of each heredoc that it masks ends."""
-    masked = re.sub(rb"\xed[\xa0-\xbf].", "\ufffd".encode(), source)  # our marks are not valid UTF-8
+    # The grammar's scanner hands code points to C's isdigit(), and crashes on a high one. No syntax is beyond ASCII.
+    masked = source.translate(bytes(range(128)) + b"%" * 128)
     masked = re.sub(rb"(?<=\s)-(?=[ \t]+\d?<<)", b"_", masked)  # a lone dash before a heredoc would be dropped
-    masked = re.sub(rb"(?m)^\\[^'\n\x80-\xff]", b"__", masked)  # this would be joined to the line before
+    masked = re.sub(rb"(?m)^\\[^'\n]", b"__", masked)  # this would be joined to the line before
     result = bytearray(re.sub(rb"\\\n(?=[ \t]*\n)", b"  ", masked))
     heredocs: list[int] = []
     position = unclosed = 0
@@ -142,6 +150,21 @@ def _ends_early(node: Node, source: bytes) -> bool:
         return False
     before = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
     return bool(before.strip(b"\t")) or source[node.end_byte : node.end_byte + 1] not in b"\r\n)"
+
+
+def _tree_of(source: bytes) -> Node:
+    """On text that is far from shell, the grammar goes back over it so often that the time grows with its square."""
+    reads_left = _MOST_REREADS * (len(source) // _CHUNK + 20)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _CHUNK] if reads_left > 0 else b""
+
+    root = _parser().parse(read).root_node
+    if reads_left <= 0:
+        raise InputError("the command has more than the shell parser can follow; check its quotes, or split it")
+    return root
 
 
 @cache

@@ -69,6 +69,11 @@ def test_malformed_input_blocks(cli, data):
     assert "Finch" not in done.stderr
 
 
+def test_a_high_code_point_after_a_brace_does_not_crash_the_parser(cli, event):
+    command = "echo {1\U0010fff0}; git commit -m Copper\\ Finch🐦"
+    assert_stopped(cli("hook", "claude", stdin=event("Bash", {"command": command})), "Copper Finch")
+
+
 def test_a_broken_policy_blocks(cli, event, write):
     write("gate.toml", "[[terms]\n")
     assert_stopped(cli("hook", "claude", stdin=event("Bash", FLAG)), "gate.toml")

@@ -168,7 +168,7 @@ ROUTINE = [
     "gate memory recall pricing --in case/orchard; gate memory add 'Likes tables' --context personal",
     "git log --format='%h %s' | awk '{print $1}' | xargs -n1 git show --stat",
     'eval "${X}\\$Y"; bash -c "\\\\$X > $Y"',
-    "rm " + "[a" * 5000,
+    pytest.param("rm " + "[a" * 5000, id="an endless glob"),
     "",
 ]
 
@@ -384,9 +384,11 @@ def test_a_body_file_is_read_in_any_unicode_form(bash, write, encoding):
     "command",
     [
         "git commit -m " + '"$(echo ' * 200 + ')"' * 200,
+        "{$@x" + "D`>0M(5" * 7000,
         "a=xx; " + 'a="$a$a"; ' * 60 + "git push",
         "for a in 1 2 3 4 5 6 7 8 9; do " * 8 + "git status; " + "done; " * 8,
     ],
+    ids=["nesting", "not shell", "doubling", "loops"],
 )
 def test_a_command_past_a_limit_is_refused(bash, command):
     with pytest.raises(InputError, match="more than"):
