@@ -28,8 +28,8 @@ memory = Typer(help="Keep facts with the context they were learned in.", rich_ma
 Form = Annotated[Literal["text", "json"], Option("--format", help="json is for programs.")]
 Yes = Annotated[bool, Option("--yes", help="Go ahead without asking.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only say what would change.")]
-Ids = Annotated[list[str] | None, Argument(metavar="[ID]...", show_default=False)]
-MaybeId = Annotated[str | None, Argument(metavar="[ID]", show_default=False)]
+Ids = Annotated[list[str] | None, Argument(metavar="ID", help="As `history` shows it.")]
+MaybeId = Annotated[str | None, Argument(metavar="ID", help="As `history` shows it.")]
 Within = Annotated[str | None, Option("--context", metavar="CONTEXT", help="This context and those below it.")]
 FromSource = Annotated[str | None, Option("--source", metavar="SOURCE", help="The records from this source.")]
 Reason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for whoever reads the audit.")]
@@ -84,7 +84,7 @@ def add(
 
 @memory.command()
 def recall(
-    query: Annotated[str | None, Argument(metavar="[QUERY]", help="Default: the newest records.")] = None,
+    query: Annotated[str | None, Argument(metavar="QUERY", help="Default: the newest records.")] = None,
     context: Annotated[str | None, Option("--in", metavar="C", help="Where you work. Default: this folder's.")] = None,
     limit: Annotated[int, Option(metavar="N", min=0, help="The most records; 0 is all.")] = DEFAULT_LIMIT,
     elsewhere: Annotated[bool, Option("--elsewhere", help="Tell the owner of relevant facts elsewhere.")] = False,
@@ -282,7 +282,7 @@ def import_(
 
 @memory.command()
 def export(
-    file: Annotated[str | None, Argument(metavar="[FILE]", help="A new file. Default: standard output.")] = None,
+    file: Annotated[str | None, Argument(metavar="FILE", help="A new file. Default: standard output.")] = None,
     context: Within = None,
     form: Annotated[Literal["json", "jsonl", "csv"] | None, Option("--format", help="Default: by FILE's name.")] = None,
     policy: PolicyPath = None,
@@ -303,7 +303,7 @@ def export(
 
 @memory.command()
 def backup(
-    file: Annotated[str | None, Argument(metavar="[FILE]", help="Default: beside the store.")] = None,
+    file: Annotated[str | None, Argument(metavar="FILE", help="Default: beside the store.")] = None,
     form: Form = "text",
     policy: PolicyPath = None,
 ) -> int:
