@@ -45,10 +45,8 @@ def changed_files(call: Call) -> dict[str, str]:
     names: list[str] = []
     if program == "tee":
         appends = bool({"-a", "--append"}.intersection(call.arguments))
-        return {
-            path_in(call.folder, name): within_limit([existing(call, name) if appends else "", call.stdin])
-            for name in operands
-        }
+        paths = [path_in(call.folder, name) for name in operands]
+        return {path: within_limit([call.files.existing(path) if appends else "", call.stdin]) for path in paths}
     if program in (*programs("changes_last"), "mv") and len(operands) > 1:
         *sources, target = operands
         is_folder = is_known(path := path_in(call.folder, target)) and os.path.isdir(path)
@@ -80,13 +78,6 @@ def patched_files(patch: str) -> list[str]:
         with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
             patch = file.read(MAX_TEXT)
     return [name.strip() for name in re.findall(_PATCHED, patch) if name != os.devnull]
-
-
-def existing(call: Call, name: str) -> str:
-    """Return what an append would add to: a file that is not there yet is empty."""
-    path = path_in(call.folder, name)
-    there = os.path.normpath(path) in call.files.written or not is_known(path) or os.path.lexists(path)
-    return call.read(name) if there else ""
 
 
 def _edits_in_place(call: Call) -> bool:

@@ -59,6 +59,11 @@ class Files:
             return HOLE
         return file_reference(path)
 
+    def existing(self, path: str) -> str:
+        """Return what an append would add to: a file that is not there yet is empty."""
+        is_there = os.path.normpath(path) in self.written or not is_known(path) or os.path.lexists(path)
+        return self.content(path) if is_there else ""
+
     def after(self, written: Mapping[str, str], *, others_possible: bool = False) -> "Files":
         changed = {os.path.normpath(path): content for path, content in written.items()}
         return Files(self.written | changed, others_possible=self.others_possible or others_possible)

@@ -67,11 +67,15 @@ class _Walk:
         if self.depth > MAX_DEPTH:
             raise InputError(f"the command nests more than {MAX_DEPTH} deep; split it into simpler commands")
         outputs: list[str] = []
+        after_test = False
         for step in steps_of(nodes):
             piped = step.operator in ("|", "|&") and outputs
-            self.branches += step.operator == "||"
+            # After any other `&&` the command is meant to run, and if it does not, neither does the rest of the chain.
+            optional = step.operator == "||" or (step.operator == "&&" and after_test)
+            after_test = script.source.startswith((b"[", b"test ", b"grep "), step.node.start_byte)
+            self.branches += optional
             outputs.append(self._step(script, step, outputs.pop() if piped else stdin))
-            self.branches -= step.operator == "||"
+            self.branches -= optional
         self.depth -= 1
         return within_limit(outputs)
 
@@ -108,9 +112,9 @@ class _Walk:
         else:
             output = self._compound(script, node, stdin)
         for name, appends, takes_output in targets:
-            here = Call((), self.folder, {}, "", self.files)
-            before = effects.existing(here, name) if appends else ""
-            self._write({path_in(self.folder, name): within_limit([before, output if takes_output else HOLE])})
+            path = path_in(self.folder, name)
+            before = self.files.existing(path) if appends else ""
+            self._write({path: within_limit([before, output if takes_output else HOLE])})
         return "" if any(takes_output for _, _, takes_output in targets) else output
 
     def _redirect(
@@ -139,8 +143,7 @@ class _Walk:
         contents = {path: content for path, content in contents.items() if path != os.devnull}
         self.changed += contents
         if self.branches:  # this branch may not run, so the file may hold either text
-            earlier = self.files.written
-            contents = {p: _either(earlier.get(os.path.normpath(p)), content) for p, content in contents.items()}
+            contents = {path: _either(self.files.existing(path), content) for path, content in contents.items()}
         self.files = self.files.after(contents)
 
     def _compound(self, script: Script, node: Node, stdin: str) -> str:
@@ -267,4 +270,4 @@ def _readers_of_files() -> list[str]:
 
 
 def _either(one: str | None, other: str) -> str:
-    return other if one in (None, "", other) else within_limit([one or "", "\n\n", other])
+    return other if not one or one in other else within_limit([one, "\n\n", other])

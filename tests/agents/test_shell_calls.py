@@ -70,6 +70,8 @@ LEAKS = [
     "cat > clean.md <<'EOF'\nCopper Finch\nEOF\ngh pr create -t x -F clean.md",
     "cd . && cat <<EOF > new.md && gh pr create -t x -F new.md\nCopper Finch\nEOF",
     "echo 'Copper Finch' >> clean.md; gh pr create -t x -F clean.md",
+    "[ -f leak.md ] || echo fine > leak.md; gh pr create -t x -F leak.md",
+    "M='Copper Finch'; [ -f x ] && M=fine; git commit -m \"$M\"",
     "echo fine >> leak.md; gh pr create -t x -F leak.md",
     "printf '%s %s\\n' Copper Finch | tee n.md; gh pr create -t x -F n.md",
     "{ echo a; cat leak.md; } > n.md; gh pr create -t x -F n.md",
