@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from gate.arguments import known_texts, listed
 from gate.checker import Checker
 from gate.draft import KINDS, Draft
 from gate.errors import GateError, PolicyError, UnexpectedError, UsageError
-from gate.formats import read_draft
 from gate.policy.load import NO_POLICY, load_policy, policy_from_dict
 from gate.policy.watch import Watch
 from gate.report import Report
@@ -72,24 +72,18 @@ class Gate:
             if not isinstance(strict, bool | None):
                 raise UsageError("`strict` is true or false")
             return self._checker.check(
-                draft if isinstance(draft, Draft) else self._read(draft, kind),
-                to=_listed(to, (str, Audience), "`to` is a recipient or a list of them"),
-                facts=_listed(facts, (Fact,), "`facts` is a list of gate.Fact"),
-                known=_known(known),
-                notes=_listed(notes, (str,), "`notes` is a list of texts"),
+                draft if isinstance(draft, Draft) else self._checker.read(draft, kind),
+                to=listed(to, (str, Audience), "`to` is a recipient or a list of them"),
+                facts=listed(facts, (Fact,), "`facts` is a list of gate.Fact"),
+                known=known_texts(known),
+                notes=listed(notes, (str,), "`notes` is a list of texts"),
                 channel=channel,
                 strict=bool(strict),
-                allow=_listed(allow, (str,), "`allow` is a list of rule or source ids"),
+                allow=listed(allow, (str,), "`allow` is a list of rule or source ids"),
             )
 
     def _read(self, source: object, kind: str) -> Draft:
-        if not isinstance(source, os.PathLike):
-            return read_draft(source, kind=kind)
-        path = os.fsdecode(source)
-        try:
-            return read_draft(source, kind=kind)._replace(path=path)
-        except GateError as error:
-            raise self._checker.without_private_name(error, path) from None
+        return self._checker.read(source, kind)
 
 
 def check(
@@ -148,24 +142,4 @@ def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int 
         return Checker(policy)
 
 
-def _listed(value: object, kinds: tuple[type, ...], expected: str) -> list[Any]:
-    if value is None:
-        return []
-    if isinstance(value, kinds):
-        return [value]
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
-        items = list(value)
-        if all(issubclass(kind, kinds) for kind in set(map(type, items))):
-            return items
-    raise UsageError(expected)
-
-
-def _known(known: object) -> list[str] | dict[str, list[str]]:
-    expected = "`known` is a list of texts, or a mapping from a recipient's name to texts"
-    if not isinstance(known, Mapping):
-        return _listed(known, (str,), expected)
-    if not all(isinstance(name, str | Audience) for name in known):
-        raise UsageError(expected)
-    return {
-        name if isinstance(name, str) else name.name: _listed(texts, (str,), expected) for name, texts in known.items()
-    }
+_listed, _known = listed, known_texts

@@ -12,6 +12,7 @@ from gate.draft import CHANNELS, Draft, Part, SourceMap
 from gate.errors import GateError, UsageError
 from gate.evidence import Detector, Evidence
 from gate.findings import Name, finding_for, locate, name_of, source_of
+from gate.formats import read_draft
 from gate.judge import Occasion, Party, judge
 from gate.known import Known
 from gate.match import Cause, Match
@@ -92,6 +93,16 @@ class Checker:
         for store in stores if report.findings else ():
             store.note(report, readers)
         return report
+
+    def read(self, source: object, kind: str = "auto") -> Draft:
+        """Read what a program hands in. An error is safe to log, and a file keeps its path for `allow`."""
+        if not isinstance(source, os.PathLike):
+            return read_draft(source, kind=kind)
+        path = os.fsdecode(source)
+        try:
+            return read_draft(source, kind=kind)._replace(path=path)
+        except GateError as error:
+            raise self.without_private_name(error, path) from None
 
     def without_private_name(self, error: GateError, name: str) -> GateError:
         """Return an error about this file as a shared log may show it."""
