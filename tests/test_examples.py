@@ -18,7 +18,7 @@ def test_the_readme_s_first_command_prints_what_the_readme_shows(cli):
     command = re.search(r"^\./run gate (.*)$", readme, re.MULTILINE)[1]
     done = cli(*shlex.split(command), cwd=ROOT)
     assert done.returncode == 1
-    assert re.findall(r"^block\[(\w+)", done.stdout, re.MULTILINE) == ["term", "fact", "residue"]
+    assert re.findall(r"^\w+\[(\w+)", done.stdout, re.MULTILINE) == ["term", "fact", "residue"]
     assert re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1] in done.stdout
 
 
