@@ -12,7 +12,7 @@ from gate.detect.rule_checks import CHECKS
 from gate.draft import CHANNELS
 from gate.errors import GateError
 from gate.match import Action, Cause, detector_of
-from gate.rule_syntax import automaton_keys, openings, translate
+from gate.rule_syntax import automaton_keys, openings, phrases, translate, trigger_spelling
 from gate.rulepacks import Form, Guard, Rule
 
 # A rule's type and context follow from the first segment of its id.
@@ -35,7 +35,11 @@ class _Rule(_Table):
 
 class _Form(_Table):
     rule: str
-    regex: str
+    regex: str = ""
+    cues: list[str] = []
+    unless: str = ""
+    in_brackets: bool = False
+    longest: int | None = None
     locator: str | None = None
     reach: int = Field(default=160, gt=0)
     case_sensitive: bool = False
@@ -55,20 +59,23 @@ class _Form(_Table):
 
 class _Pack(_Table):
     fragments: dict[str, str] = {}
+    words: dict[str, str] = {}
     rules: list[_Rule] = []
     forms: list[_Form] = []
 
 
 def read_packs(paths: Sequence[str]) -> list[Rule]:
-    """Read packs that may use each other's rules and fragments."""
+    """Read packs that may use each other's rules, fragments and word lists."""
     packs = {path: _read(path) for path in paths}
     fragments: dict[str, str] = {}
+    words: dict[str, str] = {}
     rules: dict[str, _Rule] = {}
     for path, pack in packs.items():
-        for name in [*pack.fragments, *(rule.id for rule in pack.rules)]:
-            if name in fragments or name in rules:
+        for name in [*pack.fragments, *pack.words, *(rule.id for rule in pack.rules)]:
+            if name in fragments or name in words or name in rules:
                 raise _damaged(path, f"{name} is defined twice")
         fragments |= pack.fragments
+        words |= pack.words
         rules |= {rule.id: rule for rule in pack.rules}
 
     forms: dict[str, list[tuple[_Form, Form]]] = {name: [] for name in rules}
@@ -77,7 +84,7 @@ def read_packs(paths: Sequence[str]) -> list[Rule]:
             try:
                 if form.rule not in rules:
                     raise ValueError("no pack declares this rule")
-                forms[form.rule].append((form, _plain_form(form, rules[form.rule], fragments)))
+                forms[form.rule].append((form, _plain_form(form, rules[form.rule], fragments, words)))
             except ValueError as error:
                 raise _damaged(path, f"form {number}, of {form.rule}: {error}") from None
     return [_plain_rule(rule, forms[name]) for name, rule in rules.items()]
@@ -108,8 +115,13 @@ def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
     )
 
 
-def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str]) -> Form:
+def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: Mapping[str, str]) -> Form:
+    if bool(form.regex) == bool(form.cues):
+        raise ValueError("give either a regex or cues")
     regex, spellings = translate(form.regex, fragments)
+    cues = [phrases(cue, words) for cue in form.cues]
+    if cues and not form.locator:
+        spellings = [trigger_spelling(phrase) for phrase in cues[0]]
     if not spellings and not form.locator:
         raise ValueError("mark a <<trigger>> in the regex, or give a locator")
     if not (form.must_not_match if form.explains else form.must_match):
@@ -127,6 +139,10 @@ def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str]) -> Form:
     ]
     return Form(
         regex=regex,
+        cues=["|".join(cue) for cue in cues],
+        unless="|".join(phrases(form.unless, words)),
+        in_brackets=form.in_brackets,
+        longest=form.longest,
         keys=automaton_keys(spellings),
         openings=openings(spellings),
         locator=form.locator and translate(form.locator, fragments)[0],

@@ -5,10 +5,13 @@
 - `<<...>>` marks the trigger: a part with few spellings, each of which goes into the automaton.
 - A line break and the indentation after it mean nothing.
 - Letters are folded as the draft's are.
+
+Also spell out the phrase lists of cue forms, whose notation docs/rules.md describes.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 
 from gate.rulepacks import opening
 from gate.text.fold import Folded, fold
@@ -35,6 +38,38 @@ def translate(source: str, fragments: Mapping[str, str]) -> tuple[str, list[str]
     if not all(map(squeeze, spellings)):
         raise ValueError("a trigger needs more than separators")
     return "".join(pattern), sorted(spelling.lstrip(SEPARATORS) for spelling in spellings)
+
+
+def phrases(source: str, lists: Mapping[str, str]) -> list[str]:
+    """Return each phrase of a list as it would stand in a spaced passage, or raise ValueError."""
+    spelt = {" ".join(fold(phrase).replace("-", " ").split()) for phrase in _phrases(source, lists, ())}
+    for phrase in sorted(spelt):
+        if not phrase.strip("^$* ") or "*" in phrase[:-1]:
+            raise ValueError(f"the phrase '{phrase}' is empty, or has a * before its end")
+    return _shortest(f" {phrase[:-1]}" if phrase.endswith("*") else f" {phrase} " for phrase in spelt)
+
+
+def trigger_spelling(phrase: str) -> str:
+    return phrase.replace("^ ", "").replace("$ ", "").lstrip()
+
+
+def _phrases(source: str, lists: Mapping[str, str], inside: tuple[str, ...]) -> Iterator[str]:
+    for phrase in filter(str.strip, re.split("[,،\n]", source)):
+        yield from map(" ".join, product(*(_choices(word, lists, inside) for word in phrase.split())))
+
+
+def _choices(word: str, lists: Mapping[str, str], inside: tuple[str, ...]) -> Iterator[str]:
+    if len(word) > 1 and word.endswith("?"):
+        yield ""
+        word = word[:-1]
+    for choice in word.split("/"):
+        if re.fullmatch(r"\{\w+\}", choice):
+            name = choice[1:-1]
+            if name not in lists or name in inside:
+                raise ValueError(f"the list {choice} is unknown or contains itself")
+            yield from _phrases(lists[name], lists, (*inside, name))
+        else:
+            yield from map("".join, product(*(("", " ") if char == "\u200c" else char for char in choice)))
 
 
 def automaton_keys(spellings: Iterable[str]) -> list[str]:

@@ -24,7 +24,11 @@ class Guard(NamedTuple):
 class Form(NamedTuple):
     """One way of writing what a rule finds. The fields are described in docs/rules.md."""
 
-    regex: str
+    regex: str  # empty in a cue form
+    cues: list[str]  # each is phrases joined by `|`, with a space on every whole word's edge
+    unless: str
+    in_brackets: bool
+    longest: int | None
     keys: list[str]  # the triggers, folded and squeezed
     openings: str  # the same as `opening` gives them, joined by `|`
     locator: str | None
@@ -67,7 +71,7 @@ def builtin_rules() -> tuple[Rule, ...]:
         return read_packs(paths)
 
     # The slot names the folder, so that two installations do not keep evicting each other.
-    stored = cached(f"rules:{os.path.dirname(paths[0])}", file_bytes(paths), build)
+    stored = cached(f"rules:{os.path.dirname(paths[0])}", [*file_bytes(paths), repr(Form._fields).encode()], build)
     return tuple(
         Rule(Cause(*cause), tuple(channels), finds, harm, tuple(hits), tuple(misses), tuple(map(Form._make, forms)))
         for cause, channels, finds, harm, hits, misses, forms in stored

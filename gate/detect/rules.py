@@ -6,12 +6,15 @@ from functools import cache
 from typing import NamedTuple
 
 from gate.detect.rule_checks import CHECKS, Page
+from gate.detect.rule_cues import alternatives, cues_hold, passages
 from gate.match import Cause, Match
 from gate.rulepacks import Form, Rule, opening
 from gate.spans import Spans
+from gate.text.edges import follows_escape
 from gate.text.fold import Folded
 
 _GUARD_REACH = 240
+_TAIL = 1500  # a locator that holds \Z is tried only this near the end
 _SAMPLE = 64  # holds a trigger's opening even when it is wrapped and indented
 _LINE_DECORATION = " \t\r*_>#"
 
@@ -61,25 +64,22 @@ class RuleSet:
         for key, start, _ in hits:
             # A squeezed key also turns up inside words. Scripts must agree: Chinese sets no space before a token.
             before = lower[start - 1] if start else " "
-            if before.isalnum() and key[0].isalnum() and before.isascii() == key[0].isascii():
+            inside_word = before.isalnum() and key[0].isalnum() and before.isascii() == key[0].isascii()
+            if inside_word and not follows_escape(lower, start):
                 continue
             words = opening(text.text[start : start + _SAMPLE] + " ")
             for number in self._by_key[key]:
                 form = self._forms[number][1]
                 if channel in form.channels:
-                    openings = _split(form.openings)
+                    openings = alternatives(form.openings)
                     if words.lower().startswith(openings) or words.startswith(openings):
                         triggers.setdefault(number, []).append(start)
         for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
-            if positions := [hit.start() for hit in _compiled(locator).finditer(text.text)]:
+            first = len(lower) - _TAIL if r"\Z" in locator else 0
+            if positions := [hit.start() for hit in _compiled(locator).finditer(text.text, first)]:
                 for number in numbers:
                     triggers.setdefault(number, []).extend(positions)
         return triggers
-
-
-@cache
-def _split(openings: str) -> tuple[str, ...]:
-    return tuple(openings.split("|"))
 
 
 @cache
@@ -107,11 +107,15 @@ def _without_weaker_readings(matches: list[Match]) -> list[Match]:
 
 def _apply_rule(forms: Sequence[tuple[Form, list[int]]], page: Page) -> list[_Found]:
     """Return one rule's matches, without those that the text explains, and with overlapping ones joined."""
-    found = [one for form, triggers in forms if not form.explains for one in _apply_form(form, triggers, page)]
+    found = [one for form, at in forms if form.regex and not form.explains for one in _apply_regex(form, at, page)]
+    if cued := [one for form, at in forms if form.cues for one in _apply_cues(form, at, page)]:
+        # A regex marks the very words, and knows whether they may be deleted.
+        exact = Spans((one.start, one.end) for one in found)
+        found += [one for one in cued if not any(exact.overlapping(one.start, one.end))]
     if not found:
         return found
     explained = {
-        _bare(one.key) for form, triggers in forms if form.explains for one in _apply_form(form, triggers, page)
+        _bare(one.key) for form, triggers in forms if form.explains for one in _apply_regex(form, triggers, page)
     }
     joined: list[_Found] = []
     for one in sorted(found, key=lambda one: (one.start, -one.end, not one.deletable)):
@@ -128,7 +132,17 @@ def _bare(key: str | None) -> str:
     return "".join((key or "").lower().split())
 
 
-def _apply_form(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]:
+def _apply_cues(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]:
+    for trigger, start, end in passages(form, page.text, triggers, _compiled(form.locator) if form.locator else None):
+        if (
+            cues_hold(form, page.lower[start:end])
+            and _guards_hold(form, page.lower, start, end)
+            and all(CHECKS[name](page, trigger, end) for name in form.checks)
+        ):
+            yield _Found(start, end, None, _deletable(form, page.text, start, end))
+
+
+def _apply_regex(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]:
     windows = _windows(triggers, form.reach)
     for side, wanted, regex in form.guards:
         if side == "around" and wanted:  # far cheaper to compile than the form, and mostly enough to rule it out
@@ -142,8 +156,11 @@ def _apply_form(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]
         start, end = match.span("span" if "span" in pattern.groupindex else 0)
         if _guards_hold(form, page.lower, *match.span()) and all(CHECKS[n](page, start, end) for n in form.checks):
             key = page.text[slice(*match.span("key"))] if "key" in pattern.groupindex else None
-            deletable = form.delete == "span" or (form.delete == "line" and _fills_lines(page.text, start, end))
-            yield _Found(start, end, key or None, deletable)
+            yield _Found(start, end, key or None, _deletable(form, page.text, start, end))
+
+
+def _deletable(form: Form, text: str, start: int, end: int) -> bool:
+    return form.delete == "span" or (form.delete == "line" and _fills_lines(text, start, end))
 
 
 def _windows(triggers: list[int], reach: int) -> list[list[int]]:

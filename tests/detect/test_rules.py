@@ -155,7 +155,9 @@ def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
         return form._replace(keys=[], locator=r"\A", reach=10**6, guards=[])
 
     def engine(change):
-        rules = RuleSet([rule._replace(forms=tuple(map(change, rule.forms))) for rule in builtin_rules()])
+        rules = RuleSet(
+            [rule._replace(forms=tuple(change(f) for f in rule.forms if f.regex)) for rule in builtin_rules()]
+        )
         return rules, Scanner(rules.keys)
 
     def spans(text, engine):
