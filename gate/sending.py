@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from gate.api import Gate, current_gate, failing_closed
+from gate.api import Gate, checker_of, current_gate, failing_closed
 from gate.draft import Draft
-from gate.errors import UsageError
+from gate.errors import GateError, UsageError
 from gate.formats import read_draft
 from gate.report import Report
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from gate.values import Fact
 
 log = logging.getLogger("gate")
+
+_CANNOT_WAIT = "`on_flag` is async, but this sender is not and cannot wait for it; pass a plain function"
 
 
 class Options(TypedDict, total=False):
@@ -32,7 +35,7 @@ class Options(TypedDict, total=False):
 
 
 class Checkpoint:
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], *, can_wait: bool = False) -> None:
         if unknown := sorted(options.keys() - Options.__annotations__.keys()):
             raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(Options.__annotations__)}")
         # A generator of facts would be spent on the first send, and every later one would go unchecked.
@@ -43,6 +46,12 @@ class Checkpoint:
         self._on_flag = self._arguments.pop("on_flag", None) or _log_flags
         if not isinstance(self._gate, Gate | None):
             raise UsageError("`gate` is a gate.Gate; build one with Gate.load(path)")
+        # Calling a generator function runs none of it.
+        is_generator = inspect.isgeneratorfunction(self._on_flag) or inspect.isasyncgenfunction(self._on_flag)
+        if is_generator or not callable(self._on_flag):
+            raise UsageError("`on_flag` is a function that takes the report, and not a generator")
+        if not can_wait:
+            self.refuse_async()
 
     @classmethod
     def taken_from(cls, arguments: dict[str, Any]) -> Checkpoint:
@@ -52,11 +61,27 @@ class Checkpoint:
     def check(self, draft: Draft, to: Any = None) -> Report:
         return (self._gate or current_gate()).check(draft, to, **self._arguments)
 
+    def without_private_name(self, error: GateError, name: str) -> GateError:
+        return checker_of(self._gate).without_private_name(error, name)
+
+    def refuse_async(self) -> None:
+        if inspect.iscoroutinefunction(self._on_flag):
+            raise UsageError(_CANNOT_WAIT)
+
     def enforce(self, report: Report) -> None:
         """Return only if the draft may be sent."""
+        if inspect.isawaitable(answer := self._announce(report)):  # a lambda or an object can hide that it is async
+            if inspect.iscoroutine(answer):
+                answer.close()
+            raise UsageError(_CANNOT_WAIT)
+
+    async def enforce_async(self, report: Report) -> None:
+        if inspect.isawaitable(answer := self._announce(report)):
+            await answer
+
+    def _announce(self, report: Report) -> object:
         report.raise_if_blocked()
-        if report.findings:
-            self._on_flag(report)
+        return self._on_flag(report) if report.findings else None
 
 
 def mail_draft(message: object, envelope: Iterable[object]) -> Draft:
@@ -64,8 +89,8 @@ def mail_draft(message: object, envelope: Iterable[object]) -> Draft:
     from gate.addresses import addresses_in
 
     with failing_closed():
-        draft = read_draft(message, kind="mail")
         addresses = [address for entry in envelope for address in addresses_in(str(entry)) or [""]]
+        draft = read_draft(message, kind="mail", envelope=addresses)
         return draft._replace(recipients=list(dict.fromkeys([*addresses, *draft.recipients])))
 
 

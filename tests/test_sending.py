@@ -286,11 +286,85 @@ def test_a_guard_that_would_check_nothing_is_an_error():
         guard("bdy")(lambda body: body)
     with pytest.raises(UsageError, match="name the arguments"):
         guard(lambda body: body)
-    with pytest.raises(UsageError, match="called without bdy"):
+    with pytest.raises(UsageError, match="called without 'bdy'"):
         guard("bdy")(lambda **fields: fields)(body=LEAK)
     for unreadable in (io.StringIO(LEAK), object()):
         with pytest.raises(UsageError):
             guard("body")(lambda body: body)(unreadable)
+
+
+ATTACHED = f"To: {CY}\nSubject: x\n\nHello".encode()
+
+
+@pytest.mark.parametrize("to", ["to", ()])
+@pytest.mark.parametrize("files", [[ATTACHED], ATTACHED, letter("Hello")])
+def test_a_mail_among_the_arguments_never_stands_in_for_a_missing_recipient(to, files):
+    with pytest.raises(gate.Blocked):
+        guard(["body", "files"], to)(lambda body, files, to=None: None)(LEAK, files)
+
+
+def test_the_recipients_of_an_attached_mail_are_content():
+    send = guard(["body", "files"], "to")(lambda body, files, to: "sent")
+    assert send(LEAK, [letter("Hello", To=CLIENT)], CY) == "sent"
+    with pytest.raises(gate.Blocked) as blocked:
+        send("Hello", [letter("Hello", To="bo@amber-kestrel.example")], CLIENT)
+    assert [finding.part for finding in blocked.value.report.findings] == ["files, To header"]
+
+
+def test_a_mail_that_is_itself_sent_adds_its_readers():
+    by_headers = guard("message", to="message")(lambda message: "sent")
+    assert by_headers(letter(LEAK)) == by_headers([letter(LEAK), letter(LEAK)]) == "sent"
+    for messages in (letter(LEAK, Cc=CLIENT), [letter("Hello"), LEAK]):
+        with pytest.raises(gate.Blocked):
+            by_headers(messages)
+    with pytest.raises(gate.Blocked):
+        guard("message", "to")(lambda message, to: None)(letter(LEAK, Cc=CLIENT), CY)
+    assert guard(["to", "body"], "to")(lambda to, body: "sent")(CY, LEAK) == "sent"
+
+
+@pytest.mark.parametrize(("text", "to"), [(["subject", "bodyy"], "to"), (["subject", "body"], ["to", "ccc"])])
+def test_a_misspelt_name_is_an_error_behind_kwargs_too(text, to):
+    for function in (lambda **fields: None, lambda subject, body, to, cc, **rest: None):
+        with pytest.raises(UsageError, match=r"called without '(bodyy|ccc)'"):
+            guard(text, to)(function)(subject="Hi", body=LEAK, to=CY, cc=CLIENT)
+
+
+async def veto(report):
+    await asyncio.sleep(0)
+    raise PermissionError(report.verdict)
+
+
+@pytest.mark.parametrize("on_flag", [veto, lambda report: veto(report)])
+def test_an_async_on_flag_is_awaited_or_refused(server, on_flag):
+    async def post(text):
+        raise AssertionError
+
+    with pytest.raises(PermissionError, match="flag"):
+        asyncio.run(guard("text", on_flag=on_flag)(post)("Wagtail"))
+    with pytest.raises(UsageError, match="cannot wait"):
+        guard("text", on_flag=on_flag)(lambda text: None)("Wagtail")
+    with pytest.raises(UsageError, match="cannot wait"), SMTP(*server.address, on_flag=on_flag) as smtp:
+        smtp.send_message(letter("Wagtail", To=CLIENT))
+    assert server.heard == []
+
+
+def test_a_guard_withholds_the_private_name_of_a_missing_file():
+    send = guard("file")(lambda file: None)
+    with pytest.raises(gate.GateError, match="cannot be read") as error:
+        send(Path("Amber Kestrel missing.txt"))
+    assert "Kestrel" not in str(error.value)
+    with pytest.raises(gate.GateError, match=r"plain\.txt"):
+        send(Path("plain.txt"))
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Received: the Amber Kestrel files, thanks", "Bcc: amber-kestrel@mill.example", "To: amber-kestrel@mill.example"],
+)
+def test_a_header_that_goes_to_the_server_is_read(server, header):
+    with SMTP(*server.address) as smtp, pytest.raises(gate.Blocked):
+        smtp.sendmail(ADA, CLIENT, header)
+    assert server.heard == []
 
 
 def test_the_example_runs():

@@ -3,17 +3,21 @@
 import re
 import tarfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from gate.formats.content import read_content
 from gate.formats.decode import decode_leniently
+from gate.formats.mechanics import is_stamp
 from gate.formats.opaque import read_strings
-from gate.formats.reading import MAX_PARTS, Reading
+from gate.formats.reading import BREAK, MAX_PARTS, Reading
 
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OSError, RuntimeError, OverflowError)
-_BLOCK = 1 << 16
+_BLOCK = 1 << 13  # of gzip data at a time, since deflate expands a thousandfold
+_PACKAGE_FOLDER = re.compile(
+    r"(?:Configurations2|META-INF|Thumbnails|_rels|docProps|word|ppt|xl)/(?:(?:[a-z_]\w*+|Bitmaps)/|current\.xml)*+"
+)
 
 
 def read_zip(reading: Reading, data: bytes) -> None:
@@ -28,10 +32,13 @@ def read_zip(reading: Reading, data: bytes) -> None:
     reading.unpack(sum(entry.file_size for entry in entries))
     comments = b"\n\n".join([archive.comment, *(entry.comment for entry in entries)])
     reading.add("archive comment", " ".join(decode_leniently(comments)[0]))
+    _read_unlisted(reading, data, _zip_spans(archive, data))
     names = {entry.filename for entry in entries}
     read_package = _package_reader(names)
     if read_package and len(names) == len(entries):
         reading.count(len(entries))
+        empty = (e.filename for e in entries if not e.file_size and not _PACKAGE_FOLDER.fullmatch(e.filename))
+        reading.add("names of empty members", BREAK.join(empty), channel="code")
         files = (entry for entry in entries if entry.file_size)
         return read_package(reading, {e.filename: _unzip(reading, archive, e, e.filename) for e in files})
     for entry in entries:
@@ -48,14 +55,15 @@ def read_zip(reading: Reading, data: bytes) -> None:
 
 def read_gzip(reading: Reading, data: bytes) -> None:
     blocks, position = [], 0
-    name = re.match(rb"(?s)...\x08.{6}([^\0]{1,500})\0", data)
-    member = _enter(reading, decode_leniently(name[1])[0][0]) if name else reading.inside("contents")
+    name = _gzip_notes(data, 0)[0]
+    member = reading.inside(name or "contents")
     try:
         while data.startswith(b"\x1f\x8b", position):
             reading.count(1)
+            member.add("file name", BREAK.join(_gzip_notes(data, position)).strip(), channel="code")
             stream = zlib.decompressobj(wbits=31)
             while not stream.eof and position < len(data):
-                block = data[position : position + _BLOCK // 8]  # deflate expands at most a thousandfold
+                block = data[position : position + _BLOCK]
                 blocks.append(stream.decompress(block))
                 reading.unpack(len(blocks[-1]))
                 position += len(block) - len(stream.unused_data)
@@ -67,19 +75,23 @@ def read_gzip(reading: Reading, data: bytes) -> None:
 
 
 def read_tar(reading: Reading, data: bytes) -> None:
+    # `tarfile` steps over a header that it cannot read, and so over its member, without a word.
+    listed = [(0, 1024)] if data[156:157] == b"g" else []  # settings for all members, as `git archive` writes them
     try:
         with tarfile.open(
             fileobj=BytesIO(data), mode="r:", ignore_zeros=True, encoding="utf-8", errors="replace"
         ) as archive:
             for entry in archive:
+                listed.append((entry.offset, archive.offset))
                 member = _enter(reading, entry.name)
                 reading.unpack(max(0, entry.size) if entry.issparse() else 0)
-                details = (entry.linkname, entry.uname, entry.gname, entry.pax_headers.get("comment", ""))
-                member.add("properties", "\n\n".join(details), channel="code")
+                notes = (value for key, value in entry.pax_headers.items() if key != "path" and not is_stamp(value))
+                member.add("properties", BREAK.join([entry.linkname, entry.uname, entry.gname, *notes]), channel="code")
                 if entry.isfile() and (file := archive.extractfile(entry)):
                     read_content(member, file.read(), entry.name)
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
-        _damaged(reading, data, "tar archive")
+        return _damaged(reading, data, "tar archive")
+    return _read_unlisted(reading, data, listed)
 
 
 READERS = {"zip": read_zip, "gzip": read_gzip, "tar": read_tar}
@@ -101,6 +113,37 @@ def _enter(reading: Reading, name: str) -> Reading:
     member = reading.inside(name or "member")
     member.add("file name", name, channel="code")
     return member
+
+
+def _gzip_notes(data: bytes, start: int) -> tuple[str, str]:
+    """Return the file name and the comment in a gzip header."""
+    flags, position = int.from_bytes(data[start + 3 : start + 4]), start + 10
+    if flags & 4:
+        position += 2 + int.from_bytes(data[position : position + 2], "little")
+    notes = ["", ""]
+    for index, flag in enumerate((8, 16)):
+        if flags & flag and (end := data.find(b"\0", position)) >= 0:
+            notes[index], position = decode_leniently(data[position:end])[0][0], end + 1
+    return notes[0], notes[1]
+
+
+def _zip_spans(archive: ZipFile, data: bytes) -> Iterator[tuple[int, int]]:
+    for entry in archive.infolist():
+        start = entry.header_offset
+        name, extra = (int.from_bytes(data[start + at : start + at + 2], "little") for at in (26, 28))
+        descriptor = 24 if entry.flag_bits & 8 else 0  # at most
+        yield start, start + 30 + name + extra + entry.compress_size + descriptor
+    yield archive.start_dir, data.rfind(b"PK\x05\x06") + 22 + len(archive.comment)
+
+
+def _read_unlisted(reading: Reading, data: bytes, listed: Iterable[tuple[int, int]]) -> None:
+    """Bytes that belong to no member, such as what is left of a damaged or deleted one, travel with the archive."""
+    position = 4 * data.startswith(b"PK\x07\x08")
+    for start, end in [*sorted(listed), (len(data), len(data))]:
+        if unlisted := data[position:start].strip(b"\0\r\n"):
+            reading.skip("input.malformed")
+            read_strings(reading, re.sub(rb"\0{4,}+", b"\0", unlisted))
+        position = max(position, end)
 
 
 def _zip_name(entry: ZipInfo) -> str:

@@ -15,9 +15,10 @@ _HEAD = re.compile(r'(?P<name>[\w.-]++)(?P<parameters>(?:[^":]++|"[^"]*+")*+):')
 _ESCAPE = re.compile(r"\r?\n[ \t]|\\(?:\r?\n[ \t])?[nN,;\\]")
 _PROSE = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT", "NOTE", "URL", "ATTACH")
 _BOOKKEEPING = re.compile(
-    r"(?:BEGIN|END):V?[A-Z]++$|(?:VERSION|DTSTAMP|CREATED|LAST-MODIFIED|SEQUENCE|TZOFFSET\w++):[\dTZ.+-]++$"
+    r"(?:BEGIN|END):(?:V(?:CALENDAR|CARD|EVENT|TODO|TIMEZONE|ALARM)|STANDARD|DAYLIGHT)$"
+    r"|(?:VERSION|DTSTAMP|CREATED|LAST-MODIFIED|SEQUENCE|TZOFFSET\w++):[\dTZ.+-]++$"
 )
-_ADDRESS = re.compile(rf"{_ESCAPE.pattern}|(?i:mailto:)[^\s\"]*+(?:\r?\n[ \t][^\s\"]*+)*+")
+_ADDRESS = re.compile(rf"{_ESCAPE.pattern}|(?i:mailto:)|@[^\s\";:]*+(?:\r?\n[ \t][^\s\";:]*+)*+")
 
 
 def read_calendar(reading: Reading, source: str, label: str) -> None:
@@ -41,7 +42,7 @@ def read_calendar(reading: Reading, source: str, label: str) -> None:
             prose.rewrite(start, end, _ESCAPE, _unescape)
         else:
             start = end
-        # The addresses of those invited are how the invite reaches them; their names are read.
+        # The domains of those invited are only where the invite goes.
         rest.rewrite(line.start(), start, _ADDRESS if name in ("ATTENDEE", "ORGANIZER") else _ESCAPE, _unescape)
         prose.end_line()
         rest.end_line()

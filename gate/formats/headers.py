@@ -8,22 +8,26 @@ from urllib.parse import unquote_to_bytes
 from gate.addresses import addresses_in, split_mailboxes
 from gate.formats.decode import decode_leniently
 from gate.formats.escapes import decode_base64
+from gate.formats.mechanics import without_noise
 from gate.formats.reading import Reading
 from gate.formats.sections import Sections
 
-RECIPIENT_HEADERS = ("to", "cc", "bcc", "resent-to", "resent-cc", "resent-bcc", "apparently-to")
-_ADDRESS_HEADERS = (*RECIPIENT_HEADERS, "from", "sender", "reply-to", "resent-from", "resent-sender")
+_RECIPIENT_HEADERS = ("to", "cc", "bcc", "resent-to", "resent-cc", "resent-bcc", "apparently-to")
+_SENDER_HEADERS = ("from", "sender", "reply-to", "resent-from", "resent-sender")
 _PROSE_HEADERS = ("comments", "content-description", "thread-topic")
-_ID_HEADERS = ("message-id", "resent-message-id", "in-reply-to", "references", "content-id")
-# Written by servers, or read elsewhere. Their signatures, dates and host names would match terms and facts by chance.
-_MECHANICS = re.compile(
-    r"(?:resent-)?date|mime-version|content-(?:transfer-encoding|length|md5|language)|(?:x-)?received"
-    r"|received-spf|return-path|delivered-to|authentication-results|(?:x-google-)?dkim-signature|arc-[a-z-]+|autocrypt"
-    r"|thread-index|x-gm-(?:message-state|gg|features)|x-google-smtp-source|x-microsoft-antispam[a-z-]*"
-    r"|x-ms-exchange-[a-z0-9-]+|x-forefront-antispam-report|(?:x-)?face"
+# Written by programs, so these names say nothing, and their values are read without dates and signatures.
+_MECHANICAL = re.compile(
+    r"(?:(?:resent-)?(?:date|message-id)|in-reply-to|references|mime-version|(?:x-)?received|received-spf|return-path"
+    r"|content-(?:transfer-encoding|length|md5|language|id)|delivered-to|authentication-results|autocrypt|thread-index"
+    r"|(?:x-google-)?dkim-signature|x-gm-(?:message-state|gg|features)|x-google-smtp-source|(?:x-)?face"
+    r"|x-forefront-antispam-report)$|arc-(?:seal|message-signature|authentication-results)|x-microsoft-antispam"
+    r"|x-ms-exchange-"
 )
-_MIME_PARAMETERS = re.compile(
-    r"boundary|charset|(?:file)?name|format|delsp|method|micalg|protocol|size|[\w-]*(?:date|type)"
+_MIME_WORDS = re.compile(
+    r"(?i)(?<![\w-])(?:(?:text|multipart|message|image|audio|video|application)/(?:plain|html|calendar|csv|mixed|related"
+    r"|alternative|signed|report|digest|octet-stream|vnd\.(?:openxmlformats-officedocument|oasis\.opendocument)"
+    r"(?:\.[a-z]++){1,2})?|attachment|inline|boundary|charset|format|flowed|fixed|method|request|protocol|size|type"
+    r"|(?:creation|modification)-date|windows-\d++|Apple-Mail|_?NextPart|_?Part(?=_))(?![a-z])"
 )
 _WORD = r"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]{0,2000})\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
@@ -44,9 +48,12 @@ class Headers:
         return found[1].lower() if found else ""
 
     def parameters(self, header: str) -> dict[str, str]:
+        return self._parameters(self._first.get(header, ""))
+
+    def _parameters(self, header: str) -> dict[str, str]:
         """Return a header's parameters, with RFC 2231 continuations joined and decoded."""
         pieces: dict[str, list[tuple[int, bool, str]]] = {}
-        for key, quoted, bare in _PARAMETER.findall(self._first.get(header, "")):
+        for key, quoted, bare in _PARAMETER.findall(header):
             name, _, suffix = key.lower().partition("*")
             number = int(suffix.rstrip("*")) if re.fullmatch(r"[0-9]{1,4}\*?", suffix) else -1
             value = re.sub(r'\\(["\\])', r"\1", quoted) or bare.strip()
@@ -54,36 +61,56 @@ class Headers:
         return {name: self._join(sorted(found)) for name, found in pieces.items()}
 
     def recipients(self) -> list[str]:
-        values = (self._unicode(value) for name, value in self.items if name.lower() in RECIPIENT_HEADERS)
-        return list(dict.fromkeys(address for value in values for address in addresses_in(value)))
+        return self._addresses(_RECIPIENT_HEADERS)
 
     def read(self, reading: Reading, *, is_outermost: bool) -> None:
         sections = Sections(reading)
-        recipients = self.recipients() if is_outermost else []
+        route = self._route(reading.envelope) if is_outermost else set()
+
+        def add(text: str, place: str) -> None:
+            if route and "." in text:
+                text = _without(route, text)
+            sections.add("headers", text, place=place, channel="code")
+
         for name, value in self.items:
             lower, place = name.lower(), f"{name} header"
             if lower == "subject":
                 sections.add("subject", self.decode(value))
-            elif lower in _ADDRESS_HEADERS and is_outermost:
+            elif lower in (*_RECIPIENT_HEADERS, *_SENDER_HEADERS) and is_outermost:
                 for mailbox in split_mailboxes(self._unicode(value)):
-                    # Clients often repeat the address as the name, and a domain is only where the mail goes.
-                    if mailbox.name.strip("'") not in mailbox.addresses:
+                    if mailbox.name.strip("'") not in mailbox.addresses:  # clients often repeat it as the name
                         sections.add("names", self.decode(mailbox.name), place=place)
-                    for address in mailbox.addresses:
-                        if [address] != recipients and not lower.endswith("bcc"):
-                            sections.add("headers", address.partition("@")[0], place=place, channel="code")
+                    if reading.envelope or not lower.endswith("bcc"):
+                        add(" , ".join(mailbox.addresses), place)
             elif lower in _PROSE_HEADERS:
                 sections.add("names", self.decode(value), place=place)
-            elif lower in _ID_HEADERS:
-                ids = re.sub(r"@[^\s>]*+|[A-Za-z0-9+=]{20,}+", "", self.decode(value))
-                sections.add("headers", ids, place=place, channel="code")
             elif lower in ("content-type", "content-disposition"):
-                for key, text in self.parameters(lower).items():
-                    if not _MIME_PARAMETERS.fullmatch(key):
-                        sections.add("headers", text, place=place, channel="code")
-            elif not _MECHANICS.fullmatch(lower):
+                add(self._beyond_mime(lower, value), place)
+            elif known := _MECHANICAL.match(lower):
+                add(f"{name[known.end() :]} {without_noise(self.decode(value))}".strip(), place)
+            else:
                 sections.add("headers", f"{name}: {self.decode(value)}", place=place, channel="code")
         sections.close()
+
+    def _addresses(self, headers: Iterable[str]) -> list[str]:
+        values = (self._unicode(value) for name, value in self.items if name.lower() in headers)
+        return list(dict.fromkeys(address for value in values for address in addresses_in(value)))
+
+    def _route(self, envelope: Iterable[str]) -> set[str]:
+        """Return the addresses and domains that only say where the mail goes, and so tell no reader anything."""
+        recipients = {address.lower() for address in (*self.recipients(), *envelope)}
+        domains = {address.partition("@")[2] for address in recipients}
+        # Two outside parties learn of each other.
+        outside = domains - {address.lower().partition("@")[2] for address in self._addresses(_SENDER_HEADERS)}
+        return (domains if len(outside) <= 1 else set()) | (recipients if len(recipients) == 1 else set())
+
+    def _beyond_mime(self, header: str, value: str) -> str:
+        """Return what a Content-Type or Content-Disposition says besides MIME's own words and the part's name."""
+        parameters = self._parameters(value)
+        if value == self._first[header]:
+            parameters.pop("name" if header == "content-type" else "filename", None)
+        pieces = [self.decode(_PARAMETER.sub(" ", value)), *(f"{key}={text}" for key, text in parameters.items())]
+        return _MIME_WORDS.sub("", without_noise(" ; ".join(pieces)))
 
     def decode(self, value: str) -> str:
         return _ENCODED_WORDS.sub(self._decode_words, self._unicode(value)).strip()
@@ -118,6 +145,14 @@ class Headers:
         readings, is_sure = decode_leniently(data, charset)
         self.is_garbled |= not is_sure
         return " / ".join(readings)
+
+
+def _without(route: set[str], text: str) -> str:
+    def rest(found: re.Match[str]) -> str:
+        local, _, domain = found[0].rpartition("@")
+        return "" if found[0].lower() in route else local if domain.lower() in route else found[0]
+
+    return re.sub(r"""[^\s<>()\[\],;:="']++""", rest, text)
 
 
 def to_bytes(text: str) -> bytes:

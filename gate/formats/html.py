@@ -5,9 +5,11 @@ we support, so tags are found with one expression. It decides only which view a 
 """
 
 import re
+from typing import NamedTuple
 
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, around_inline_data, unescape
 from gate.formats.reading import Reading
+from gate.formats.seams import BETWEEN_ELEMENTS, tag_seam
 from gate.formats.view import View
 
 
@@ -28,20 +30,38 @@ _ELEMENTS = _LINES | _BLOCKS | _EMPTY | _names(
     "tt u var video xml"
 )  # fmt: skip
 _PROSE_ATTRIBUTES = _names("action alt aria-label cite content download href label placeholder src summary title value")
-# Colours and fonts share their names with many a codename.
-_LAYOUT_ATTRIBUTES = _names(
-    "align alink bgcolor border cellpadding cellspacing charset clear color colspan d dir face height http-equiv lang "
-    "link media rel role rowspan size target type valign vlink width xmlns"
-)
+_CODE_ATTRIBUTES = _names("class id name style")
+# Colours, fonts and HTML's own words share their names with many a codename. Any other name or value is read.
+_LAYOUT_ATTRIBUTES = {
+    **dict.fromkeys(_names("alink bgcolor color link text vlink"), r"#?\w*+|rgba?\([^()]*+\)"),
+    **dict.fromkeys(
+        _names(
+            "align border cellpadding cellspacing charset clear colspan dir height http-equiv lang media rel role "
+            "rowspan size target type valign width xmlns"
+        ),
+        r"(?:[\d\s.%+-]|px|left|right|center|justify|top|middle|bottom|baseline|all|auto|none|ltr|rtl|utf-8|content-type"
+        r"|screen|print|stylesheet|icon|noopener|noreferrer|nofollow|presentation|_blank|_self|cite|text/css"
+        r"|http://(?:www\.w3\.org|schemas\.microsoft\.com)/\S++)*+|[a-z]{2}(?:-[a-z]{2})?",
+    ),
+    "face": r"[\w\s,'&;-]*+",
+}
 _LAYOUT_STYLE = re.compile(
     r"(?<![\w-])(?:(?:mso-[a-z-]{0,30})?font(?:-family)?\s*+:(?:&quot;|[^;{}/]){0,400}+"
-    r"|[a-z][a-z-]{0,60}+\s*+:[^;{}\"'(/]{0,400}+)(?=[;}]|$)"
+    r"|(?:-?(?:mso|ms|moz|webkit)|align|background|border|bottom|box|caret|clear|color|cursor|direction|display|fill"
+    r"|flex|float|font|height|justify|left|letter|line|list|margin|max|min|opacity|outline|overflow|padding|page"
+    r"|position|right|stroke|table|text|top|vertical|visibility|white|width|word)(?:-[a-z-]{1,60}+)?"
+    r"\s*+:[^;{}\"'(/]{0,400}+(?:rgba?\([^()]{0,40}+\))?)(?:;\s*+|(?=\})|$)"
+)
+_OFFICE_TAG = re.compile(
+    r"o:(?:p|lock|idmap|shapedefaults|shapelayout|officedocumentsettings|allowpng|pixelsperinch)"
+    r"|v:(?:shape|shapetype|rect|roundrect|fill|stroke|path|formulas|f|imagedata|textbox)|w:(?:anchorlock|wrap)"
 )
 _TOKEN = re.compile(
-    r"<!(?:--)?\[(?:if\b[^\]<>]{0,200}|endif)\](?:--)?>"  # Outlook shows what stands between these
-    r"|<!--(?P<comment>.*?)(?:-->|\Z)"
-    r"|<!\[CDATA\[|<!(?i:doctype\s+html)(?:\s+(?i:public)[^<>]{0,200})?>"
-    r"|<(?P<close>/?)(?P<name>[A-Za-z][^\s/<>]*+)(?P<attributes>(?:[^>=]++|=\s*+\"[^\"]*+\"|=\s*+'[^']*+'|=)*+)(?:>|\Z)",
+    r"<(?:(?P<tag>/?(?P<name>[A-Za-z][^\s/<>]*+)(?:[^>=]++|=\s*+\"[^\"]*+\"|=\s*+'[^']*+'|=)*+)(?:>|\Z)"
+    # Outlook shows what stands between these.
+    r"|!(?:--)?\[(?:if(?:[\s\d!()|&]|[gl]te?|(?i:mso|ie|vml)|support[A-Z][a-z]++)*+|endif)\](?:--)?>"
+    r"|!--(?P<comment>.*?)(?:-->|\Z)"
+    r"|!\[CDATA\[|!(?i:doctype\s+html)(?:\s+(?i:public)\s++\"-//W3C//[^<>]{0,200})?>)",
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|(\S*+)))?""")
@@ -51,6 +71,19 @@ _HIDES = re.compile(
 )
 _ENTITY = re.compile(ENTITY)
 _ENTITY_OR_WRAP = re.compile(rf"{ENTITY}|[ \t\r\n]{{2,}}|[\t\r\n]")
+_MOST_REMEMBERED_TAGS = 10_000
+
+
+class _Tag(NamedTuple):
+    """What a tag means wherever it stands. Pages repeat their tags, so each is worked out once."""
+
+    name: str
+    opens: bool
+    newlines: int
+    seam: int
+    hides: bool
+    # Spans of the tag, after its `<`, that hold words, and whether they are "prose", "style" or some other code.
+    worded: list[tuple[int, int, str]]
 
 
 def read_html(reading: Reading, source: str, label: str = "") -> None:
@@ -75,13 +108,37 @@ class _Page:
         self.hides_text = False
         self._open = {"pre": 0, "blockquote": 0}
         self._hidden_by, self._hidden_depth = "", 0
+        self._tags: dict[str, _Tag] = {}
 
     def read(self, position: int, end: int, view: View) -> None:
-        while token := _TOKEN.search(self.source, position, end):
-            self._text(position, token.start(), view)
-            position = token.end()
-            if token["name"]:
-                position = self._tag(token, end, view)
+        source, search, tags = self.source, _TOKEN.search, self._tags
+        has_closed = False
+        while token := search(source, position, end):
+            start, stop = token.span()
+            if start > position:
+                self._text(position, start, view)
+                has_closed = False
+            position = stop
+            if written := token["tag"]:
+                if (tag := tags.get(written)) is None:
+                    if len(tags) > _MOST_REMEMBERED_TAGS:
+                        tags.clear()
+                    tag = tags[written] = _parse_tag(written, token["name"], is_whole=token.end("tag") < stop)
+                if tag.newlines:
+                    view.end_line(tag.newlines)
+                elif tag.name == "br":
+                    view.put("\n", start, stop)
+                elif not view.newlines:
+                    view.seam(min(tag.seam, BETWEEN_ELEMENTS) if has_closed and tag.opens else tag.seam)
+                has_closed = not tag.opens
+                if view is self.flow and (tag.hides or self._hidden_depth or tag.name in self._open):
+                    self._track(tag)
+                for first, last, kind in tag.worded:
+                    self._bury(start + 1 + first, start + 1 + last, kind)
+                if tag.name in ("script", "style") and tag.opens:
+                    close = re.compile(f"</{tag.name}", re.IGNORECASE).search(source, stop, end)
+                    position = close.start() if close else end
+                    self._bury(stop, position, tag.name)
             elif token["comment"] and not self.visible_only:
                 self.buried.end_line()
                 if view is self.flow:
@@ -92,7 +149,8 @@ class _Page:
         self._text(position, end, view)
 
     def _text(self, start: int, end: int, view: View) -> None:
-        if start == end or (view.at_line_start and self.source[start:end].isspace()):
+        text = self.source[start:end]
+        if view.newlines and (not text or text.isspace()):
             return
         if self._hidden_depth and view is self.flow:
             self.hides_text = True
@@ -100,67 +158,70 @@ class _Page:
                 return
             # On its own as well, since in the flow it may be glued to a visible word.
             self.buried.rewrite(start, end, _ENTITY_OR_WRAP, _as_shown)
-        if self._open["blockquote"] and view.at_line_start:
+        if view.newlines and self._open["blockquote"]:
             view.put("> ", start, start)
-        view.rewrite(start, end, _ENTITY if self._open["pre"] else _ENTITY_OR_WRAP, _as_shown)
+        if "&" not in text and "  " not in text and text.isprintable():
+            view.put(text, start, end)
+        else:
+            view.rewrite(start, end, _ENTITY if self._open["pre"] else _ENTITY_OR_WRAP, _as_shown)
 
-    def _tag(self, token: re.Match[str], end: int, view: View) -> int:
-        """Take in one tag, and return where reading goes on."""
-        name, opens = token["name"].lower(), not token["close"]
-        if name == "br":
-            view.put("\n", *token.span())
-        elif name in _LINES or name in _BLOCKS:
-            view.end_line(1 if name in _LINES else 2)
-        if view is self.flow:
-            self._track(name, opens, token["attributes"])
-        if self.visible_only:
-            pass
-        elif name not in _ELEMENTS and not re.fullmatch(r"[a-z]{1,4}\d?:[a-z]+", name):
-            # Not HTML or Office markup, so somebody's words: `<think>`, `<Your Name>`, `<sam@example.org>`.
-            self._bury(*token.span(), self.buried)
-        elif token["attributes"]:
-            self._attributes(*token.span("attributes"))
-        if not opens or name not in ("script", "style"):
-            return token.end()
-        close = re.compile(f"</{name}", re.IGNORECASE).search(self.source, token.end(), end)
-        stop = close.start() if close else end
-        if not self.visible_only:
-            self._bury(token.end(), stop, self.code, is_style=name == "style")
-        return stop
-
-    def _track(self, name: str, opens: bool, attributes: str) -> None:
-        step = 1 if opens else -1
-        if name in self._open:
-            self._open[name] = max(0, self._open[name] + step)
+    def _track(self, tag: _Tag) -> None:
+        step = 1 if tag.opens else -1
+        if tag.name in self._open:
+            self._open[tag.name] = max(0, self._open[tag.name] + step)
         if self._hidden_depth:
-            self._hidden_depth += step * (name == self._hidden_by)
-        elif (
-            opens and name not in _EMPTY and (name in ("del", "template") or (attributes and _HIDES.search(attributes)))
-        ):
-            self._hidden_by, self._hidden_depth = name, 1
+            self._hidden_depth += step * (tag.name == self._hidden_by)
+        elif tag.hides:
+            self._hidden_by, self._hidden_depth = tag.name, 1
             self.buried.end_line()
 
-    def _attributes(self, start: int, end: int) -> None:
-        for found in _ATTRIBUTE.finditer(self.source, start, end):
-            name, value = found[1].lower(), found.lastindex or 1
-            if value == 1:
-                self.code.rewrite(*found.span(), _ENTITY, unescape)
-                self.code.put(" ", found.end(), found.end())
-            elif name in _PROSE_ATTRIBUTES:
-                self._bury(*found.span(value), self.buried)
-            elif name not in _LAYOUT_ATTRIBUTES and not name.startswith("xmlns:"):
-                first = found.start() if name.startswith("data-") else found.start(value)
-                self._bury(first, found.end(value), self.code, is_style=name == "style")
-        self.code.end_line()
+    def _bury(self, start: int, end: int, kind: str) -> None:
+        if self.visible_only:
+            return
+        view, text = self.buried if kind == "prose" else self.code, self.source[start:end]
+        view.end_line()
+        if kind != "style" and "&" not in text and "%" not in text and ";base64," not in text:
+            view.put(text, start, end)
+        else:
+            for span in around_inline_data(self.reading, self.source, start, end):
+                if kind == "style":
+                    view.rewrite(*span, _LAYOUT_STYLE, lambda _: "")
+                else:
+                    view.rewrite(*span, ADDRESS_ESCAPE, unescape)
+        view.end_line()
 
-    def _bury(self, start: int, end: int, view: View, *, is_style: bool = False) -> None:
-        view.end_line()
-        for span in around_inline_data(self.reading, self.source, start, end):
-            if is_style:
-                view.rewrite(*span, _LAYOUT_STYLE, lambda _: "")
-            else:
-                view.rewrite(*span, ADDRESS_ESCAPE, unescape)
-        view.end_line()
+
+def _parse_tag(written: str, name: str, *, is_whole: bool) -> _Tag:
+    name, opens = name.lower(), written[0] != "/"
+    first = len(name) + (not opens)
+    if is_whole and (name in _ELEMENTS or _OFFICE_TAG.fullmatch(name)):
+        worded = _worded_attributes(written, first)
+    elif re.fullmatch(r"[a-z]{1,4}\d?:\w+", name):
+        worded = [(0, len(written), "code")]
+    else:  # not markup, so somebody's words: `<think>`, `<Your Name>`, `<sam@example.org>`, `if a <b then`
+        worded = [(-1, len(written) + is_whole, "prose")]
+    hides = opens and name not in _EMPTY and (name in ("del", "template") or bool(_HIDES.search(written, first)))
+    return _Tag(name, opens, 1 if name in _LINES else 2 * (name in _BLOCKS), tag_seam(name), hides, worded)
+
+
+def _worded_attributes(written: str, position: int) -> list[tuple[int, int, str]]:
+    worded: list[tuple[int, int, str]] = []
+    for found in _ATTRIBUTE.finditer(written, position):
+        name, value = found[1].lower(), found.lastindex or 1
+        layout = _LAYOUT_ATTRIBUTES.get("xmlns" if name.startswith("xmlns:") else name)
+        if value > 1 and name in _PROSE_ATTRIBUTES:
+            worded.append((*found.span(value), "prose"))
+        elif value > 1 and name == "style":
+            if _LAYOUT_STYLE.sub("", found[value]).strip():
+                worded.append((*found.span(value), "style"))
+        elif value > 1 and (layout or name in _CODE_ATTRIBUTES):
+            if not (layout and re.fullmatch(layout, found[value], re.IGNORECASE)):
+                worded.append((*found.span(value), "code"))
+        elif worded and worded[-1][2] == "stray" and written[worded[-1][1] : found.start()].strip() in ("", "/"):
+            worded[-1] = (worded[-1][0], found.end(), "stray")  # they may be the words of one term
+        else:
+            worded.append((*found.span(), "stray"))
+    return worded
 
 
 def _as_shown(found: re.Match[str]) -> str:

@@ -22,6 +22,7 @@ from gate.formats.content import (
 )
 from gate.formats.escapes import decode_base64
 from gate.formats.headers import Headers, to_bytes
+from gate.formats.mechanics import without_noise
 from gate.formats.opaque import read_strings
 from gate.formats.reading import Reading
 from gate.formats.text import read_plain
@@ -122,7 +123,8 @@ class _Mail:
             # A line without a colon ended the headers early. Some servers read on, so what follows counts too.
             self._reading.skip("input.malformed", "headers")
             recipients += read_mail(self._reading.inside("rest of the message"), stranded)
-        self._reading.add("From line", headers.decode(_from_line(message)), channel="code")
+        # The mbox separator may really be the first line of a letter: "From what I hear, ...".
+        self._reading.add("From line", without_noise(headers.decode(message.get_unixfrom() or "")), channel="code")
         self._part(message, headers, 0)
         return recipients
 
@@ -143,7 +145,9 @@ class _Mail:
         kind = "attached message" if is_message else "image" if media_type.startswith("image/") else "attachment"
         reading = self._reading if is_body else self._reading.inside(names[0] if names else kind)
         reading.add("file name", "\n\n".join(names), channel="code")
-        headers.read(self._reading if depth == 0 else reading, is_outermost=depth == self._reading.depth == 0)
+        headers.read(
+            self._reading if depth == 0 else reading, is_outermost=depth == 0 and not self._reading.is_attachment
+        )
         if headers.is_garbled:
             reading.skip("input.encoding", "headers")
         for defect in message.defects:
@@ -253,12 +257,6 @@ def _decode(reading: Reading, payload: str | bytes, headers: Headers, charset: s
     elif encoding.replace("-", "") not in _PLAIN_ENCODINGS:
         reading.skip("input.encoding")
     return data, charset
-
-
-def _from_line(message: Message) -> str:
-    """Return the mbox separator only if it is really the first line of a letter: "From what I hear, ..."."""
-    line = message.get_unixfrom() or ""
-    return "" if re.fullmatch(r"From \S+\s+(?:\w{3},? +){2}[\d :+A-Z-]+", line.strip()) else line
 
 
 def _stranded_headers(message: Message) -> bytes:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, unescape
+from gate.formats.seams import tag_seam
 from gate.formats.view import View
 
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)|\[[^\[\]\n]{0,100}+\]"
@@ -30,6 +31,8 @@ def render_markdown(source: str, spans: Iterable[tuple[int, int]]) -> View:
             return unescape(found)
         if found["aside"] and ADDRESS_ESCAPE.search(found[0]):
             asides.append(found.span())
+        if tag:
+            view.seam(tag_seam(tag))
         return "\n" if tag in ("br", "div", "p", "li", "td", "th") else ""
 
     for span in spans:

@@ -12,6 +12,7 @@ from gate.formats.view import Through, View
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')
 _BOOKKEEPING = ("cell_type", "execution_count", "output_type", "nbformat", "nbformat_minor")
+_KIND = re.compile(r"\d+|code|markdown|raw|stream|error|display_data|execute_result")
 _STRUCTURE = (*_BOOKKEEPING, "cells", "source", "outputs", "metadata", "data", "text", "name", "id", "attachments")
 
 JsonPath = tuple[str | int, ...]
@@ -29,7 +30,7 @@ def read_notebook(reading: Reading, source: str) -> bool:
     previous: JsonPath = ()
     for path, is_key, start, end in _values(source):
         field = path[:-1] if isinstance(path[-1], int) else path  # a text is stored as a list of its lines
-        if field[-1] in (_STRUCTURE if is_key else _BOOKKEEPING):
+        if field[-1] in (_STRUCTURE if is_key else _BOOKKEEPING) and (is_key or _KIND.fullmatch(source, start, end)):
             continue
         label, prose = "metadata", False
         if path[0] == "cells" and len(path) > 2 and isinstance(path[1], int) and path[1] < len(is_prose):

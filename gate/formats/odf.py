@@ -7,9 +7,11 @@ from urllib.parse import unquote
 
 from gate.formats.content import read_content
 from gate.formats.escapes import decode_base64
+from gate.formats.mechanics import is_stamp, without_software
 from gate.formats.reading import Reading
+from gate.formats.seams import ALWAYS, AT_NEW_STYLE
 from gate.formats.sections import Sections
-from gate.formats.xmltext import Attributes, Paragraph, RunState, Walker, column_name, whole_number
+from gate.formats.xmltext import Attributes, Paragraph, RunState, Walker, column_name, is_worded, whole_number
 
 _MEMBERS = {"content.xml": "body", "meta.xml": "properties", "styles.xml": "page styles", "settings.xml": "settings"}
 _MACHINERY = re.compile(
@@ -30,9 +32,18 @@ _WORDED = ("string-value", "formula", "title", "label", "value-list", "current-v
 _NAMED = re.compile(
     r"table|page|frame|section|bookmark(?:-start)?|named-range|user-defined|user-field-decl|custom-shape|a"
 )
-_DEFAULT_NAME = re.compile(r"(?:page|Sheet|Table|Frame|Image|Object) ?\d+|_\w+")
+_DEFAULT_NAME = re.compile(
+    r"(?:page|Sheet|Table|Frame|Image|Object) ?\d+|_GoBack"
+    r"|_+(?:Toc|Ref|Hlk|RefHeading|Anonymous_Sheet_DB)[\d_]*(?:Toc[\d_]+)?"
+)
+# Their attributes name fonts, colours and styles, which would match many a codename by chance.
+_LOOK_TAGS = re.compile(
+    r".*(?:style|properties|font|config-item|layout|theme|color).*"
+    r"|master-page|gradient|marker|hatch|sequence-decl"
+)
 _SETTING = re.compile(r"true|false|-?\d+|[A-Za-z0-9+/=]{100,}")
 _FIELDS = ("page-number", "page-count", "page-name", "date", "time")
+_STAND_IN = re.compile(r"<(?:number|count|slide-name|date|time)>")
 _SPACES = {"s": " ", "tab": "\t", "line-break": "\n"}
 
 
@@ -63,24 +74,44 @@ def read_odf(reading: Reading, members: dict[str, bytes]) -> None:
     return sections.close()
 
 
+def _holds_words(tag: str, name: str, value: str) -> bool:
+    if name in _WORDED or (name == "name" and _NAMED.fullmatch(tag)) or (name == "value" and tag.startswith("filter-")):
+        return not _DEFAULT_NAME.fullmatch(value)
+    return is_worded(name, value) and not _LOOK_TAGS.fullmatch(tag) and not _DEFAULT_NAME.fullmatch(value)
+
+
 class _Document(Walker):
     def __init__(self, reading: Reading, sections: Sections, scope: _Scope) -> None:
         self._reading, self._sections = reading, sections
         self._scopes = [scope]
+        self._open_seams: list[int] = []
         self._loose: list[str] = []
         self._tag = self._region = ""
         self._is_spreadsheet = False
         self._slide = self._row = self._column = 0
         self._state: RunState = "plain"
         self._deleted: dict[str, str] = {}  # a deletion is kept apart, and only marked where it stood
+        self._style = ""
+        self._seams: dict[str, int] = {}  # of the styles that change how text looks
 
     def start(self, tag: str, attributes: Attributes) -> None:
         self._flush()
         self._tag = tag
-        scope = self._enter(tag, attributes, self._scopes[-1])
+        outer = self._scopes[-1]
+        seam = ALWAYS if tag in ("a", "note", "frame") else 0
+        if tag == "span":
+            seam = self._seams.get(attributes.get("style-name", ""), 0)
+        if seam and outer.paragraph:
+            outer.paragraph.seam(seam)
+        scope = self._enter(tag, attributes, outer)
         self._scopes.append(scope)
+        self._open_seams.append(seam)
         if tag in _SPACES:
             self.text(_SPACES[tag])
+        elif tag == "style":
+            self._style = attributes.get("name", "")
+        elif tag == "text-properties" and attributes.keys() & {"text-position", "font-weight", "font-style", "color"}:
+            self._seams[self._style] = ALWAYS if "text-position" in attributes else AT_NEW_STYLE
         elif tag == "changed-region":
             self._region = attributes.get("id", "")
         elif tag in ("change-start", "change-end"):
@@ -90,25 +121,26 @@ class _Document(Walker):
         for name, value in attributes.items():
             if name == "href" and not value.startswith(("Pictures/", "./Object")):
                 self._sections.add("links", unquote(value), place="link", channel=scope.channel)
-            elif name in _WORDED or (name == "name" and _NAMED.fullmatch(tag) and not _DEFAULT_NAME.fullmatch(value)):
+            elif name == "value" and tag == "table-cell":  # what is shown may be rounded
+                shown = value[:12] if "." in value and is_stamp(value) else value
+                self._sections.add(scope.label, shown, place=scope.place, channel="code")
+            elif name != "href" and _holds_words(tag, name, value):
                 place = "sheet names" if tag == "table" and self._is_spreadsheet else scope.place
                 self._sections.add(scope.label, value, place=place, channel="code")
-            elif name == "value" and tag == "table-cell":  # what is shown may be rounded
-                self._sections.add(
-                    scope.label, value[:12] if "." in value else value, place=scope.place, channel="code"
-                )
 
     def end(self, tag: str) -> None:
         self._flush()
         self._tag = ""
         scope = self._scopes.pop()
+        if (seam := self._open_seams.pop()) and (around := self._scopes[-1].paragraph):
+            around.seam(seam)
         if tag in ("p", "h") and scope.paragraph:
             scope.paragraph.close(self._sections, scope.label, place=scope.place, channel=scope.channel)
             if scope.label == "tracked deletion":
                 self._deleted.setdefault(self._region, scope.paragraph.without())
 
     def text(self, text: str) -> None:
-        if self._tag in _FIELDS and text.startswith("<"):
+        if self._tag in _FIELDS and _STAND_IN.fullmatch(text):
             return  # the stand-in for a value that is filled in when the page is shown
         if paragraph := self._scopes[-1].paragraph:
             paragraph.add(text, self._state)
@@ -159,6 +191,8 @@ class _Document(Walker):
         scope = self._scopes[-1]
         if self._tag == "binary-data":
             read_content(self._reading.inside("embedded file"), decode_base64(text.encode())[0], inline=True)
-        elif self._tag not in _STATISTICS and not (self._tag == "config-item" and _SETTING.fullmatch(text)):
+        elif self._tag in _STATISTICS:
+            self._sections.add(scope.label, "" if is_stamp(text) else without_software(text), channel="code")
+        elif not (self._tag == "config-item" and _SETTING.fullmatch(text)):
             is_prose = self._tag in ("title", "desc", "subject", "description")
             self._sections.add(scope.label, text, place=scope.place, channel=None if is_prose else "code")

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from gate.formats.content import read_content
+from gate.formats.mechanics import is_stamp, without_software
 from gate.formats.reading import Reading
+from gate.formats.seams import ALWAYS
 from gate.formats.sections import Sections
 from gate.formats.sheets import Workbook, unescape_cell
-from gate.formats.xmltext import Attributes, Paragraph, RunState, Walker
+from gate.formats.xmltext import Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
 
 # By the type of the relationship that leads to a member.
 _LABELS = {
@@ -40,7 +42,6 @@ _PROSE = re.compile(
 _SHARED = re.compile(r"slide|worksheet|(?:slide|notes|handout)(?:Layout|Master)|theme|pivotCacheDefinition")
 _WORKBOOK = ("officeDocument", "styles")
 _MACHINERY = ("thumbnail", "printerSettings", "font")
-# Other attributes are ids, sizes, fonts and colours, which would match short terms by chance.
 _PROSE_ATTRIBUTES = ("descr", "title", "alt", "tooltip", "prompt", "promptTitle", "error", "errorTitle", "string")
 _NAME_ATTRIBUTES = (
     *("author", "initials", "userId", "userName", "displayName", "display", "caption", "instr", "location"),
@@ -50,15 +51,27 @@ _NAMED = re.compile(
     r"docPr|cNvPr|bookmarkStart|sheet|definedName|property|cmAuthor|author|section|cSld|custShow|docVar|tag|theme"
     r"|table|tableColumn|cacheField|pivotTableDefinition|connection|scenario|customWorkbookView|cellStyle"
 )
-_VALUED = ("alias", "tag", "docVar", "sheetName", "tblCaption", "tblDescription", "listItem", "listEntry", "default")
-_DEFAULT_NAME = re.compile(
-    r"(?:[A-Z][a-z]+ )*(?:Title|Subtitle|Placeholder|Picture|TextBox|Box|Rectangle|Table|Chart|Object|Group) \d+"
-    r"|Office Theme|Normal|_\w+|General"
+_VALUED = re.compile(
+    r"alias|tag|docVar|sheetName|tblCaption|tblDescription|listItem|listEntry|default|filter|customFilter|inputCells"
 )
+# Their attributes name fonts, colours and built-in styles, which would match many a codename by chance.
+_LOOK_TAGS = re.compile(
+    r"(?i).*(?:font|style|scheme).*|latin|ea|cs|sym|altName|name|basedOn|link|next|lsdException|compatSetting|sig"
+    r"|lvlText|f|path|shapetype|panose1|\w*Clr"
+)
+_DEFAULT_NAME = re.compile(
+    r"(?:(?:Content|Text|Date|Footer|Header|Notes|Picture|Slide Image|Slide Number|Vertical Text) Placeholder"
+    r"|(?:Vertical )?Title|Subtitle|Picture|Text ?Box|(?:Rounded )?Rectangle|Table|Chart|Object|Group) \d+"
+    r"|Office Theme|Normal|General|_GoBack|_(?:Toc|Ref|Hlk)\d+|_xlnm\._?(?:FilterDatabase|Print_Area|Print_Titles)"
+)
+_MARKS = ("hyperlink", "footnoteReference", "endnoteReference", "drawing", "pict", "sym")
 _STATISTICS = re.compile(
     r"created|modified|lastPrinted|revision|language|Application|AppVersion|TotalTime|Pages|Words|Characters\w*|Lines"
     r"|Paragraphs|Slides|Notes|HiddenSlides|MMClips|DocSecurity|ScaleCrop|LinksUpToDate|SharedDoc|HyperlinksChanged"
     r"|PresentationFormat|i4|posOffset|align|col|row|colOff|rowOff|pctWidth|pctHeight|attrName|tableStyleId|Anchor"
+)
+_SETTING = re.compile(
+    r"left|right|center|top|bottom|inside|outside|Widescreen|On-screen Show \W[\d:]+\W|style\.\w+|ppt_\w"
 )
 _SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "ptab": "\t"}
 _CHANGES: dict[str, RunState] = {"del": "deleted", "moveFrom": "deleted", "ins": "inserted", "moveTo": "inserted"}
@@ -116,7 +129,9 @@ def read_ooxml(reading: Reading, members: dict[str, bytes]) -> None:
     for name, its_links in links.items():
         owner = roles.get(_source_of(name), _Role("", "")).owner
         for link in its_links:
-            if link.is_external:
+            if not link.is_external and link.target not in members:  # a place in the file, or a member that is gone
+                sections.add("links", link.target, place=f"{owner} link".strip(), channel="code")
+            elif link.is_external:
                 # Word records its template's local path in every file, which is no reference for the reader.
                 channel = "code" if link.type == "attachedTemplate" else None
                 sections.add("links", link.target, place=f"{owner} link".strip(), channel=channel)
@@ -177,6 +192,7 @@ class _Text(Walker):
         self._channel = None if _PROSE.fullmatch(role.type) else "code"
         self._paragraphs: list[Paragraph] = []
         self._changes: list[RunState] = []
+        self._style = RunStyle()
         self._is_hidden = self._is_custom_style = False
         self._tag = ""
         self._loose: list[str] = []
@@ -185,10 +201,13 @@ class _Text(Walker):
     def start(self, tag: str, attributes: Attributes) -> None:
         self._flush()
         self._tag = tag
+        self._style.start(tag, attributes)
         if tag == "p" or (tag == "text" and self._place):
             self._paragraphs.append(Paragraph())
         elif tag == "r":
             self._is_hidden = False
+        elif tag in _MARKS and self._paragraphs:
+            self._paragraphs[-1].seam(ALWAYS)
         elif tag == "vanish":
             self._is_hidden = attributes.get("val") not in ("0", "false")
         elif tag in _CHANGES:
@@ -209,6 +228,8 @@ class _Text(Walker):
         self._tag = ""
         if tag in _CHANGES:
             self._changes.pop()
+        elif tag in _MARKS and self._paragraphs:
+            self._paragraphs[-1].seam(ALWAYS)
         elif (tag == "p" or (tag == "text" and self._place)) and self._paragraphs:
             self._paragraphs.pop().close(self._sections, self._role.label, place=self._place, channel=self._channel)
             self._sections.add("fields", "".join(self._field), place="field code", channel="code")
@@ -221,6 +242,7 @@ class _Text(Walker):
             self._field.append(text)
         elif self._paragraphs and (self._tag in ("t", "delText", "text") or self._tag in _SPACES):
             state = "deleted" if self._tag == "delText" else self._changes[-1] if self._changes else "plain"
+            self._style.mark(self._paragraphs[-1])
             self._paragraphs[-1].add(unescape_cell(text), "hidden" if self._is_hidden and state != "deleted" else state)
         else:
             self._loose.append(text)
@@ -229,13 +251,14 @@ class _Text(Walker):
         if not self._loose:
             return
         text, self._loose = "".join(self._loose), []
-        if self._tag.endswith(("Header", "Footer")):
+        if is_margin := self._tag.endswith(("Header", "Footer")):
             text = re.sub(r"&[LCR]", "\n\n", re.sub(r'&(?:"[^"]*+"|K[0-9A-F+-]{6}|\d+|[ABD-KM-QS-Z])', "", text))
-        if not (_STATISTICS.fullmatch(self._tag) and self._role.type not in ("customXml", "")):
-            is_prose = self._tag in ("t", "text", "title", "subject", "description") or self._tag.endswith(
-                ("Header", "Footer")
-            )
-            self._sections.add(self._role.label, text, channel=self._channel if is_prose else "code")
+        if _STATISTICS.fullmatch(self._tag) and self._role.type not in ("customXml", ""):
+            if is_stamp(text) or _SETTING.fullmatch(text):
+                return
+            text = without_software(text)
+        is_prose = self._tag in ("t", "text", "title", "subject", "description") or is_margin
+        self._sections.add(self._role.label, text, channel=self._channel if is_prose else "code")
 
     def _attribute(self, tag: str, name: str, value: str) -> None:
         label = self._role.label
@@ -245,7 +268,8 @@ class _Text(Walker):
             name in _NAME_ATTRIBUTES
             or self._role.type in ("customXml", "")
             or (name == "name" and _NAMED.fullmatch(tag))
-            or (name in ("val", "value", "displayText") and tag in _VALUED)
+            or (name in ("val", "value", "displayText") and _VALUED.fullmatch(tag))
             or (name == "v" and self._role.type.startswith("pivot"))
+            or (is_worded(name, value) and not _LOOK_TAGS.fullmatch(tag))
         ) and not _DEFAULT_NAME.fullmatch(value):
             self._sections.add(label, value, place="sheet names" if tag == "sheet" else "", channel="code")

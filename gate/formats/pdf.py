@@ -10,14 +10,16 @@ from typing import Any
 
 from pypdf import PageObject, PdfReader
 from pypdf.errors import DependencyError, LimitReachedError
-from pypdf.generic import ByteStringObject, IndirectObject, StreamObject, TextStringObject
+from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamObject, TextStringObject
 
 from gate.errors import GateError
 from gate.formats.content import read_content
 from gate.formats.decode import decode_leniently
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
+from gate.formats.mechanics import is_stamp, without_software
 from gate.formats.opaque import LOGO_PIXELS, read_strings
-from gate.formats.reading import Reading
+from gate.formats.pdftext import read_page_text
+from gate.formats.reading import BREAK, Reading
 from gate.formats.sections import Sections
 
 # Keeps pypdf's warnings, which may quote the file, off standard error.
@@ -34,13 +36,15 @@ _LABELS = {
     "/Info": "properties",
 }
 _PROSE_KEYS = ("/Contents", "/Subj", "/Subject", "/Title", "/V", "/Alt", "/URI", "/Desc")
-# Fonts, appearances, dates and ids; and the ways back up the tree, which would file a string under the wrong page.
+# Fonts, appearances and keys; and the ways back up the tree, which would file a string under the wrong page.
 _SKIPPED_KEYS = (
     *("/Resources", "/DR", "/DA", "/DS", "/AP", "/Thumb", "/OutputIntents", "/Encrypt", "/Cert", "/CheckSum"),
-    *("/ID", "/Lang", "/M", "/NM", "/CreationDate", "/ModDate", "/Producer", "/P", "/Pg", "/Pages", "/Dest", "/D"),
+    *("/P", "/Pg", "/Pages"),
 )
+_STAMP_KEYS = ("/ID", "/Lang", "/M", "/NM", "/CreationDate", "/ModDate", "/Producer")
+_INFO_KEYS = ("/Title", "/Author", "/Subject", "/Keywords", "/Creator", "/Trapped", *_STAMP_KEYS)
 _XMP_MACHINERY = re.compile(
-    r"<\?[^<>]*+>|xmlns:\w++=\"[^\"]*+\"|<(\w++:(?:\w*?(?:Date|ID)|date|format|Producer|image))\b[^<>]*+>[^<]*+"
+    r"<\?xpacket[^<>]*+>|xmlns:\w++=\"[^\"]*+\"|<\w++:image\b[^<>]*+>(?:[A-Za-z0-9+/=]{20,}+|&#xA;|\s)*+|application/pdf"
 )
 
 
@@ -79,14 +83,7 @@ def _read_page(reading: Reading, page: PageObject, label: str) -> None:
     reading.unpack(len(drawing))
     if len(drawing) > MAX_PAGE_BYTES:
         raise reading.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
-    text = page.extract_text().encode("utf-8", "replace").decode()
-    reading.add(label, text)
-    if re.search(r"\w-\n\w", text):
-        from gate.formats.view import View
-
-        view = View(text)
-        view.rewrite(0, len(text), re.compile(r"(?<=\w)-\n(?=\w)"), lambda _: "")
-        view.add_to(reading, label, "code")
+    text = read_page_text(reading, page, contents, label)
     resources = list(_resources(page))
     streams = _resolve(page.get("/Contents", []))
     forms = [item for item in resources if item.get("/Subtype") == "/Form"]
@@ -167,12 +164,17 @@ class _Strings:
         if isinstance(value, TextStringObject | ByteStringObject):
             text = str(value) if isinstance(value, str) else decode_leniently(bytes(value))[0][0]
             self._add(key, text, label)
+        elif isinstance(value, NameObject) and key == "/V":  # a form's chosen option
+            self._sections.add(label, value[1:], channel="code")
         elif isinstance(value, list):
             return [(key, item) for item in value if not isinstance(item, int | float)]
         elif isinstance(value, StreamObject):
             if key in ("/Metadata", "/JS", "/RC", "/V", "/XFA"):
                 self._add(key, decode_leniently(self._unpack(value, label))[0][0], label)
         elif isinstance(value, dict) and value.get("/Type") != "/Page":
+            if key in ("/Info", "/Dests"):  # people choose these keys
+                own = (name[1:] for name in value if name not in (*_INFO_KEYS, "/Names", "/Kids", "/Limits"))
+                self._sections.add(label, BREAK.join(own), channel="code")
             name = str(_resolve(value.get("/UF") or value.get("/F")))
             streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
             for stream in streams.values():
@@ -185,9 +187,14 @@ class _Strings:
 
     def _add(self, key: str, text: str, label: str) -> None:
         if key in ("/Metadata", "/XFA", "/RC"):
-            markup = _XMP_MACHINERY.sub(lambda found: "<x>" if found[1] else "", text)
-            values = re.findall(r'="([^"<>]*+)"', markup)
-            text = "\n\n".join([re.sub(r"<[^<>]*+>", "" if key == "/RC" else "\n\n", markup), *values])
+            markup = _XMP_MACHINERY.sub("", text)
+            pieces = [re.sub(r"<[^<>]*+>", "", markup)] if key == "/RC" else re.split(r"<[^<>]*+>", markup)
+            pieces += re.findall(r'="([^"<>]*+)"', markup)
+            if key == "/Metadata":
+                pieces = [without_software(piece) for piece in pieces if not is_stamp(piece)]
+            text = BREAK.join(pieces)
+        elif key in _STAMP_KEYS:
+            text = "" if is_stamp(text) else without_software(text)
         if key in ("/Metadata", "/XFA", "/RC", "/URI"):
             text = ADDRESS_ESCAPE.sub(unescape, text)
         self._sections.add(label, text.replace("\r", "\n"), channel=None if key in _PROSE_KEYS else "code")

@@ -3,7 +3,7 @@
 import os
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from itertools import chain
 from typing import Any, BinaryIO
@@ -13,14 +13,21 @@ from gate.errors import InputError, UsageError
 from gate.formats.content import is_binary, is_container, is_mail, is_mailbox, read_content
 from gate.formats.decode import decode_text
 from gate.formats.reading import MAX_INPUT_BYTES, Reading
-from gate.formats.text import holds_encoded_mail, read_text
+from gate.formats.text import read_plain, read_rendered, read_text
 
-__all__ = ["MAX_INPUT_BYTES", "read_draft", "read_drafts"]
+__all__ = ["MAX_INPUT_BYTES", "is_message", "read_draft", "read_drafts"]
 
 _HEAD = 1 << 16
 
 
-def read_draft(source: object, *, kind: str = "auto", name: str | None = None) -> Draft:
+def read_draft(
+    source: object,
+    *,
+    kind: str = "auto",
+    name: str | None = None,
+    is_attachment: bool = False,
+    envelope: Sequence[str] = (),
+) -> Draft:
     """Read a str, bytes, Path or Message as one draft; `name` becomes its id."""
     if kind not in KINDS:
         raise UsageError(f"unknown kind {kind!r}; use one of {', '.join(KINDS)}")
@@ -32,16 +39,19 @@ def read_draft(source: object, *, kind: str = "auto", name: str | None = None) -
         except (OSError, ValueError) as error:
             raise _unreadable(name, error) from None
     reading = Reading(name or "draft")
+    reading.is_attachment, reading.envelope = is_attachment, envelope
     if isinstance(source, str):
         reading.check_size(len(source))
         recipients = _read_string(reading, source, kind)
     elif isinstance(source, bytes | bytearray | memoryview):
         reading.check_size(len(source))
         recipients = _read_bytes(reading, bytes(source), kind, name or "")
-    elif _is_message(source):
+    elif is_message(source):
         recipients = _read_mail(reading, source)
     else:
         raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
+    if is_attachment:
+        recipients = None
     channel = None if recipients is None else "email"
     return Draft(reading.parts or [Part("body", "")], name, reading.unread, recipients or (), channel)
 
@@ -100,9 +110,9 @@ def _read_string(reading: Reading, text: str, kind: str) -> list[str] | None:
 
         read_html(reading, text)
     else:
-        reading.parts.append(Part("body", text))
-        if holds_encoded_mail(text):
-            reading.skip("input.encoded")
+        read_plain(reading, text)
+        if kind == "auto":
+            read_rendered(reading, text)
     return None
 
 
@@ -132,6 +142,6 @@ def _read_mail(reading: Reading, source: Any) -> list[str]:
         raise reading.past_limit("is nested too deeply") from None
 
 
-def _is_message(source: object) -> bool:
+def is_message(source: object) -> bool:
     module = sys.modules.get("email.message")  # whoever made a Message has imported it
     return module is not None and isinstance(source, module.Message)

@@ -38,6 +38,8 @@ class Reading:
         self.draft_name = draft_name
         self.prefix = prefix
         self.depth = depth
+        self.is_attachment = depth > 0  # then a mail's addresses are content, and not its readers
+        self.envelope: Sequence[str] = ()  # of a mail that goes out just as it is, any Bcc header included
         self._totals = totals or _Totals()
 
     @property

@@ -4,6 +4,7 @@ import re
 
 from gate.formats.decode import decode_leniently
 from gate.formats.reading import Reading
+from gate.formats.seams import ALWAYS
 from gate.formats.view import View
 
 _GROUP = r"(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
@@ -38,6 +39,8 @@ def read_rtf(reading: Reading, source: str, label: str) -> None:
         if found["bytes"]:
             data = bytes.fromhex(found[0].replace("\\'", ""))
             return decode_leniently(data, f"cp{page[1] if page else 1252}")[0][0]
+        if found["word"] in ("super", "sub", "nosupersub"):
+            view.seam(ALWAYS)
         return _SHOWN.get(found["word"] or found["symbol"], "")
 
     view = View(source)

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from gate.formats.reading import Reading
 from gate.formats.sections import Sections
-from gate.formats.xmltext import Attributes, Walker, column_name, whole_number
+from gate.formats.xmltext import Attributes, Paragraph, RunStyle, Walker, column_name, whole_number
 
 _BUILT_IN_FORMATS = {"9": "%", "10": "%", **dict.fromkeys(("14", "15", "16", "17", "22"), "d")}
 
@@ -27,7 +27,7 @@ class Workbook(Walker):
         self._formats = dict(_BUILT_IN_FORMATS)
         self._styles: list[str] = []
         self._epoch = date(1899, 12, 30)
-        self._pieces: list[str] = []
+        self._string, self._style = Paragraph(), RunStyle()
         self._in_styles = self._in_text = False
 
     def learn(self, data: bytes, member: str) -> None:
@@ -44,8 +44,9 @@ class Workbook(Walker):
 
     def start(self, tag: str, attributes: Attributes) -> None:
         self._in_text = tag == "t"
+        self._style.start(tag, attributes)
         if tag == "rPh":
-            self._pieces.append("\n\n")  # a pronunciation guide, which is no part of the word before it
+            self._string.add("\n\n")  # a pronunciation guide, which is no part of the word before it
         elif tag == "cellXfs":
             self._in_styles = True
         elif tag == "xf" and self._in_styles:
@@ -61,14 +62,15 @@ class Workbook(Walker):
     def end(self, tag: str) -> None:
         self._in_text = False
         if tag == "si":
-            self._strings.append(unescape_cell("".join(self._pieces)))
-            self._pieces = []
+            self._strings.append(unescape_cell(self._string.without()))
+            self._string, self._style = Paragraph(), RunStyle()
         elif tag == "cellXfs":
             self._in_styles = False
 
     def text(self, text: str) -> None:
         if self._in_text:
-            self._pieces.append(text)
+            self._style.mark(self._string)
+            self._string.add(text)
 
     def shown(self, value: str, cell: Attributes) -> str:
         kind = cell.get("t", "n")
@@ -98,12 +100,17 @@ class _Sheet(Walker):
         self._value: list[str] = []
         self._formula: list[str] = []
         self._into = self._value
+        self._rich: tuple[Paragraph, RunStyle] | None = None  # a string that is kept in its cell
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag == "c":
             self._cell, self._column = attributes, self._column + 1
         elif self._cell is not None:
             self._into = self._formula if tag == "f" else self._value
+            if tag == "r" and not self._rich:
+                self._rich = Paragraph(), RunStyle()
+            if self._rich:
+                self._rich[1].start(tag, attributes)
         elif tag == "row":
             self._row, self._column = whole_number(attributes.get("r"), self._row + 1), 0
         else:
@@ -114,6 +121,9 @@ class _Sheet(Walker):
             if tag not in ("row", "c"):
                 self._rest.end(tag)
         elif tag == "c":
+            if self._rich:
+                self._value.append(self._rich[0].without())
+                self._rich = None
             if self._value or self._formula:
                 self._close_cell(self._cell)
             self._cell = None
@@ -121,7 +131,12 @@ class _Sheet(Walker):
     def text(self, text: str) -> None:
         if self._cell is None:
             self._rest.text(text)
-        elif "\n" not in text or not text.isspace():  # else the XML's own indentation
+        elif "\n" in text and text.isspace():  # the XML's own indentation
+            return
+        elif self._rich:
+            self._rich[1].mark(self._rich[0])
+            self._rich[0].add(text)
+        else:
             self._into.append(text)
 
     def _close_cell(self, cell: Attributes) -> None:

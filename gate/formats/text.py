@@ -15,9 +15,9 @@ _ENCODED_MAIL = (
     r"|(?:[a-z-]{2,40}:[^\n]{0,200}?|(?<=[ \t]))=\?[\w*-]{2,40}\?[bq]\?[^?\s]{1,900}\?=)"
 )
 # Each starts with a literal, which `re` finds many times faster than one of several alternatives.
+_HTML_SIGNS = (("<", r"<(?:/[A-Za-z]|w?br\b|!--|(?:[biu]|em|strong)>|(?:span|img) )"), ("&", r"&#?\w{2,8};"))
 _MARKUP_SIGNS = (
-    ("<", r"<(?:/[A-Za-z]|w?br\b|!--)"),
-    ("&", r"&#?\w{2,8};"),
+    *_HTML_SIGNS,
     ("]", r"\][(\[]"),
     ("%", r"%[0-9A-Fa-f]{2}"),
     ("*", r"\*(?<=\w\*)\*{0,2}\w"),
@@ -31,10 +31,27 @@ def holds_encoded_mail(text: str) -> bool:
     return suspect and re.search(_ENCODED_MAIL, text) is not None
 
 
-def read_plain(reading: Reading, text: str, label: str = "", channel: str | None = None) -> None:
-    reading.add(label, text, channel=channel)
+def read_plain(reading: Reading, text: str, label: str = "") -> None:
+    reading.add(label, text)
     if holds_encoded_mail(text):
         reading.skip("input.encoded", label)
+
+
+def read_rendered(reading: Reading, text: str) -> None:
+    """A string is text, but may be sent as an HTML body. Add what it would show, for terms, facts and secrets."""
+    if "<" not in text and "&" not in text:
+        return
+    if _is_html(text[:4096].lstrip()):
+        from gate.formats.html import read_html
+
+        page = Reading(reading.draft_name)  # of its own, so that the string gets no finding about pictures
+        read_html(page, text)
+        page.as_code(0)
+        reading.parts.extend(page.parts)
+    elif marked := list(_lines_with(_HTML_SIGNS, text, [(0, len(text))])):
+        from gate.formats.markdown import render_markdown
+
+        render_markdown(text, marked).add_to(reading, "", "code")
 
 
 def read_text(reading: Reading, text: str, filename: str = "", label: str = "") -> None:

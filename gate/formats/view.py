@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from gate.draft import SourceMap
 from gate.formats.reading import Reading
+from gate.formats.seams import SEAM, is_seam
 
 Replace = Callable[[re.Match[str]], str]
 
@@ -19,24 +20,31 @@ class View:
         self._pieces: list[str] = []
         # Piece i is text[offsets[i]:offsets[i + 1]] and stands for source[starts[i]:ends[i]].
         self._offsets, self._starts, self._ends = array("q", [0]), array("q"), array("q")
-        self._newlines = 2
+        self._length = self._seam = 0
+        self.newlines = 2  # at the end of the text
 
     @property
     def text(self) -> str:
         return "".join(self._pieces)
 
-    @property
-    def at_line_start(self) -> bool:
-        return self._newlines > 0
-
     def put(self, text: str, start: int, end: int) -> None:
         """Append text that stands for this span of the source."""
         if text:
+            if shortest := self._seam:
+                self._seam = 0
+                if not self.newlines and is_seam(self._pieces[-1], text, shortest):
+                    self.put(SEAM, self._ends[-1], self._ends[-1])
+            self._length += len(text)
             self._pieces.append(text)
-            self._offsets.append(self._offsets[-1] + len(text))
+            self._offsets.append(self._length)
             self._starts.append(start)
             self._ends.append(end)
-            self._newlines = self._newlines + 1 if text == "\n" else 0
+            self.newlines = self.newlines + 1 if text == "\n" else 0
+
+    def seam(self, shortest: int) -> None:
+        """Let a word end here, if it and the next have this many letters."""
+        if not 0 < self._seam < shortest:
+            self._seam = shortest
 
     def copy(self, start: int, end: int) -> None:
         self.put(self.source[start:end], start, end)
@@ -51,17 +59,26 @@ class View:
 
     def end_line(self, newlines: int = 2) -> None:
         """Make the text end in this many newlines. A term may be wrapped over one, but not over two."""
-        if self._newlines < newlines:
-            self.put("\n" * (newlines - self._newlines), self._ends[-1], self._ends[-1])
-            self._newlines = newlines
+        if self.newlines < newlines:
+            self._seam = 0
+            self.put("\n" * (newlines - self.newlines), self._ends[-1], self._ends[-1])
+            self.newlines = newlines
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         first = self._origin(start)[0]
         return first, max(first, self._origin(max(start, end - 1))[1])
 
     def add_to(self, reading: Reading, label: str, channel: str | None = None) -> None:
-        reading.add(label, self.text, source_map=self, channel=channel)
-        self._pieces = []  # the part holds the text now
+        text, self._pieces = self.text, []  # the part holds the text now
+        reading.add(label, text, source_map=self, channel=channel)
+        if SEAM in text:  # patterns, facts and secrets read through a seam, so they get its line once more
+            parted, position = View(text), 0
+            while (seam := text.find(SEAM, position)) >= 0:
+                start = text.rfind("\n", position, seam) + 1 or position
+                position = text.find("\n", seam) + 1 or len(text)
+                parted.end_line(2 if parted._ends and start > parted._ends[-1] else 0)
+                parted.put(text[start:position].replace(SEAM, " "), start, position)
+            reading.add(label, parted.text, source_map=Through(parted, self), channel="code")
 
     def _origin(self, position: int) -> tuple[int, int]:
         index = min(bisect_right(self._offsets, position), len(self._starts)) - 1

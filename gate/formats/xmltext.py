@@ -1,15 +1,26 @@
 """Walk the XML inside an Office file, and put its paragraphs together again."""
 
+import re
 from typing import Literal
 from xml.parsers import expat
 
 from gate.formats.decode import decode_leniently
+from gate.formats.mechanics import is_stamp
 from gate.formats.reading import Reading
+from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
 from gate.formats.sections import Sections
 from gate.formats.text import read_text
 
 Attributes = dict[str, str]
 RunState = Literal["plain", "inserted", "deleted", "hidden"]
+
+_SET_APART = {"vertAlign", "baseline", "position", "rStyle", "hlinkClick"}
+_LOOKS = {*_SET_APART, "b", "i", "u", "sz", "color", "highlight", "shd", "caps", "srgbClr", "schemeClr"}
+_KEYWORD = re.compile(
+    r"[a-z]\S*+|[\W\d]*+(?:[a-z]{1,3}\b[\W\d]*+)*+|(?:[$A-Z]{1,5}\d++[: ]?)++|[A-Z]{1,2}|[0-9A-F]{6,8}|_x0000_\w++"
+    r"|R[0-9a-f]{16}"
+)
+_FONT_OR_STYLE = re.compile(r"(?i)font|typeface|style|panose|script|ignorable|schemalocation|gfxdata|hash|salt")
 
 
 class _LocalNames(dict[str, str]):
@@ -44,6 +55,9 @@ class Walker:
         parser.CharacterDataHandler = self.text
         parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = _refuse
         parser.CommentHandler = lambda text: reading.add(f"{member} comment", text, channel="code")
+        parser.ProcessingInstructionHandler = lambda *words: reading.add(
+            f"{member} comment", " ".join(words), channel="code"
+        )
         try:
             parser.Parse(data, True)
         except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks
@@ -62,9 +76,17 @@ class Paragraph:
 
     def __init__(self) -> None:
         self._runs: list[tuple[RunState, str]] = []
+        self._seam = 0
 
     def add(self, text: str, state: RunState = "plain") -> None:
+        if self._seam and self._runs and is_seam(self._runs[-1][1], text, self._seam):
+            self._runs.append((state, SEAM))
         self._runs.append((state, text))
+        self._seam = 0
+
+    def seam(self, shortest: int) -> None:
+        """Let a word end here, if it and the next have this many letters."""
+        self._seam = min(self._seam or shortest, shortest)
 
     def close(self, sections: Sections, label: str, *, place: str = "", channel: str | None = None) -> None:
         sections.add(label, self.without("deleted", "hidden"), place=place, channel=channel)
@@ -79,6 +101,33 @@ class Paragraph:
 
     def without(self, *states: str) -> str:
         return "".join(text for state, text in self._runs if state not in states)
+
+
+class RunStyle:
+    """Follows the look of a paragraph's runs. Writers cut runs anywhere, so only a change of look may end a word."""
+
+    def __init__(self) -> None:
+        self._look: dict[str, str] = {}
+        self._shown: dict[str, str] = {}
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag in ("r", "fld"):
+            self._look = {}
+        elif tag == "rPr":
+            self._look.update(item for item in attributes.items() if item[0] in _LOOKS and item[1] != "0")
+        elif tag in _LOOKS:
+            self._look[tag] = " ".join(attributes.values())
+
+    def mark(self, paragraph: Paragraph) -> None:
+        """Call this before the run's text is added."""
+        if changed := {name for name, _ in self._look.items() ^ self._shown.items()}:
+            paragraph.seam(ALWAYS if changed & _SET_APART else AT_NEW_STYLE)
+        self._shown = self._look
+
+
+def is_worded(name: str, value: str) -> bool:
+    """Return whether an attribute that no reader knows may hold a person's words, and not a keyword, id or font."""
+    return not (value.isdigit() or _KEYWORD.fullmatch(value) or _FONT_OR_STYLE.search(name) or is_stamp(value))
 
 
 def column_name(number: int) -> str:

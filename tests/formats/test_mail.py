@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import gate
 from gate.errors import InputError
 from gate.formats import read_draft, read_drafts
 
@@ -155,10 +156,49 @@ def test_the_recipients_of_an_attached_message_are_only_content(guardian):
     assert guardian.check(message).verdict == "block"
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Date: Amber Kestrel launch",
+        "Date: Fri, 25 Dec 2026 12:00:00 +0000 (Amber Kestrel)",
+        "Received: from amber-kestrel.corp by mx.mill.example",
+        "Return-Path: <amber.kestrel@mill.example>",
+        "Reply-To: ada@amber-kestrel.example",
+        "Cc: cy@amber-kestrel.example",
+        "Message-ID: <ProjectAmberKestrelLaunch@mill.example>",
+        "Message-ID: <1@amber-kestrel.corp>",
+        "DKIM-Signature: v=1; b=x9k2Pq7Zr1Vb8/AmberKestrel/Qz4==",
+        "MIME-Version: 1.0 (Amber Kestrel)",
+        "X-MS-Exchange-Amber-Kestrel: 1",
+        "Content-Type: text/plain (Amber Kestrel)",
+        "Content-Type: text/plain; amber-kestrel=1",
+        "Content-Type: text/plain; boundary=amber-kestrel",
+        "Content-Type: text/plain\nContent-Type: text/plain; name=amber-kestrel",
+        "Content-Disposition: inline; project-type=amber-kestrel",
+    ],
+)
+def test_no_header_hides_a_term(found, header):
+    assert found(HEAD + f"{header}\n\nHi".encode()) == {(TERM, f"{header.partition(':')[0]} header")}
+
+
+def test_dates_signatures_and_the_way_to_the_reader_match_no_term():
+    terms = [{"match": ["Sun", "Mar", "Fox", "Client", "Apple", "Stream", "Exchange", "Archive"]}]
+    headers = """Bcc: archive@mill.example
+Cc: cy@mill.example
+Date: Sun, 7 Mar 2027 09:00:00 +0100 (CET)
+Received: by mx.mill.example for <bo@client.example>; Sun, 7 Mar 2027 09:00:01 +0100
+DKIM-Signature: v=1; b=x9k2Pq7Zr1Vb8/Fox/Qz4hT0==
+X-MS-Exchange-Transport-Forked: True
+Content-Type: application/octet-stream; boundary="Apple-Mail=_1"
+
+Hi"""
+    assert gate.Gate.from_dict({"version": 1, "terms": terms}).check(HEAD + headers.encode()).findings == ()
+
+
 def test_an_ordinary_signed_mail_with_a_logo_passes(found):
     message = letter(**{"Message-ID": "<F-12.3b@host.internal>", "X-Originating-IP": "[10.0.0.7]"})
     message["Received"] = "from laptop.corp (10.1.2.3) by mx.mill.example"
-    message["DKIM-Signature"] = "v=1; b=x9/AmberKestrel/Qz=="
+    message["DKIM-Signature"] = "v=1; b=x9/aMbErKeStReL/Qz7w0Lk=="
     message.add_alternative('<p>Hello</p><img src="cid:logo" alt="Mill">', subtype="html")
     message.get_payload()[1].add_related(picture(200, 60), "image", "png", cid="<logo>")
     message.add_attachment(b"\x30\x82\0\x01" * 50, "application", "pkcs7-signature", filename="smime.p7s")

@@ -16,6 +16,8 @@ import pypdf
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 from PIL import Image
 from pptx.chart.data import CategoryChartData
@@ -121,11 +123,42 @@ def linked(slide):
     slide.shapes.title.text_frame.paragraphs[0].runs[0].hyperlink.address = "https://x.example/amber%20kestrel"
 
 
+def filtered(sheet):
+    sheet.auto_filter.ref = "A1:A9"
+    sheet.auto_filter.add_filter_column(0, ["amberkestrel"])
+
+
+def raised(slide):
+    slide.shapes.title.text = NAME
+    mark = slide.shapes.title.text_frame.paragraphs[0].add_run()
+    mark.text = "a"
+    mark.font._element.set("baseline", "30000")
+
+
 def nothing(_):
     pass
 
 
+SUPERSCRIPT = '<w:vertAlign w:val="superscript"/>'
 PLANTS = [
+    (word, lambda d: runs(d, run(NAME) + run("a", SUPERSCRIPT)), {"body"}),
+    (word, lambda d: runs(d, f"<w:hyperlink>{run(NAME)}</w:hyperlink>{run('x')}"), {"body"}),
+    (word, lambda d: runs(d, '<w:bookmarkStart w:id="1" w:name="_AmberKestrel"/>'), {"body"}),
+    (word, lambda d: runs(d, f'<w:permStart w:id="1" w:ed="{NAME}"/>'), {"body"}),
+    (word, lambda d: setattr(d.core_properties, "language", NAME), {"properties"}),
+    (deck, raised, {"slide 3"}),
+    (deck, lambda s: setattr(s.shapes.title, "name", f"{NAME} Chart 2"), {"slide 3"}),
+    (book, lambda s: setattr(s, "title", f"{NAME} Group 2"), {"sheet names"}),
+    (book, lambda s: setattr(s, "title", "_AmberKestrel"), {"sheet names"}),
+    (book, filtered, {"Sheet2"}),
+    (
+        book,
+        lambda s: s.cell(1, 1, CellRichText(NAME, TextBlock(InlineFont(vertAlign="superscript"), "a"))),
+        {"Sheet2!A1"},
+    ),
+    (pdf, lambda w: w.add_metadata({"/Producer": NAME}), {"properties"}),
+    (pdf, lambda w: w.add_metadata({"/AmberKestrel": "yes"}), {"properties"}),
+    (pdf, lambda w: setattr(w, "xmp_metadata", f"<x><my:CaseID>{NAME}</my:CaseID></x>".encode()), {"properties"}),
     (word, lambda d: runs(d, run("Amber Kes") + run("trel", "<w:b/>")), {"body"}),
     (word, lambda d: runs(d, run("a") + change("del", "amber kestrel") + run("b")), {"tracked deletion"}),
     (word, lambda d: runs(d, run("Amber ") + change("ins", "Jay") + change("del", "Kestrel")), {"tracked deletion"}),
@@ -178,7 +211,24 @@ def test_a_clean_file_passes_even_when_codenames_are_fonts_and_colours(make):
     assert gate.Gate.from_dict(policy).check(make(nothing)).findings == ()
 
 
-@pytest.mark.parametrize("words", [NAME, "Amber Kes-) Tj T* (trel"])
+def spaced(text, gap):
+    return ") Tj [" + f" {gap} ".join(f"({letter})" for letter in text) + "] TJ ("
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        NAME,
+        "Amber Kes-) Tj T* (trel",
+        "Launch of) Tj ET BT /F 9 Tf 1 99 Td (amber kestrel",  # a second text box, to the left
+        "Launch of) Tj -8 0 Td (amber kestrel",
+        "Amber Kestrel) Tj 70 3 Td (a",
+        "Amber Kestrel) Tj 3 Ts (a",
+        spaced("AMBER KESTREL launch", -400),
+        "A M B E R  K E S T R E L  l a u n c h",
+        "A M B E R K E S T R E L L A U N C H",
+    ],
+)
 def test_a_pdf_names_the_page(found, words):
     assert found(pdf(nothing, words)) == {(TERM, "page 2")}
 
@@ -199,6 +249,31 @@ def test_a_compressed_tar_is_opened(found):
         (entry := tarfile.TarInfo("a.txt")).size = len(NAME)
         archive.addfile(entry, io.BytesIO(NAME.encode()))
     assert found(gzip.compress(file.getvalue())) == {(TERM, "contents, a.txt")}
+
+
+def test_word_may_cut_a_run_anywhere():
+    document = word(lambda d: runs(d, run("trans") + run("port h", '<w:lang w:val="en-GB"/>') + run("otter", "<w:b/>")))
+    assert gate.Gate.from_dict({"version": 1, "terms": [{"match": ["Port", "Otter"]}]}).check(document).findings == ()
+
+
+@pytest.mark.parametrize("damaged", [0, 1, 2])
+def test_a_tar_member_with_a_damaged_header_is_named_and_scanned(found, damaged):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        for number in range(3):
+            content = NAME.encode() if number == damaged else b"Hello"
+            (entry := tarfile.TarInfo(f"{number}.txt")).size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    data = bytearray(file.getvalue())
+    data[1024 * damaged] ^= 1
+    assert found(bytes(data)) == {("input.malformed", "body"), (TERM, "body")}
+
+
+def test_what_an_archive_holds_beside_its_members_is_read(found):
+    assert found(zipped({"a.txt": "Hi"}) + NAME.encode()) == {("input.malformed", "body"), (TERM, "body")}
+    assert found(with_member(word(nothing), "word/Amber Kestrel", "")) == {(TERM, "names of empty members")}
+    packed = gzip.compress(b"Hi")
+    commented = packed[:3] + b"\x10" + packed[4:10] + NAME.encode() + b"\0" + packed[10:]
+    assert found(commented) == {(TERM, "contents, file name")}
 
 
 def test_members_that_nothing_refers_to_are_read(found):
@@ -286,19 +361,24 @@ def test_files_that_libreoffice_wrote(found, write, tmp_path):
         sheet["D9"].comment = Comment(NAME, "Ada")
 
     write("memo.docx", word(memo))
+    write("raised.docx", word(lambda d: runs(d, run(NAME) + run("a", SUPERSCRIPT))))
+    write("spaced.docx", word(lambda d: runs(d, run(NAME.upper(), '<w:spacing w:val="60"/>'))))
     write("clean.docx", word(nothing))
     write("deck.pptx", deck(lambda s: setattr(s.notes_slide.notes_text_frame, "text", NAME)))
     write("book.xlsx", book(sheets))
-    convert("odt", "memo.docx", "clean.docx")
+    convert("odt", "raised.docx", "memo.docx", "clean.docx")
     convert("odp", "deck.pptx")
     convert("ods", "book.xlsx")
     convert("docx", "out/memo.odt", "out/clean.odt")
-    convert("pdf", "memo.docx", "clean.docx")
+    convert("pdf", "raised.docx", "spaced.docx", "memo.docx", "clean.docx")
     common = {(TERM, "tracked deletion"), (TERM, "header"), ("term.other", "body")}
     expected = {
         "memo.odt": {*common, (TERM, "comment")},
         "memo.docx": {*common, (TERM, "comments")},
         "memo.pdf": {(TERM, "page 1"), ("term.other", "page 1")},
+        "raised.odt": {(TERM, "body")},
+        "raised.pdf": {(TERM, "page 1")},
+        "spaced.pdf": {(TERM, "page 1")},
         "deck.odp": {(TERM, "slide 3 notes")},
         "book.ods": {(TERM, "Sheet2!C7"), (TERM, "Sheet2!D9 comment")},
         **{f"clean.{suffix}": set() for suffix in ("odt", "docx", "pdf")},

@@ -43,6 +43,16 @@ def marked(report, source):
         ("<p>for <Amber Kestrel> only</p>", "Amber Kestrel"),
         ("<p>if a <b then Amber Kestrel", "Amber Kestrel"),
         ('<p title="Amber Kestrel', "Amber Kestrel"),
+        ("<a>Amber Kestrel</a><a>docs</a>", "Amber Kestrel"),
+        ("<span>AMBER KESTREL</span><span>OK</span>", "AMBER KESTREL"),
+        ("<p>see<span class=x>amber</span> Kes<b>trel</b><sup>a</sup>", "amber</span> Kes<b>trel"),
+        ("<p>amber kestrel<img src=a.png>x", "amber kestrel"),
+        ("<div>x</div>\nif a<b then\nAmberKestrel = 3", "AmberKestrel"),
+        ("<div>x</div>\nif a<b then Amber Kestrel = 3 > 2", "Amber Kestrel"),
+        ("<a target=amber-kestrel>", "amber-kestrel"),
+        ("<p style='color:red;project: Amber Kestrel'>", "Amber Kestrel"),
+        ("<p><x:AmberKestrel>", "AmberKestrel"),
+        ("<!--[if Amber Kestrel]><p>x<![endif]-->", "Amber Kestrel"),
     ],
 )
 def test_html_is_read_as_shown_and_as_dug_out(guardian, source, leak):
@@ -54,6 +64,37 @@ def test_markup_itself_and_separate_blocks_match_no_term():
     page = """<!DOCTYPE html><html><head><meta charset="utf-8"><style>p { color: coral; font-family: "Georgia" }</style>
     <body bgcolor=coral><p style="font: 12px Georgia; color:Coral">Amber</p><p>Kestrel, Road <b>Atlas</b></p>"""
     assert gate.Gate.from_dict({"version": 1, "terms": terms}).check(page.encode()).findings == ()
+
+
+@pytest.mark.parametrize(
+    "source", ["<b>h</b>otter", "<span>h</span><span>otter</span>", "sp<i>otter</i>", "h<wbr>otter"]
+)
+def test_a_styled_letter_or_two_starts_no_word(source):
+    assert gate.Gate.from_dict({"version": 1, "terms": [{"match": "Otter"}]}).check(source, kind="html").findings == ()
+
+
+def test_a_pattern_ends_where_an_element_does():
+    policy = {"version": 1, "patterns": [{"id": "ticket", "regex": r"\bMIL-\d{3}\b"}]}
+    (finding,) = gate.Gate.from_dict(policy).check("<p>Hi<p>See MIL-204<sup>1</sup>", kind="html").findings
+    assert (finding.rule, finding.start, finding.text) == ("pattern.ticket", 12, "MIL-204")
+
+
+@pytest.mark.parametrize(
+    ("source", "leak"),
+    [
+        ("Hi, Amber <b>Kestrel</b><sup>a</sup> is late", "Amber <b>Kestrel"),
+        ("Amber&nbsp;Kestrel", "Amber&nbsp;Kestrel"),
+        ("<div>Amber\n\n  <i>Kestrel</i></div>", "Amber\n\n  <i>Kestrel"),
+        ("<p>Amber Kestrel</p>", "Amber Kestrel"),
+    ],
+)
+def test_html_in_a_string_hides_no_term(guardian, source, leak):
+    assert marked(guardian.check(source), source) == [leak]
+
+
+@pytest.mark.parametrize("source", ["<p>Dear [Your <b>Name</b>]</p>", "Dear [Your Name] &amp; <b>Amber Kestrel</b>"])
+def test_a_string_with_html_keeps_the_findings_of_its_text(guardian, source):
+    assert guardian.check(source).findings == guardian.check(source, kind="text").findings
 
 
 def test_an_html_finding_has_the_line_and_column_of_the_source(guardian):
@@ -93,6 +134,9 @@ def test_tags_anywhere_in_a_term_never_hide_it(guardian):
         ("a.ics", 'BEGIN:VCALENDAR\nATTENDEE;CN="Amber Kestrel":mailto:a@b.example\n', "Amber Kestrel"),
         ("a.vcf", "BEGIN:VCARD\nORG;ENCODING=QUOTED-PRINTABLE:Dvo=C5=99=\n=C3=A1k\n", "Dvo=C5=99=\n=C3=A1k"),
         ("a.rtf", r"{\rtf1\ansi Amber {\b Kes}trel\par}", r"Amber {\b Kes}trel"),
+        ("a.ics", "BEGIN:VCALENDAR\nATTENDEE:mailto:amber-kestrel@b.example\n", "amber-kestrel"),
+        ("a.ics", "BEGIN:VCALENDAR\nBEGIN:AMBERKESTREL\n", "AMBERKESTREL"),
+        ("a.rtf", r"{\rtf1 Amber Kestrel{\super a}}", "Amber Kestrel"),
         ("a.rtf", r"{\rtf1\ansicpg1250 Dvo\u345?\'e1k\par}", r"Dvo\u345?\'e1k"),
     ],
 )
@@ -155,7 +199,8 @@ def test_what_is_no_draft_is_an_error(tmp_path, monkeypatch):
 
 def test_plain_text_imports_no_reader():
     program = (
-        "import sys; before = set(sys.modules); from gate.formats import read_draft; read_draft('a'); read_draft(b'a');"
+        "import sys; before = set(sys.modules); from gate.formats import read_draft;"
+        "read_draft('a < b & c'); read_draft(b'a');"
         "print(*{'email', 'zipfile', 'xml', 'html', 'pathlib', 'pypdf'} & (set(sys.modules) - before))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""
