@@ -78,9 +78,10 @@ def _validate_list(path: str, content: bytes) -> Table:
 
 def _grouped(table: Table) -> Table:
     """Join the terms that differ only in spelling, so that a list of 100,000 loads as one entry."""
-    groups: dict[object, Table] = {}
+    groups: dict[str, Table] = {}
     for number, term in enumerate(table["terms"], 1):
-        alone = term["id"] or term["unless"] or term["must_match"] or term["must_not_match"]
-        key = number if alone else tuple(term[key] for key in ("context", "type", "action", "say", "case_sensitive"))
+        # Examples and `unless` speak of their own entry's spellings.
+        alone = term["unless"] or term["must_match"] or term["must_not_match"]
+        key = repr(term if alone else term | {"match": None})
         groups.setdefault(key, term | {"match": [], "number": number})["match"] += term["match"]
-    return table | {"terms": list(groups.values())}
+    return table | {"terms": [group | {"match": list(dict.fromkeys(group["match"]))} for group in groups.values()]}

@@ -1,6 +1,7 @@
 import pytest
 
 from gate import Gate, GateError
+from gate.policy.load import load_policy
 
 CLEAN = "match,type,say,case_sensitive\nKırlangıç,1,,\nAtlas,2,the search,true\n"
 
@@ -54,3 +55,8 @@ def test_a_bad_table_names_the_line_but_no_term(write, content, message):
         findings(write, "list.csv", content)
     assert message in str(raised.value)
     assert "Zebu" not in str(raised.value)
+
+
+def test_repeated_rows_load_once(write):
+    path = write("list.csv", "match,unless\n" + "Zebu,\nYak,Big Yak\n" * 50)
+    assert [term.spellings for term in load_policy(str(path)).terms] == [["Zebu"], ["Yak"]]
