@@ -8,7 +8,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from gate.formats.content import read_content
-from gate.formats.decode import decode_leniently
+from gate.formats.decode import decode_leniently, likeliest_text
 from gate.formats.mechanics import is_stamp
 from gate.formats.opaque import read_strings
 from gate.formats.reading import BREAK, MAX_PARTS, Reading
@@ -123,7 +123,7 @@ def _gzip_notes(data: bytes, start: int) -> tuple[str, str]:
     notes = ["", ""]
     for index, flag in enumerate((8, 16)):
         if flags & flag and (end := data.find(b"\0", position)) >= 0:
-            notes[index], position = decode_leniently(data[position:end])[0][0], end + 1
+            notes[index], position = likeliest_text(data[position:end]), end + 1
     return notes[0], notes[1]
 
 

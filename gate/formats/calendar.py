@@ -4,7 +4,7 @@ import re
 from binascii import a2b_qp
 
 from gate.formats.content import read_content
-from gate.formats.decode import decode_leniently
+from gate.formats.decode import likeliest_text
 from gate.formats.escapes import decode_base64
 from gate.formats.html import read_html
 from gate.formats.reading import Reading
@@ -35,7 +35,7 @@ def read_calendar(reading: Reading, source: str, label: str) -> None:
         elif "QUOTED-PRINTABLE" in parameters:
             charset = re.search(r"CHARSET=([\w-]+)", parameters)
             data = a2b_qp(source[start:end].encode("utf-8", "replace"))
-            prose.put(decode_leniently(data, charset[1] if charset else None)[0][0], start, end)
+            prose.put(likeliest_text(data, charset[1] if charset else None), start, end)
         elif "TEXT/HTML" in parameters:
             read_html(reading.inside("calendar description"), _ESCAPE.sub(_unescape, source[start:end]))
         elif name in _PROSE:

@@ -65,6 +65,10 @@ def decode_leniently(data: bytes, charset: str | None = None) -> tuple[list[str]
     return ([labelled, found] if data.isascii() else [found, labelled]), True
 
 
+def likeliest_text(data: bytes, charset: str | None = None) -> str:
+    return decode_leniently(data, charset)[0][0]
+
+
 def is_dense_with_controls(sample: bytes) -> bool:
     return len(sample.translate(None, _TEXT_BYTES)) * 8 > len(sample)
 

@@ -11,7 +11,16 @@ from gate.formats.mechanics import is_stamp, without_software
 from gate.formats.reading import Reading
 from gate.formats.seams import ALWAYS, AT_NEW_STYLE
 from gate.formats.sections import Sections
-from gate.formats.xmltext import Attributes, Paragraph, RunState, Walker, column_name, is_worded, whole_number
+from gate.formats.xmltext import (
+    DEFAULT_NAME,
+    Attributes,
+    Paragraph,
+    RunState,
+    Walker,
+    column_name,
+    is_worded,
+    whole_number,
+)
 
 _MEMBERS = {"content.xml": "body", "meta.xml": "properties", "styles.xml": "page styles", "settings.xml": "settings"}
 _MACHINERY = re.compile(
@@ -31,10 +40,6 @@ _STATISTICS = ("date", "creation-date", "print-date", "generator", "editing-cycl
 _WORDED = ("string-value", "formula", "title", "label", "value-list", "current-value", "author", "date-value")
 _NAMED = re.compile(
     r"table|page|frame|section|bookmark(?:-start)?|named-range|user-defined|user-field-decl|custom-shape|a"
-)
-_DEFAULT_NAME = re.compile(
-    r"(?:page|Sheet|Table|Frame|Image|Object) ?\d+|_GoBack"
-    r"|_+(?:Toc|Ref|Hlk|RefHeading|Anonymous_Sheet_DB)[\d_]*(?:Toc[\d_]+)?"
 )
 # Their attributes name fonts, colours and styles, which would match many a codename by chance.
 _LOOK_TAGS = re.compile(
@@ -75,9 +80,9 @@ def read_odf(reading: Reading, members: dict[str, bytes]) -> None:
 
 
 def _holds_words(tag: str, name: str, value: str) -> bool:
-    if name in _WORDED or (name == "name" and _NAMED.fullmatch(tag)) or (name == "value" and tag.startswith("filter-")):
-        return not _DEFAULT_NAME.fullmatch(value)
-    return is_worded(name, value) and not _LOOK_TAGS.fullmatch(tag) and not _DEFAULT_NAME.fullmatch(value)
+    is_name = (name == "name" and _NAMED.fullmatch(tag)) or (name == "value" and tag.startswith("filter-"))
+    is_text = name in _WORDED or is_name or (is_worded(name, value) and not _LOOK_TAGS.fullmatch(tag))
+    return bool(is_text) and not DEFAULT_NAME.fullmatch(value)
 
 
 class _Document(Walker):

@@ -12,7 +12,7 @@ from gate.formats.reading import Reading
 from gate.formats.seams import ALWAYS
 from gate.formats.sections import Sections
 from gate.formats.sheets import Workbook, unescape_cell
-from gate.formats.xmltext import Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
+from gate.formats.xmltext import DEFAULT_NAME, Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
 
 # By the type of the relationship that leads to a member.
 _LABELS = {
@@ -58,11 +58,6 @@ _VALUED = re.compile(
 _LOOK_TAGS = re.compile(
     r"(?i).*(?:font|style|scheme).*|latin|ea|cs|sym|altName|name|basedOn|link|next|lsdException|compatSetting|sig"
     r"|lvlText|f|path|shapetype|panose1|\w*Clr"
-)
-_DEFAULT_NAME = re.compile(
-    r"(?:(?:Content|Text|Date|Footer|Header|Notes|Picture|Slide Image|Slide Number|Vertical Text) Placeholder"
-    r"|(?:Vertical )?Title|Subtitle|Picture|Text ?Box|(?:Rounded )?Rectangle|Table|Chart|Object|Group) \d+"
-    r"|Office Theme|Normal|General|_GoBack|_(?:Toc|Ref|Hlk)\d+|_xlnm\._?(?:FilterDatabase|Print_Area|Print_Titles)"
 )
 _MARKS = ("hyperlink", "footnoteReference", "endnoteReference", "drawing", "pict", "sym")
 _STATISTICS = re.compile(
@@ -271,5 +266,5 @@ class _Text(Walker):
             or (name in ("val", "value", "displayText") and _VALUED.fullmatch(tag))
             or (name == "v" and self._role.type.startswith("pivot"))
             or (is_worded(name, value) and not _LOOK_TAGS.fullmatch(tag))
-        ) and not _DEFAULT_NAME.fullmatch(value):
+        ) and not DEFAULT_NAME.fullmatch(value):
             self._sections.add(label, value, place="sheet names" if tag == "sheet" else "", channel="code")

@@ -14,7 +14,7 @@ from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamOb
 
 from gate.errors import GateError
 from gate.formats.content import read_content
-from gate.formats.decode import decode_leniently
+from gate.formats.decode import likeliest_text
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
 from gate.formats.mechanics import is_stamp, without_software
 from gate.formats.opaque import LOGO_PIXELS, read_strings
@@ -83,12 +83,12 @@ def _read_page(reading: Reading, page: PageObject, label: str) -> None:
     reading.unpack(len(drawing))
     if len(drawing) > MAX_PAGE_BYTES:
         raise reading.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
-    text = read_page_text(reading, page, contents, label)
     resources = list(_resources(page))
     streams = _resolve(page.get("/Contents", []))
     forms = [item for item in resources if item.get("/Subtype") == "/Form"]
     if any(_is_damaged(_resolve(item)) for item in [*(streams if isinstance(streams, list) else [streams]), *forms]):
         reading.skip("input.malformed", label)
+    text = read_page_text(reading, page, [form for form in forms if isinstance(form, StreamObject)], label)
     pictures = [_area(item) for item in resources if item.get("/Subtype") == "/Image"]
     # Without any text, even a small picture or a drawing may be the page's words.
     is_drawn = bool(pictures) or len(drawing) > 2000 or b" ID" in drawing or b"\nID" in drawing
@@ -162,7 +162,7 @@ class _Strings:
     def _visit(self, key: str, value: Any, label: str) -> list[tuple[str, Any]]:
         """Take in one object, and return those that it holds."""
         if isinstance(value, TextStringObject | ByteStringObject):
-            text = str(value) if isinstance(value, str) else decode_leniently(bytes(value))[0][0]
+            text = str(value) if isinstance(value, str) else likeliest_text(bytes(value))
             self._add(key, text, label)
         elif isinstance(value, NameObject) and key == "/V":  # a form's chosen option
             self._sections.add(label, value[1:], channel="code")
@@ -170,7 +170,7 @@ class _Strings:
             return [(key, item) for item in value if not isinstance(item, int | float)]
         elif isinstance(value, StreamObject):
             if key in ("/Metadata", "/JS", "/RC", "/V", "/XFA"):
-                self._add(key, decode_leniently(self._unpack(value, label))[0][0], label)
+                self._add(key, likeliest_text(self._unpack(value, label)), label)
         elif isinstance(value, dict) and value.get("/Type") != "/Page":
             if key in ("/Info", "/Dests"):  # people choose these keys
                 own = (name[1:] for name in value if name not in (*_INFO_KEYS, "/Names", "/Kids", "/Limits"))

@@ -22,8 +22,14 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufeff]")
 _LEAST_TRACKING, _MOST_TRACKING, _KERNING = 60, 700, 90
 
 
-def read_page_text(reading: Reading, page: PageObject, contents: ContentStream | None, label: str) -> str:
-    page = page if contents is None else _with_room_for_marks(page, contents)
+def read_page_text(reading: Reading, page: PageObject, forms: list[Any], label: str) -> str:
+    for form in forms:
+        if b"Tj" in form.get_data():
+            unpacked = form if form.decoded_self is None else form.decoded_self
+            unpacked.set_data(_with_room_for_marks(form, page).get_data())
+    if (contents := page.get_contents()) is not None:
+        original, page = page, PageObject(page.pdf)
+        page.update({**original, NameObject("/Contents"): _with_room_for_marks(contents, page)})
     marked = page.extract_text(visitor_operand_before=_Marker().visit).encode("utf-8", "replace").decode()
     text = _MARK.sub(_settled, marked)
     reading.add(label, text)
@@ -34,16 +40,14 @@ def read_page_text(reading: Reading, page: PageObject, contents: ContentStream |
     return text
 
 
-def _with_room_for_marks(page: PageObject, stream: ContentStream) -> PageObject:
-    """Return the page with all its text shown from arrays, since a mark cannot go inside a string of glyphs."""
+def _with_room_for_marks(stream: Any, page: PageObject) -> ContentStream:
+    """Return the drawing with all its text shown from arrays, since a mark cannot go inside a string of glyphs."""
     contents = ContentStream(stream, page.pdf, "bytes")
     contents.operations = [
         ([ArrayObject(operands[:1])], b"TJ") if operator == b"Tj" else (operands, operator)
         for operands, operator in contents.operations
     ]
-    copy = PageObject(page.pdf)
-    copy.update({**page, NameObject("/Contents"): contents})
-    return copy
+    return contents
 
 
 class _Marker:

@@ -2,7 +2,7 @@
 
 import re
 
-from gate.formats.decode import decode_leniently
+from gate.formats.decode import likeliest_text
 from gate.formats.reading import Reading
 from gate.formats.seams import ALWAYS
 from gate.formats.view import View
@@ -38,7 +38,7 @@ def read_rtf(reading: Reading, source: str, label: str) -> None:
             return chr(int(found["unicode"]) % 0x10000).encode("utf-8", "replace").decode()
         if found["bytes"]:
             data = bytes.fromhex(found[0].replace("\\'", ""))
-            return decode_leniently(data, f"cp{page[1] if page else 1252}")[0][0]
+            return likeliest_text(data, f"cp{page[1] if page else 1252}")
         if found["word"] in ("super", "sub", "nosupersub"):
             view.seam(ALWAYS)
         return _SHOWN.get(found["word"] or found["symbol"], "")

@@ -33,6 +33,10 @@ def holds_encoded_mail(text: str) -> bool:
 
 def read_plain(reading: Reading, text: str, label: str = "") -> None:
     reading.add(label, text)
+    _name_encoded_mail(reading, text, label)
+
+
+def _name_encoded_mail(reading: Reading, text: str, label: str) -> None:
     if holds_encoded_mail(text):
         reading.skip("input.encoded", label)
 
@@ -88,11 +92,12 @@ def _is_html(start: str) -> bool:
 
 def _read_marked_up(reading: Reading, text: str, label: str, *, is_markdown: bool, is_json: bool) -> None:
     """A format's own rendering is read whole, as prose. In other text only the lines with markup are, for terms."""
-    spans = [(0, len(text))]
     if ";base64," in text:
         spans = _read_around_data(reading, text, label)
     else:
-        read_plain(reading, text, label)
+        spans = [(0, len(text))]
+        reading.add(label, text)
+    _name_encoded_mail(reading, text, label)
     if marked := spans if is_markdown else list(_lines_with(_MARKUP_SIGNS, text, spans)):
         from gate.formats.markdown import render_markdown
 
@@ -120,8 +125,6 @@ def _read_around_data(reading: Reading, text: str, label: str) -> list[tuple[int
     for span in spans:
         view.copy(*span)
     view.add_to(reading, label)
-    if holds_encoded_mail(text):
-        reading.skip("input.encoded", label)
     return spans
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 from xml.parsers import expat
 
-from gate.formats.decode import decode_leniently
+from gate.formats.decode import likeliest_text
 from gate.formats.mechanics import is_stamp
 from gate.formats.reading import Reading
 from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
@@ -14,6 +14,13 @@ from gate.formats.text import read_text
 Attributes = dict[str, str]
 RunState = Literal["plain", "inserted", "deleted", "hidden"]
 
+# What the programs call a shape, bookmark or range until somebody renames it.
+DEFAULT_NAME = re.compile(
+    r"(?:(?:Content|Text|Date|Footer|Header|Notes|Picture|Slide Image|Slide Number|Vertical Text) Placeholder"
+    r"|(?:Vertical )?Title|Subtitle|Picture|Text ?Box|(?:Rounded )?Rectangle|Table|Chart|Object|Group|page|Sheet|Frame"
+    r"|Image) ?\d+|Office Theme|Normal|General|_GoBack|_xlnm\._?(?:FilterDatabase|Print_Area|Print_Titles)"
+    r"|_+(?:Toc|Ref|Hlk|RefHeading|Anonymous_Sheet_DB)[\d_]*(?:Toc[\d_]+)?"
+)
 _SET_APART = {"vertAlign", "baseline", "position", "rStyle", "hlinkClick"}
 _LOOKS = {*_SET_APART, "b", "i", "u", "sz", "color", "highlight", "shd", "caps", "srgbClr", "schemeClr"}
 _KEYWORD = re.compile(
@@ -63,7 +70,7 @@ class Walker:
         except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks
             reading.skip("input.malformed", member)
             first = len(reading.parts)
-            read_text(reading, decode_leniently(data)[0][0], label=member)
+            read_text(reading, likeliest_text(data), label=member)
             reading.as_code(first)
 
 

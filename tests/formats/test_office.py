@@ -233,6 +233,20 @@ def test_a_pdf_names_the_page(found, words):
     assert found(pdf(nothing, words)) == {(TERM, "page 2")}
 
 
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_text_boxes_inside_a_pdf_form_stay_apart(found, is_packed):
+    def as_form(writer):
+        page = writer.pages[1]
+        (form := DecodedStreamObject()).set_data(page.get_contents().get_data())
+        form.update({NameObject("/Subtype"): NameObject("/Form"), NameObject("/Resources"): page["/Resources"]})
+        forms = DictionaryObject({NameObject("/X"): writer._add_object(form.flate_encode() if is_packed else form)})
+        page[NameObject("/Resources")] = DictionaryObject({NameObject("/XObject"): forms})
+        (stream := DecodedStreamObject()).set_data(b"/X Do")
+        page.replace_contents(stream)
+
+    assert found(pdf(as_form, "Launch of) Tj -8 0 Td (amber kestrel")) == {(TERM, "page 2")}
+
+
 def test_a_file_is_known_by_its_content_however_deep_it_lies(found):
     message = EmailMessage()
     message.set_content("Attached.")
