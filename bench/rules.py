@@ -14,6 +14,7 @@ from pathlib import Path
 from workload import DRAFT_SIZE, prose
 
 import gate
+from gate.detect import rule_cues
 from gate.detect import rules as engine
 from gate.detect.scanner import Scanner
 from gate.rulepacks import builtin_rules
@@ -48,7 +49,8 @@ def report_speed(text):
 
     def cold(draft):
         builtin_rules.cache_clear()
-        engine._compiled.cache_clear()
+        for cached in (engine._split, rule_cues.compiled, rule_cues._indexed):
+            cached.cache_clear()
         re.purge()
         fresh = engine.RuleSet(builtin_rules())
         Scanner(fresh.keys)

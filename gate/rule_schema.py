@@ -116,11 +116,11 @@ def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
 
 
 def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: Mapping[str, str]) -> Form:
-    if bool(form.regex) == bool(form.cues):
-        raise ValueError("give either a regex or cues")
+    if not form.regex and not form.cues:
+        raise ValueError("give a regex or cues")
     regex, spellings = translate(form.regex, fragments)
     cues = [phrases(cue, words) for cue in form.cues]
-    if cues and not form.locator:
+    if not form.regex and not form.locator:
         spellings = [trigger_spelling(phrase) for phrase in cues[0]]
     if not spellings and not form.locator:
         raise ValueError("mark a <<trigger>> in the regex, or give a locator")

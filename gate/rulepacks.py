@@ -10,7 +10,7 @@ from gate.match import Cause
 from gate.resources import shipped
 
 _PUNCTUATION = re.compile(r"\W+")
-_OPENING_LENGTH = 24
+_OPENING_LENGTH = 16
 
 
 class Guard(NamedTuple):

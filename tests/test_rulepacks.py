@@ -6,7 +6,7 @@ import pytest
 
 from gate.errors import GateError
 from gate.rule_schema import read_packs
-from gate.rule_syntax import automaton_keys, translate
+from gate.rule_syntax import automaton_keys, phrases, translate
 from scripts.build_rule_docs import PAGE, updated
 
 RULE = """
@@ -40,6 +40,19 @@ def test_a_marked_trigger_is_spelt_out_and_the_regex_matches_folded_text(source,
 
 
 @pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("as you? {wish}", [" as asked ", " as wished ", " as you asked ", " as you wished "]),
+        ("^ Sign-off :,\n cut/trim*", [" ^ sign off : ", " cut ", " trim"]),
+        ("kısalt*, kısalttım", [" kisalt"]),
+        ("پیش‌نویس، متن", [" متن ", " پیش نویس ", " پیشنویس "]),
+    ],
+)
+def test_a_list_of_phrases_is_spelt_out_and_folded(source, expected):
+    assert phrases(source, {"wish": "asked, wished"}) == expected
+
+
+@pytest.mark.parametrize(
     ("pack", "cause"),
     [
         (form("regex = 'plain'"), "mark a <<trigger>>"),
@@ -51,6 +64,9 @@ def test_a_marked_trigger_is_spelt_out_and_the_regex_matches_folded_text(source,
         (form("regex = '<<a>>'", 'checks = ["luck"]'), "unknown check or channel luck"),
         (form("regex = '<<a>>'", "tigger = 1"), "tigger"),
         (form("regex = '<<a>>'", rule="residue.other"), "no pack declares"),
+        (form(), "give a regex or cues"),
+        (form('cues = ["{nothing}"]'), "{nothing} is unknown"),
+        (form('cues = ["re* it"]'), "a * before its end"),
         (RULE, "defined twice"),
         ("[[forms", "Expected"),
     ],

@@ -69,19 +69,20 @@ def _explanation(name: str, policy: Policy) -> list[str]:
         return list(_rule(selected[0], policy) if selected[0].cause.rule == name else _table(selected, policy))
     entry = None if name in detectors else _policy_entry(name, policy)
     detector = detector_of(entry.rule if entry else name)
-    # A term or pattern has an id of its own; the other detectors' ids only name a route to the same finding.
-    if detector not in detectors or (detector in ("term", "pattern") and name != detector and not entry):
+    if name not in detectors and not entry:
         guesses = get_close_matches(name, [*detectors, *(rule.cause.rule for rule in builtin_rules())], n=1)
         hint = f"did you mean {guesses[0]}? " if guesses else ""
         raise UsageError(f"no rule or policy entry has that id; {hint}`gate rules` lists the rules")
-    about = detectors[detector]
+    about = detectors[detector] | detectors.get(name, {})
+    ids = [rule for rule in detectors if rule.startswith(f"{name}.")]
     return [
-        _heading(name, entry, policy) if entry else detector,
+        _heading(name, entry, policy) if entry else name,
         "",
         _field("Finds", about["finds"]),
         _field("Harm", about["harm"]),
         *([_field("Readers", _readers(entry))] if entry else []),
         _field("Do", f'Write "{entry.say}" instead.' if entry and entry.say else about["advice"]),
+        *([_field("Rules", ", ".join(ids))] if ids else []),
     ]
 
 

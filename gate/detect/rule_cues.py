@@ -1,4 +1,4 @@
-"""Cue forms: a sentence, a bracket or a located passage that holds a phrase from each of several lists.
+"""Cues: a sentence, a bracket or a located passage that holds a phrase from each of several lists.
 
 Both sides are reduced to words between single spaces, so a phrase is a substring and nothing is compiled.
 """
@@ -6,62 +6,103 @@ Both sides are reduced to words between single spaces, so a phrase is a substrin
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from gate.rulepacks import Form
+from gate.text.fold import Folded
 
 _LONGEST_HALF = 240  # of a sentence, on each side of its trigger
-_WORD = re.compile(r"\w+(?:'\w+)*|[:?؟!()\[\]{}<]|\.\.\.")
-# A line break before a small letter or "I" is a wrap. Any other ends a heading, a list item or a paragraph.
-_LINE_END = r"\n(?![ \t>]{0,8}(?:[a-z]|I\b))"
+_MOST_KEPT = 4096
+_WORD = r"\w+(?:'\w+)*|[:?؟!()\[\]{}<]|\.\.\."
 # The stop of "...", "e.g." and the Turkish ordinal in "4. madde" ends nothing.
-_SENTENCE_END = r"""[.!?؟](?<!\.\.\.)(?<!\b[a-z]\.[a-z]\.)(?<![0-9]\.(?= [a-z]))["')\]*_]{0,3}(?=\s)"""
-_BOUNDARY = re.compile(rf"{_SENTENCE_END}|{_LINE_END}")
+_AFTER_STOP = r"""(?<!\n)(?<!\.\.\.)(?<!\b[a-z]\.[a-z]\.)(?<![0-9]\.(?= [a-z]))["')\]*_]{0,3}(?=\s)"""
+# A line break before a small letter or "I" is a wrap. Any other ends a heading, a list item or a paragraph.
+_AFTER_BREAK = r"(?<=\n)(?![ \t>]{0,8}(?:[a-z]|I\b))"
+_BOUNDARY = rf"[.!?؟\n](?:{_AFTER_STOP}|{_AFTER_BREAK})"
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
-def spaced(lower: str) -> str:
-    """Return the words and telling signs of a passage, with `^` and `$` for its edges."""
-    return f" ^ {' '.join(_WORD.findall(lower))} $ "
+class Cued(NamedTuple):
+    trigger: int
+    start: int
+    end: int
+
+
+class _Words(NamedTuple):
+    distinct: set[str]
+    spaced: str
 
 
 @cache
-def alternatives(joined: str) -> tuple[str, ...]:
-    return tuple(joined.split("|")) if joined else ()
+def compiled(regex: str) -> re.Pattern[str]:
+    return re.compile(regex, re.MULTILINE)
 
 
-def cues_hold(form: Form, lower: str) -> bool:
-    holds = spaced(lower).__contains__
+class CueReader:
+    """Reads the passages of one text. Many forms ask about the same few, so each is split into words once."""
+
+    def __init__(self, text: Folded) -> None:
+        self._text = text
+        self._words: dict[tuple[int, int], _Words] = {}
+
+    def cued(self, form: Form, triggers: Iterable[int]) -> Iterator[Cued]:
+        """Yield each trigger whose passage holds the form's cues."""
+        start = end = 0
+        holds = False
+        for trigger in sorted(triggers):
+            if trigger >= end:
+                if not (span := _passage(form, self._text.text, trigger)):
+                    continue
+                start, end = span
+                holds = end - start <= (form.longest or end) and _cues_hold(form, self._read(start, end))
+            if holds:
+                yield Cued(max(trigger, start), start, end)
+
+    def _read(self, start: int, end: int) -> _Words:
+        if (start, end) not in self._words:
+            if len(self._words) == _MOST_KEPT:
+                self._words.clear()
+            words = ["^", *compiled(_WORD).findall(self._text.lower, start, end), "$"]
+            self._words[start, end] = _Words(set(words), f" {' '.join(words)} ")
+        return self._words[start, end]
+
+
+def _cues_hold(form: Form, passage: _Words) -> bool:
     # The first list has usually been seen already, as the trigger, so the others decide sooner.
-    return all(any(map(holds, alternatives(cue))) for cue in reversed(form.cues)) and not any(
-        map(holds, alternatives(form.unless))
+    return all(_has_one(passage, cue) for cue in reversed(form.cues)) and not _has_one(passage, form.unless)
+
+
+def _has_one(passage: _Words, phrases: str) -> bool:
+    by_first_word, stems = _indexed(phrases)
+    holds = passage.spaced.__contains__
+    return any(any(map(holds, by_first_word[word])) for word in by_first_word.keys() & passage.distinct) or any(
+        map(holds, stems)
     )
 
 
-def passages(
-    form: Form, text: str, triggers: Iterable[int], locator: re.Pattern[str] | None
-) -> Iterator[tuple[int, int, int]]:
-    """Yield each trigger with the span that its cues must share. A span is read once, however many triggers it holds."""
-    read_to = 0
-    for trigger in sorted(triggers):
-        if trigger < read_to:
-            continue
-        if locator:
-            located = locator.match(text, trigger)
-            span = located.span("span" if "span" in locator.groupindex else 0) if located else None
-        else:
-            span = _bracket(text, trigger) if form.in_brackets else _sentence(text, trigger)
-        if span:
-            read_to = span[1]
-            if not form.longest or span[1] - span[0] <= form.longest:
-                yield max(trigger, span[0]), *span
+@cache
+def _indexed(phrases: str) -> tuple[dict[str, list[str]], list[str]]:
+    by_first_word: dict[str, list[str]] = {}
+    stems: list[str] = []
+    for phrase in filter(None, phrases.split("|")):
+        first, is_whole, _ = phrase[1:].partition(" ")
+        (by_first_word.setdefault(first, []) if is_whole else stems).append(phrase)
+    return by_first_word, stems
+
+
+def _passage(form: Form, text: str, trigger: int) -> tuple[int, int] | None:
+    if form.locator:
+        located = compiled(form.locator).match(text, trigger)
+        return located.span("span" if "span" in located.re.groupindex else 0) if located else None
+    return _bracket(text, trigger) if form.in_brackets else _sentence(text, trigger)
 
 
 def _sentence(text: str, position: int) -> tuple[int, int]:
-    start = max(0, position - _LONGEST_HALF)
-    for boundary in _BOUNDARY.finditer(text, start, position + 2):
+    start, boundaries = max(0, position - _LONGEST_HALF), compiled(_BOUNDARY)
+    for boundary in boundaries.finditer(text, start, position + 2):
         if boundary.end() <= position:
             start = boundary.end()
-    closing = _BOUNDARY.search(text, position, position + _LONGEST_HALF)
+    closing = boundaries.search(text, position, position + _LONGEST_HALF)
     sentence = text[start : closing.end() if closing else position + _LONGEST_HALF]
     return start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
 

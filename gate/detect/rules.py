@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gate.detect.rule_checks import CHECKS, Page
-from gate.detect.rule_cues import alternatives, cues_hold, passages
+from gate.detect.rule_cues import compiled
 from gate.match import Cause, Match
 from gate.rulepacks import Form, Rule, opening
 from gate.spans import Spans
@@ -14,8 +14,8 @@ from gate.text.edges import follows_escape
 from gate.text.fold import Folded
 
 _GUARD_REACH = 240
-_TAIL = 1500  # a locator that holds \Z is tried only this near the end
-_SAMPLE = 64  # holds a trigger's opening even when it is wrapped and indented
+_TAIL = 900  # a locator that holds \Z is tried only this near the end
+_SAMPLE = 48  # holds a trigger's opening even when it is wrapped and indented
 _LINE_DECORATION = " \t\r*_>#"
 
 
@@ -71,20 +71,20 @@ class RuleSet:
             for number in self._by_key[key]:
                 form = self._forms[number][1]
                 if channel in form.channels:
-                    openings = alternatives(form.openings)
+                    openings = _split(form.openings)
                     if words.lower().startswith(openings) or words.startswith(openings):
                         triggers.setdefault(number, []).append(start)
         for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
             first = len(lower) - _TAIL if r"\Z" in locator else 0
-            if positions := [hit.start() for hit in _compiled(locator).finditer(text.text, first)]:
+            if positions := [hit.start() for hit in compiled(locator).finditer(text.text, first)]:
                 for number in numbers:
                     triggers.setdefault(number, []).extend(positions)
         return triggers
 
 
 @cache
-def _compiled(regex: str) -> re.Pattern[str]:
-    return re.compile(regex, re.MULTILINE)
+def _split(openings: str) -> tuple[str, ...]:
+    return tuple(openings.split("|"))
 
 
 def _without_weaker_readings(matches: list[Match]) -> list[Match]:
@@ -108,10 +108,10 @@ def _without_weaker_readings(matches: list[Match]) -> list[Match]:
 def _apply_rule(forms: Sequence[tuple[Form, list[int]]], page: Page) -> list[_Found]:
     """Return one rule's matches, without those that the text explains, and with overlapping ones joined."""
     found = [one for form, at in forms if form.regex and not form.explains for one in _apply_regex(form, at, page)]
-    if cued := [one for form, at in forms if form.cues for one in _apply_cues(form, at, page)]:
+    if rough := [one for form, at in forms if not form.regex for one in _apply_cues(form, at, page)]:
         # A regex marks the very words, and knows whether they may be deleted.
         exact = Spans((one.start, one.end) for one in found)
-        found += [one for one in cued if not any(exact.overlapping(one.start, one.end))]
+        found += [one for one in rough if not any(exact.overlapping(one.start, one.end))]
     if not found:
         return found
     explained = {
@@ -133,28 +133,33 @@ def _bare(key: str | None) -> str:
 
 
 def _apply_cues(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]:
-    for trigger, start, end in passages(form, page.text, triggers, _compiled(form.locator) if form.locator else None):
-        if (
-            cues_hold(form, page.lower[start:end])
-            and _guards_hold(form, page.lower, start, end)
-            and all(CHECKS[name](page, trigger, end) for name in form.checks)
-        ):
+    found_to = 0
+    for trigger, start, end in page.cued(form, triggers):
+        # The checks ask where the trigger stands: the rest of a sentence that quotes it is outside the quotation.
+        if end > found_to and _stands(form, page, (start, end), (trigger, end)):
+            found_to = end
             yield _Found(start, end, None, _deletable(form, page.text, start, end))
 
 
+def _stands(form: Form, page: Page, guarded: tuple[int, int], checked: tuple[int, int]) -> bool:
+    return _guards_hold(form, page.lower, *guarded) and all(CHECKS[name](page, *checked) for name in form.checks)
+
+
 def _apply_regex(form: Form, triggers: list[int], page: Page) -> Iterator[_Found]:
+    if form.cues:
+        triggers = [one.trigger for one in page.cued(form, triggers)]
     windows = _windows(triggers, form.reach)
     for side, wanted, regex in form.guards:
         if side == "around" and wanted:  # far cheaper to compile than the form, and mostly enough to rule it out
-            search, margin = _compiled(regex).search, _guard_reach(form)
+            search, margin = compiled(regex).search, _guard_reach(form)
             windows = [[start, end] for start, end in windows if search(page.lower, start - margin, end + margin)]
     if not windows:
         return
-    pattern = _compiled(form.regex)
+    pattern = compiled(form.regex)
     subject = page.text if form.case_sensitive else page.lower
     for match in _search_windows(pattern, subject, windows):
         start, end = match.span("span" if "span" in pattern.groupindex else 0)
-        if _guards_hold(form, page.lower, *match.span()) and all(CHECKS[n](page, start, end) for n in form.checks):
+        if _stands(form, page, match.span(), (start, end)):
             key = page.text[slice(*match.span("key"))] if "key" in pattern.groupindex else None
             yield _Found(start, end, key or None, _deletable(form, page.text, start, end))
 
@@ -189,11 +194,11 @@ def _guards_hold(form: Form, lower: str, start: int, end: int) -> bool:
     first, last = start - _guard_reach(form), end + _guard_reach(form)
     for side, wanted, regex in form.guards:
         if side == "after":
-            seen = _compiled(regex).match(lower, end)
+            seen = compiled(regex).match(lower, end)
         elif side == "before":
-            seen = _compiled(rf"(?:{regex})\Z").search(lower, first, start)
+            seen = compiled(rf"(?:{regex})\Z").search(lower, first, start)
         else:
-            seen = _compiled(regex).search(lower, first, last)
+            seen = compiled(regex).search(lower, first, last)
         if bool(seen) != wanted:
             return False
     return True

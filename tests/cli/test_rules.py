@@ -1,6 +1,13 @@
+import re
+from pathlib import Path
+from typing import get_args
+
 import pytest
 
+import gate
+from gate.detect.fact_routes import Evidence
 from gate.rulepacks import builtin_rules
+from gate.wordlists import shipped_table
 
 POLICY = """
 version = 1
@@ -42,6 +49,8 @@ def test_rules_applies_the_policy_and_counts_its_entries_without_showing_them(cl
         ("residue.placeholder", ["block, type 3", "Harm", "[Your Name]", "Passes", "Fill it in"]),
         ("secret", ["secret.token", "secret.card-number"]),
         ("input.image", ["could not be scanned"]),
+        ("input.locked", ["encrypted", "leaves unchecked", "before you encrypt"]),
+        ("fact", ["fact.exact, fact.anchors"]),
         ("term.grey-plover", ["block, type 2", "shared/internal", 'Write "the archive move"']),
         ("job-number", ["flag, type 2", "case/mill"]),
     ],
@@ -52,8 +61,22 @@ def test_explain_covers_rules_prefixes_detectors_and_policy_entries(cli, write, 
     assert [words for words in expected if words not in done.stdout] == []
 
 
-@pytest.mark.parametrize(("name", "hint"), [("residue.preambel", "residue.preamble?"), ("term.nope", "gate rules")])
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("residue.preambel", "residue.preamble?"), ("term.nope", "gate rules"), ("input.imgae", "input.image?")],
+)
 def test_explain_refuses_an_unknown_id(cli, name, hint):
     done = cli("explain", name)
     assert (done.returncode, done.stdout) == (2, "")
     assert hint in done.stderr
+
+
+def test_every_id_that_the_code_can_report_has_an_explanation_of_its_own():
+    source = "".join(path.read_text("utf-8") for path in Path(gate.__file__).parent.rglob("*.py"))
+    ids = {
+        *re.findall(r'"((?:input|document|fact|echo|review)\.(?!xml|toml)[a-z-]+)"', source),
+        *(f"fact.{route}" for route in get_args(Evidence.__annotations__["route"])),
+        *(f"echo.{name}" for name in shipped_table("echo/messages.toml")),
+    }
+    assert {"input.image", "fact.topic", "echo.pasted"} <= ids
+    assert ids - shipped_table("detectors.toml").keys() == set()

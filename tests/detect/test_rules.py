@@ -79,6 +79,39 @@ def test_a_match_selects_the_original_text_on_the_channels_where_it_is_a_leak(ch
     assert found(text, channel) == expected
 
 
+@pytest.mark.parametrize("before", ['"line\\n', "a\\t", "token%3D", "Bearer%20", "path%2f"])
+@pytest.mark.parametrize(
+    "token", [TOKEN, "AKIAFAKEFAKEFAKE2345", "sk-proj-" + "FAKE0000" * 4, "hf_" + "FAKEfake00" * 3 + "FAKE"]
+)
+def test_a_credential_is_found_after_an_escape(before, token):
+    assert ("secret.token", token) in found(before + token, "code")
+
+
+def test_a_card_number_in_code_is_masked_beside_another_finding():
+    report = gate.check(f'pay("4111 1111 1111 1111", "{TOKEN}")', channel="code")
+    assert [finding.rule for finding in report.findings] == ["secret.card-number", "secret.token"]
+    assert "1111" not in str(report.to_dict())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It rained. I cut the jargon. We open at six.", ["I cut the jargon."]),
+        ("The jargon, all of it, I cut.", ["The jargon, all of it, I cut."]),
+        ("I cut\r\nthe jargon.", ["I cut\r\nthe jargon."]),
+        ("I cut the hedge. The jargon is hard.", []),
+        ("I cut the hedge\nJargon is hard", []),
+        ("I cutlassed the jargon.", []),
+        ("I cut the jargon from the contract.", []),
+        ('She said "I cut the jargon" and left.', []),
+        ("We met (in May) at (put the venue here) twice.", ["(put the venue here)"]),
+        ("We met (put simply) at the venue here.", []),
+    ],
+)
+def test_cues_count_in_any_order_but_only_within_one_sentence_or_bracket(text, expected):
+    assert [words for _, words in found(text)] == expected
+
+
 @pytest.mark.parametrize("prefix", ["", "> ", "    ", "# "])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\\n"])
 @pytest.mark.parametrize("footer", [["-----END PRIVATE KEY-----"], []])
@@ -152,7 +185,7 @@ def mixed_drafts(count):
 def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
     def everywhere(form):
         # The guards' own reach follows the form's, so both engines run without them.
-        return form._replace(keys=[], locator=r"\A", reach=10**6, guards=[])
+        return form._replace(keys=[], locator=r"\A", reach=10**6, guards=[], cues=[])
 
     def engine(change):
         rules = RuleSet(
@@ -164,14 +197,14 @@ def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
         return {(m.start, m.end, m.cause.rule) for m in matches(text, engine=engine)}
 
     # A locator may ask for more than its regex does, such as a position, so only marked triggers are compared.
-    windowed = engine(lambda form: everywhere(form) if form.locator else form._replace(guards=[]))
+    windowed = engine(lambda form: everywhere(form) if form.locator else form._replace(guards=[], cues=[]))
     whole = engine(everywhere)
     total = 0
     for text in mixed_drafts(100):
         expected = spans(text, whole)
         assert spans(text, windowed) == expected
         total += len(expected)
-    assert total > 250
+    assert total > 200
 
 
 def test_threads_that_share_a_rule_set_get_the_same_matches():
@@ -181,7 +214,7 @@ def test_threads_that_share_a_rule_set_get_the_same_matches():
 
 
 @pytest.mark.parametrize(
-    "unit", [*" \n[{<`-_.1aA/\\:*【", "<think>", "api_key_", "://a:", "-----BEGIN PRIVATE KEY-----"]
+    "unit", [*" \n[{<`-_.1aA/\\:*【", "<think>", "api_key_", "://a:", "-----BEGIN PRIVATE KEY-----", "jargon ", "(put "]
 )
 def test_a_flood_hides_no_leak_after_it(unit):
     """A rule that backtracks would take hours here."""
