@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gate.api import Gate, _known, _listed, checker_of
+from gate.api import Gate, checker_of
+from gate.arguments import known_texts, listed
 from gate.checker import Checker
 from gate.contexts import PUBLIC
 from gate.draft import Draft, Part
@@ -38,10 +39,10 @@ class Addressee:
     ) -> None:
         self.checker: Checker = checker_of(gate)
         # Lists, since each is used for several checks and a generator would be empty for the second.
-        self.to: list[str | Audience] = _listed(to, (str, Audience), "`to` is a recipient or a list of them")
-        self.facts: list[Fact] = _listed(facts, (Fact,), "`facts` is a list of gate.Fact")
-        self._known = _known(known)
-        self._allow: list[str] = _listed(allow, (str,), "`allow` is a list of rule or source ids")
+        self.to: list[str | Audience] = listed(to, (str, Audience), "`to` is a recipient or a list of them")
+        self.facts: list[Fact] = listed(facts, (Fact,), "`facts` is a list of gate.Fact")
+        self._known = known_texts(known)
+        self._allow: list[str] = listed(allow, (str,), "`allow` is a list of rule or source ids")
         self._strict = strict
         self.found: Sequence[str] = ()  # the recipients in the draft's own headers
 

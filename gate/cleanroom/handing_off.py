@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from gate.api import Gate, _listed, failing_closed
+from gate.api import Gate, failing_closed
+from gate.arguments import listed
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import after_prompt
 from gate.cleanroom.package import Package, pack
@@ -45,7 +46,7 @@ class Handoff:
         """Check the text that came back, for everyone whom the draft was for."""
         with failing_closed():
             addressee = self._package.addressee
-            draft = Gate(addressee.checker)._read(returned, kind)
+            draft = addressee.checker.read(returned, kind)
             draft = draft._replace(recipients=[*addressee.found, *draft.recipients])
             return addressee.check(draft, notes=self._notes, channel=self._channel or self._package.draft.channel)
 
@@ -87,7 +88,7 @@ def handoff(
     with failing_closed():
         if not isinstance(out, str | os.PathLike) or not os.fspath(out):
             raise UsageError("`out` is the path of a new or empty folder")
-        notes = _listed(notes, (str,), "`notes` is a list of texts")
+        notes = listed(notes, (str,), "`notes` is a list of texts")
         addressee = Addressee(gate, to, facts=facts, known=known, strict=strict, allow=allow)
         package = pack(draft, addressee, reader=reader, style=style, notes=notes, channel=channel, kind=kind)
         package.report.raise_if_blocked()

@@ -14,7 +14,7 @@ from gate.cleanroom.answers import Remark, remarks_in
 from gate.cleanroom.package import Package, pack, secrets_in, without_secrets
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.draft import Part
-from gate.findings import locate, source_of
+from gate.findings import Name, locate, source_of
 from gate.judge import Ruling
 from gate.match import Cause, Match
 from gate.report import Finding, Report
@@ -105,7 +105,7 @@ def _findings(package: Package, remarks: Sequence[Remark]) -> tuple[list[Finding
             views = [view for view in package.draft.parts if source_of(view) == source_of(part)]
             secrets = [_in_source(match, view) for view in views for match in secrets_in(view.text, checker)]
             ordered = sorted(rulings.values(), key=lambda ruling: ruling.match[:2])
-            findings += locate(part, ordered, secrets, lambda name: name != "body")
+            findings += locate(part, ordered, secrets, lambda name: Name(name, name != "body"))
     return findings, len(unplaced)
 
 
