@@ -70,7 +70,7 @@ def run_check(options: CheckOptions) -> int:
         return answer_requests(options)
     reporter = Reporter(options.format)
     if in_git:
-        from gate.git.audit import audit
+        from gate.cli.audit import audit
 
         audit(options, reporter)
         return reporter.finish()

@@ -9,11 +9,11 @@ AGENT_HOOKS = ("claude", "codex", "cursor", "gemini")
 def run_hook(arguments: list[str]) -> int:
     name = arguments[0] if arguments else None
     if name in GIT_HOOKS:
-        from gate.git.hooks import run_git_hook
+        from gate.cli.git_hooks import run_git_hook
 
         return run_git_hook(name, arguments[1:])
     if name in AGENT_HOOKS:
-        from gate.agents.hook import run_agent_hook
+        from gate.cli.agent_hook import run_agent_hook
 
         return run_agent_hook(name, arguments[1:])
     raise UsageError(f"name a hook: {', '.join(GIT_HOOKS + AGENT_HOOKS)}")

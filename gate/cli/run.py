@@ -9,10 +9,10 @@ from typer import Argument
 from gate.checker import Checker
 from gate.cli import BLOCKED, PASSED, console
 from gate.cli.checking import CheckOptions
+from gate.cli.launch import drafts_and_input, start
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.commands.drafts import UNKNOWN_TEXT, without_template
-from gate.commands.launch import drafts_and_input, start
 from gate.commands.policy import policy_for
 from gate.commands.sends import repository_at
 from gate.errors import InputError

@@ -7,12 +7,12 @@ from functools import partial
 
 from gate.cli import console
 from gate.cli.checking import CheckOptions
+from gate.cli.git_hooks import open_checker
 from gate.cli.parallel import ordered_map
 from gate.cli.reporter import SHARED_FORMATS, Reporter
 from gate.errors import UsageError
 from gate.git.changes import StoredFile, read_bounded
 from gate.git.examine import Examiner, Item
-from gate.git.hooks import open_checker
 from gate.git.outgoing import all_refs, pushed_items, range_items, staged_items
 from gate.git.repository import Repository
 from gate.report import Report
