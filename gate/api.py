@@ -82,9 +82,6 @@ class Gate:
                 allow=listed(allow, (str,), "`allow` is a list of rule or source ids"),
             )
 
-    def _read(self, source: object, kind: str) -> Draft:
-        return self._checker.read(source, kind)
-
 
 def check(
     draft: AnyDraft,
@@ -140,6 +137,3 @@ def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int 
         if not policy.files:
             warnings.warn(NO_POLICY, stacklevel=stacklevel)
         return Checker(policy)
-
-
-_listed, _known = listed, known_texts
