@@ -118,6 +118,8 @@ def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
 def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: Mapping[str, str]) -> Form:
     if not form.regex and not form.cues:
         raise ValueError("give a regex or cues")
+    if not form.regex and rule.action == "block":
+        raise ValueError("cues alone are too weak for a rule that blocks")
     regex, spellings = translate(form.regex, fragments)
     cues = [phrases(cue, words) for cue in form.cues]
     if not form.regex and not form.locator:

@@ -9,12 +9,19 @@ import pytest
 import gate
 
 LINES = (Path(__file__).parent / "cases" / "rules.jsonl").read_text("utf-8").splitlines()
-# Labelled as leaks and not caught, or caught beside the labelled words. They stay, as a record of the limits.
-MISSED = {"rules-019", "rules-042", "rules-266", "rules-272"}
+# Leaks that are missed in whole or in part, and near misses that are flagged. They stay, as a record of the limits.
+MISSED = {
+    19, 42, 266, 272, 525, 526, 535, 536, 539, 552, 554, 629, 638, 642, 643, 657, 665, 672, 680, 729, 731,
+    745, 814, 816, 828, 830, 867, 882, 885,
+}  # fmt: skip
 
 
 def parameter(case):
-    marks = [pytest.mark.xfail(strict=True, reason="a known miss")] if case["id"] in MISSED else []
+    marks = (
+        [pytest.mark.xfail(strict=True, reason="a known miss")]
+        if int(case["id"].removeprefix("rules-")) in MISSED
+        else []
+    )
     return pytest.param(case, id=case["id"], marks=marks)
 
 

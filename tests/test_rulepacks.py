@@ -67,6 +67,10 @@ def test_a_list_of_phrases_is_spelt_out_and_folded(source, expected):
         (form(), "give a regex or cues"),
         (form('cues = ["{nothing}"]'), "{nothing} is unknown"),
         (form('cues = ["re* it"]'), "a * before its end"),
+        (
+            RULE.replace("sample", "firm").replace("flag", "block") + form('cues = ["a"]', rule="residue.firm"),
+            "too weak",
+        ),
         (RULE, "defined twice"),
         ("[[forms", "Expected"),
     ],

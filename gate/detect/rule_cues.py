@@ -69,15 +69,19 @@ class CueReader:
 
 def _cues_hold(form: Form, passage: _Words) -> bool:
     # The first list has usually been seen already, as the trigger, so the others decide sooner.
-    return all(_has_one(passage, cue) for cue in reversed(form.cues)) and not _has_one(passage, form.unless)
+    for cue in reversed(form.cues):
+        if not _has_one(passage, cue):
+            return False
+    return not _has_one(passage, form.unless)
 
 
 def _has_one(passage: _Words, phrases: str) -> bool:
     by_first_word, stems = _indexed(phrases)
     holds = passage.spaced.__contains__
-    return any(any(map(holds, by_first_word[word])) for word in by_first_word.keys() & passage.distinct) or any(
-        map(holds, stems)
-    )
+    for word in passage.distinct:
+        if word in by_first_word and any(map(holds, by_first_word[word])):
+            return True
+    return any(map(holds, stems))
 
 
 @cache

@@ -68,15 +68,17 @@ class RuleSet:
             if inside_word and not follows_escape(lower, start):
                 continue
             words = opening(text.text[start : start + _SAMPLE] + " ")
+            small = words.lower()
             for number in self._by_key[key]:
                 form = self._forms[number][1]
                 if channel in form.channels:
                     openings = _split(form.openings)
-                    if words.lower().startswith(openings) or words.startswith(openings):
+                    if small.startswith(openings) or (small != words and words.startswith(openings)):
                         triggers.setdefault(number, []).append(start)
         for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
-            first = len(lower) - _TAIL if r"\Z" in locator else 0
-            if positions := [hit.start() for hit in compiled(locator).finditer(text.text, first)]:
+            pattern = compiled(locator)
+            if first := pattern.search(text.text, len(lower) - _TAIL if r"\Z" in locator else 0):
+                positions = [hit.start() for hit in pattern.finditer(text.text, first.start())]
                 for number in numbers:
                     triggers.setdefault(number, []).extend(positions)
         return triggers
