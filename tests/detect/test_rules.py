@@ -33,10 +33,12 @@ def found(text, channel="email"):
 
 
 def test_every_example_does_what_it_says():
+    bare = gate.Gate.from_dict({})
     for rule in builtin_rules():
         for examples, wanted in ((rule.must_match, True), (rule.must_not_match, False)):
             for example in examples:
-                assert (rule.cause.rule in dict(found(example, rule.channels[0]))) == wanted, example
+                findings = bare.check(example, channel=rule.channels[0]).findings
+                assert any(finding.rule == rule.cause.rule for finding in findings) == wanted, example
 
 
 @pytest.mark.parametrize(
