@@ -113,7 +113,7 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
     examiner = Examiner(open_checker(repository, policy), repository.top, [recipient])
     advice = (
         "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
-        "An [[allow]] with `commits` excuses old history."
+        "If the remote has these commits already, `git fetch`. An [[allow]] with `commits` excuses old history."
     )
     return _report(examiner, pushed_items(repository, refs, held_commits(repository, recipient, told)), advice)
 

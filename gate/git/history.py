@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gate.draft import Draft, Part
 from gate.errors import UsageError
@@ -25,6 +25,13 @@ def commits_in(repository: Repository, revisions: Sequence[str]) -> list[str]:
         if not re.search("bad revision|Invalid (?:revision|symmetric)|bad object", str(error)):
             raise
         raise GitError("could not check: git does not know those commits; correct the range, or fetch them") from None
+
+
+def present_commits(repository: Repository, names: Iterable[str]) -> list[str]:
+    """Someone else may have pushed what the remote has, so that we lack it."""
+    listed = "".join(f"{name}^{{commit}}\n" for name in sorted(set(names))).encode()
+    answers = repository.lines("cat-file", "--batch-check=%(objectname)", stdin=listed) if listed else []
+    return [answer for answer in answers if " " not in answer]
 
 
 def message_drafts(repository: Repository, revisions: Sequence[str], recipients: Sequence[str] = ()) -> Iterator[Draft]:

@@ -9,6 +9,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
+from gate.git.history import present_commits
 from gate.git.process import GitError
 from gate.git.repository import Repository
 from gate.recipients import remote_form
@@ -16,25 +17,51 @@ from gate.userdirs import write_private
 
 # For each remote: its URL when last seen, and the tracking commits that date from an earlier URL.
 RECORD = "gate-remotes.json"
+_LONG_HISTORY = 1_000  # commits; fewer are simply all checked
 
 
 def held_commits(repository: Repository, url: str, told: Mapping[str, str | None]) -> set[str]:
     """`told` is what the remote itself said of the refs in this push: a commit, or None if it lacks the ref."""
     held = set(filter(None, told.values()))
-    if os.path.isabs(url):
-        with suppress(GitError):  # a folder can simply be asked
-            return held | {line.partition("\t")[0] for line in repository.lines("ls-remote", url)}
     tracking = _tracking(repository)
+    if os.path.isabs(folder := url.removeprefix("file://")):
+        with suppress(GitError):  # a folder can simply be asked
+            return held | _in_folder(repository, folder, {c for known in tracking.values() for c in known.values()})
     outdated = note_urls(repository, tracking)
-    lacking = {name.removeprefix("refs/heads/") for name, commit in told.items() if commit is None}
     for remote, branches in tracking.items():
         # Tracking branches mirror the URL that is fetched from, which need not be the one that is pushed to.
-        is_same = url and remote_form(repository.fetch_url(remote)) == remote_form(url)
-        gone = lacking.intersection(branches)
-        # A topic branch is often deleted once merged. A remote without its main branch is another repository.
-        if is_same and not any(name in ("main", "master") or branches[name] == branches.get("HEAD") for name in gone):
-            held |= {commit for name, commit in branches.items() if name not in gone} - outdated[remote]
+        if not url or remote_form(repository.fetch_url(remote)) != remote_form(url):
+            continue
+        there = {name: told.get(f"refs/heads/{name}", commit) for name, commit in branches.items()}
+        stale = {name for name in branches if there[name] != branches[name]}
+        # A topic branch is often deleted or rebased. If the main one is not as we knew it, any of the others may
+        # hold history that was purged, or that of another repository.
+        if main := [name for name in stale if name in ("main", "master") or branches[name] == branches.get("HEAD")]:
+            _refuse_long_guess(repository, {branches[name]: there[name] for name in main})
+        else:
+            held |= {commit for name, commit in branches.items() if name not in stale} - outdated[remote]
     return held
+
+
+def _in_folder(repository: Repository, folder: str, fetched: set[str]) -> set[str]:
+    """Return its tips, and the history of those that we have not fetched, down to commits that we have."""
+    tips = {line.partition("\t")[0] for line in repository.lines("ls-remote", folder)}
+    if tips <= fetched:
+        return tips
+    git_folder = next(filter(os.path.exists, (f"{folder}/.git", folder)), f"{folder}.git")
+    listed = "".join([*(f"{tip}\n" for tip in tips), *(f"^{commit}\n" for commit in fetched)]).encode()
+    with suppress(GitError):
+        walk = ("rev-list", "--boundary", "--ignore-missing", "--stdin")
+        tips |= {line.lstrip("-") for line in repository.lines(f"--git-dir={git_folder}", *walk, stdin=listed)}
+    return tips
+
+
+def _refuse_long_guess(repository: Repository, moved: Mapping[str, str | None]) -> None:
+    """A main branch at a commit that we lack has mostly just moved on, and git will refuse the push in any case."""
+    for known, there in moved.items():
+        is_unfetched = there and not present_commits(repository, [there])
+        if is_unfetched and repository.lines("rev-list", "--max-count=1", f"--skip={_LONG_HISTORY}", known, "--"):
+            raise GitError("could not check: the remote's main branch has commits that we lack; run `git fetch` first")
 
 
 def note_urls(repository: Repository, tracking: Mapping[str, Mapping[str, str]] | None = None) -> dict[str, set[str]]:
@@ -46,11 +73,25 @@ def note_urls(repository: Repository, tracking: Mapping[str, Mapping[str, str]] 
     now = {}
     for remote, branches in (_tracking(repository) if tracking is None else tracking).items():
         url, commits = remote_form(repository.fetch_url(remote)), set(branches.values())
-        earlier_url, outdated = before.get(remote, (url, set()))
+        earlier_url, outdated = before.get(remote) or (_url_at_clone(repository, remote) or url, set())
         now[remote] = url, commits if url != earlier_url else commits & outdated
     if now != before:
         write_private(path, json.dumps({name: [url, sorted(old)] for name, (url, old) in now.items()}).encode())
     return {remote: outdated for remote, (_, outdated) in now.items()}
+
+
+def _url_at_clone(repository: Repository, remote: str) -> str | None:
+    """The URL may have changed before the gate was installed. Return the one in git's log, if it is another."""
+    log = os.path.join(repository.common_folder, "logs", "refs", "remotes", remote, "HEAD")
+    try:
+        with open(log, "rb") as file:
+            cloned = os.fsdecode(file.readline()).rstrip("\n").partition("\tclone: from ")[2]
+    except OSError:
+        return None
+    # Both are as the user wrote them, before any `insteadOf`.
+    written = repository.setting(f"remote.{remote}.url") or ""
+    then, now = (remote_form(repository.as_recipient(url)) for url in (cloned, written))
+    return then if cloned and then != now else None
 
 
 def _tracking(repository: Repository) -> dict[str, dict[str, str]]:

@@ -17,7 +17,7 @@ from gate.git.changes import (
 )
 from gate.git.descriptions import descriptions_in
 from gate.git.examine import Item
-from gate.git.history import commit_draft, commits_in, message_parts, split_object
+from gate.git.history import commit_draft, commits_in, message_parts, present_commits, split_object
 from gate.git.process import ObjectReader
 from gate.git.repository import Repository
 
@@ -79,14 +79,7 @@ def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterab
                 changes = files_of_tree(repository, target) if kind == "tree" else [Change(ref.name, target, (), False)]
                 yield from (load(repository, objects, change) for change in changes)
     if tips:
-        yield from range_items(repository, [*tips, *(f"^{commit}" for commit in _present(repository, held))])
-
-
-def _present(repository: Repository, names: Iterable[str]) -> list[str]:
-    """Someone else may have pushed what the remote has, so that we lack it."""
-    listed = "".join(f"{name}^{{commit}}\n" for name in sorted(set(names))).encode()
-    answers = repository.lines("cat-file", "--batch-check=%(objectname)", stdin=listed) if listed else []
-    return [answer for answer in answers if " " not in answer]
+        yield from range_items(repository, [*tips, *(f"^{commit}" for commit in present_commits(repository, held))])
 
 
 def all_refs(repository: Repository) -> list[PushedRef]:

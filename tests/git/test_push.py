@@ -124,6 +124,58 @@ def test_tracking_branches_of_another_url_hide_nothing(hosted, change):
         assert "term.heron" in blocked(hosted, "origin", "main:release")
 
 
+@pytest.mark.parametrize("branch", ["main", "topic"])
+def test_history_that_the_remote_has_purged_is_checked_again(hosted, tmp_path, branch):
+    hosted.git("remote", "add", "origin", "git@git.example:world/app.git")
+    clean = hosted.commit()
+    hosted.git("push", "origin", "main")
+    hosted.commit(TERM)
+    hosted.git("push", "--no-verify", "origin", f"main:{branch}", *["main:old"] * (branch == "main"))
+    Repo(tmp_path / "world/app.git").git("update-ref", f"refs/heads/{branch}", clean)
+    hosted.commit()
+    assert "term.heron" in blocked(hosted, "origin", f"main:{branch}")
+
+
+@pytest.mark.parametrize(("repository", "code"), [("world", 1), ("team", 0)])
+def test_a_url_that_changed_before_the_install_hides_nothing(hosted, gate, tmp_path, monkeypatch, repository, code):
+    hosted.commit("For Acme")
+    hosted.git("push", "--no-verify", "git@git.example:team/app.git", "main")
+    ssh = ["-c", f"core.sshCommand={tmp_path / 'ssh'}", "-c", "ssh.variant=simple"]
+    hosted.git("clone", *ssh, "git@git.example:team/app.git", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    clone.git("remote", "set-url", "origin", f"git.example:{repository}/app")
+    monkeypatch.chdir(clone.path)
+    assert gate("install", "git").code == 0
+    done = clone.attempt("push", "origin", "main:release")
+    assert done.returncode == code and ("term.client" in done.stderr) == bool(code)
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_a_folder_that_has_moved_on_still_has_its_old_history_and_no_more(hooked, public, scheme):
+    hooked.git("remote", "set-url", "public", f"{scheme}{public.path}")
+    hooked.commit(TERM)
+    hooked.git("push", "--no-verify", "public", "main")
+    public.git("update-ref", "refs/heads/main", public.git("commit-tree", "-p", "main", "-m", "Theirs", "main^{tree}"))
+    hooked.commit()
+    hooked.git("push", "public", "main:topic")
+    public.git("update-ref", "-d", "refs/heads/topic")
+    public.git("update-ref", "refs/heads/main", public.git("commit-tree", "-m", "Purged", "main^{tree}"))
+    assert "term.heron" in blocked(hooked, "public", "main:other")
+
+
+def test_a_long_history_is_not_rechecked_because_the_main_branch_has_moved_on(repo, gate, monkeypatch):
+    url = "https://git.example/world/app"
+    repo.git("remote", "add", "origin", url)
+    repo.commit(TERM)
+    repo.git("update-ref", "refs/remotes/origin/main", repo.commit())
+    listing = f"main {repo.commit()} refs/heads/main {'1' * 40}\n".encode()
+    monkeypatch.setattr("gate.cli.console.read_standard_input", lambda: listing)
+    assert gate("hook", "pre-push", "origin", url).code == 1
+    monkeypatch.setattr("gate.git.holdings._LONG_HISTORY", 1)
+    outcome = gate("hook", "pre-push", "origin", url)
+    assert outcome.code == 2 and "`git fetch` first" in outcome.err
+
+
 def test_a_remote_that_lacks_its_main_branch_is_taken_to_have_nothing(hosted):
     hosted.git("remote", "add", "origin", "git@git.example:world/app.git")
     commit = hosted.commit(TERM)
