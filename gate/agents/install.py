@@ -4,8 +4,10 @@ import json
 import os
 import re
 import shlex
+import shutil
 import stat
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from gate.commands.model import work_tree_of
 from gate.errors import InputError
@@ -52,7 +54,7 @@ def install_agent(host: str, *, user: bool, policy: str | None) -> str:
     name = _HOSTS[host][0]
     lines = [f"{name}: the hook is {'already' if is_current else 'now'} in {path}"]
     lines += [] if user else _keep_uncommitted(path)
-    lines += _switched_off(settings, path)
+    lines += [f"warning: disableAllHooks in {path} keeps it from running"] if settings.get("disableAllHooks") else []
     lines += [f"Restart {name} to load it. `gate install git` covers what is staged and pushed."] * (not is_current)
     return "\n".join(lines)
 
@@ -70,9 +72,8 @@ def uninstall_agent(host: str, *, user: bool) -> str:
     return f"{name}: removed the hook from {path}"
 
 
-def agent_status() -> list[str]:
-    """Return a line for each settings file that holds our hook, and for each reason why it would not run."""
-    lines = []
+def agent_status() -> Iterator[tuple[Literal["ok", "warning", "problem"], str]]:
+    """Yield a line for each settings file that holds our hook, or that cannot be read."""
     for host, (name, *_) in _HOSTS.items():
         paths = [_settings_path(host, user=False), _settings_path(host, user=True)]
         paths += [os.path.join(os.path.dirname(paths[0]), "settings.json")] * (host == "claude")
@@ -80,24 +81,20 @@ def agent_status() -> list[str]:
             try:
                 settings, _ = _read(path)
             except InputError as error:
-                lines.append(f"{name}: {error}")
+                yield "warning", f"{name}: {error}"
                 continue
             for command in _our_commands(settings)[:1]:
-                lines += [f"{name}: hook in {path}{_trouble_with(command, host)}", *_switched_off(settings, path)]
-    return lines or ["no coding agent has the hook; `gate install claude` adds it"]
+                trouble = _trouble_with(command, host, settings)
+                yield "problem" if trouble else "ok", f"{name}: hook in {path}{trouble}"
 
 
-def _trouble_with(command: str, host: str) -> str:
-    import shutil
-
+def _trouble_with(command: str, host: str, settings: Settings) -> str:
+    if settings.get("disableAllHooks"):
+        return ", but disableAllHooks keeps it from running; remove that setting"
     program = re.match(r"'([^']*)'|\"([^\"]*)\"|(\S*)", command)
     if program and not shutil.which(os.path.expandvars(program[program.lastindex or 0])):
         return f", but its program is gone, so every call stops; run `gate install {host}`"
     return "" if "exit 2" in command else f", but a failure would let calls through; run `gate install {host}`"
-
-
-def _switched_off(settings: Settings, path: str) -> list[str]:
-    return [f"warning: disableAllHooks in {path} keeps it from running"] if settings.get("disableAllHooks") else []
 
 
 def _settings_path(host: str, *, user: bool) -> str:

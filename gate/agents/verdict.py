@@ -8,8 +8,8 @@ from gate.checker import Checker
 from gate.commands.drafts import UNKNOWN_TEXT, drafts_of, without_template
 from gate.commands.model import Send, is_known
 from gate.commands.policy import policy_for
-from gate.readers import Reader
 from gate.report import Finding, Report
+from gate.withholding import protected_names_withheld
 
 _SEVERITY = ("pass", "flag", "ask", "block")
 
@@ -25,7 +25,8 @@ def judge_sends(
     for send in [*sends, *excused]:
         for checker in checkers.governing(send.folder):
             for draft in drafts_of(send):
-                report = without_template(checker.check(draft), draft, send.folder)
+                with protected_names_withheld(checker.policy):
+                    report = without_template(checker.check(draft), draft, send.folder)
                 reports += [report] if report.findings and report not in reports else []
                 for finding in report.findings:
                     claimable = _claimable(finding, checker, draft.recipients)
@@ -59,13 +60,10 @@ class _Checkers:
         return self._by_folder[folder]
 
 
-def _claimable(finding: Finding, checker: Checker, recipients: Sequence[str]) -> list[str]:
-    """Return the unclaimed recipients, if a block would end once an audience that exists claimed them."""
-    context, unclaimed = finding.context, finding._detail.unclaimed
-    if finding.action != "block" or context is None or not unclaimed or finding._detail.barred:
-        return []
-    refused = set(finding._detail.readers)
-    if any(not reader.unclaimed and reader.name in refused for reader in checker.readers((), recipients)):
-        return []
-    audiences = checker.policy.combined.audiences.values()
-    return list(unclaimed) if any(Reader(a.name, a.reads, a.shared).may_have(context) for a in audiences) else []
+def _claimable(finding: Finding, checker: Checker, recipients: Sequence[str]) -> Sequence[str]:
+    """Return the unclaimed recipients, if they are all that stands in the way: an audience for them ends the block."""
+    detail = finding._detail
+    if finding.action != "block" or finding.context is None or detail.barred:
+        return ()
+    declared = (reader for reader in checker.readers((), recipients) if not reader.unclaimed)
+    return () if any(reader.name in detail.readers for reader in declared) else detail.unclaimed

@@ -12,6 +12,7 @@ from gate.errors import GateError, InputError, UsageError
 
 DEADLINE_SECONDS = 20.0
 MAX_EVENT_BYTES = 64 << 20
+_FIRST_INDEX = "If many protected documents are new or changed, `gate doctor` indexes them once, without a deadline."
 _TELL_THE_USER = "The call was stopped. If you cannot put this right, tell the user; do not work round the check."
 
 
@@ -68,7 +69,7 @@ def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:
     """A thread, since a signal would wait for a long match or a database lock to end."""
     if not finished.acquire(timeout=seconds):
         try:
-            os.write(2, _failure(f"no verdict within {seconds:g} seconds").errors.encode())
+            os.write(2, _failure(f"no verdict within {seconds:g} seconds\n{_FIRST_INDEX}").errors.encode())
         finally:
             os._exit(STOP)
 

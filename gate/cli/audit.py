@@ -15,7 +15,9 @@ from gate.git.changes import StoredFile, read_bounded
 from gate.git.examine import Examiner, Item
 from gate.git.outgoing import all_refs, pushed_items, range_items, staged_items
 from gate.git.repository import Repository
+from gate.policy.model import Policy
 from gate.report import Report
+from gate.withholding import protected_names_withheld
 
 EVERY_REF = "--all"
 
@@ -39,14 +41,15 @@ def audit(options: CheckOptions, reporter: Reporter) -> None:
     if options.range and os.path.exists(os.path.join(repository.common_folder, "shallow")):
         console.notify("this clone is shallow, so older commits are not seen; `git fetch --unshallow` gets them")
     examiner = Examiner(checker, repository.top, () if options.to else repository.readers_before_push(), arguments)
-    work = partial(_placed_in_work_tree, examiner) if options.format in SHARED_FORMATS else examiner
+    work = partial(_for_shared_log, examiner, checker.policy) if options.format in SHARED_FORMATS else examiner
     for report in ordered_map(work, items, options.jobs):
         reporter.add(report)
 
 
-def _placed_in_work_tree(examiner: Examiner, item: Item) -> Report:
+def _for_shared_log(examiner: Examiner, policy: Policy, item: Item) -> Report:
     """An annotation needs a file of the checkout, and its line is right only if that is the version it was found in."""
-    report = examiner(item)
+    with protected_names_withheld(policy):
+        report = examiner(item)
     if report.findings and isinstance(item, StoredFile) and os.path.isfile(item.path):
         return replace(report, id=item.path) if read_bounded(item.path) == item.content else report
     return report

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import Literal
 
+from gate.agents.install import agent_status
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.options import PolicyPath
@@ -163,6 +164,5 @@ def _protected_in(report: Report) -> str:
 
 
 def _agents() -> Iterator[Line]:
-    from gate.agents.install import agent_status
-
-    yield from (("note", line) for line in agent_status() or ["no hook is installed"])
+    lines: list[Line] = [*agent_status()]
+    yield from lines or [("note", "no coding agent has the hook; `gate install claude` adds it")]

@@ -1,11 +1,12 @@
 """`gate install` and `gate uninstall`."""
 
+import os
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from gate.cli import PASSED, console
-from gate.errors import UsageError
+from gate.errors import GateError, UsageError
 
 Host = Annotated[Literal["git", "claude", "codex", "cursor", "gemini"], Argument(help="Whose hooks.")]
 User = Annotated[bool, Option("--user", help="In an agent's settings for all your projects, not this one's.")]
@@ -21,10 +22,13 @@ def install(
         from gate.git.install import install_git
 
         _refuse_user(user)
-        return _say(install_git(policy))
-    from gate.agents.install import install_agent
+        _say(install_git(policy))
+    else:
+        from gate.agents.install import install_agent
 
-    return _say(install_agent(host, user=user, policy=policy))
+        _say(install_agent(host, user=user, policy=policy))
+    _warm_up(policy)
+    return PASSED
 
 
 def uninstall(host: Host, user: User = False) -> int:
@@ -37,6 +41,27 @@ def uninstall(host: Host, user: User = False) -> int:
     from gate.agents.install import uninstall_agent
 
     return _say(uninstall_agent(host, user=user))
+
+
+def _warm_up(policy: str | None) -> None:
+    """Do now what would slow the first hook, or take an agent's hook past its deadline at every call."""
+    from compileall import compile_dir
+
+    from gate.checker import Checker
+    from gate.commands.policy import policy_for
+    from gate.commands.sends import repository_at
+    from gate.draft import Draft
+
+    # Some installers leave no bytecode, and where Python may not write it, every hook would compile the package.
+    compile_dir(os.path.dirname(os.path.dirname(__file__)), quiet=2)
+    repository_at.cache_clear()
+    try:
+        checker = Checker(policy_for(os.getcwd(), policy))
+        if checker.policy.documents:
+            _say("Indexing the protected documents.")
+        checker.check(Draft([]))
+    except GateError as error:
+        console.notify(f"warning: the hooks will stop every send until this is repaired:\n{error}")
 
 
 def _refuse_user(user: bool) -> None:

@@ -9,7 +9,8 @@ from gate.cli import console
 from gate.cli.checking import CheckOptions
 from gate.cli.loading import load_checker
 from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To
-from gate.cli.reporter import SHARED_FORMATS, Reporter
+from gate.cli.reporter import Reporter
+from gate.cli.shared_log import errors_fit_for
 from gate.draft import Draft, Part
 from gate.errors import InputError, UsageError
 from gate.formats.decode import decode_text
@@ -49,30 +50,29 @@ def pr(
     repository = find_repository()
     top = repository.top if repository else os.getcwd()
     checker = load_checker(repository.recorded_policy() if repository and policy is None else policy)
-    # A pull request may be opened on any of the remotes, and from a fork it is seldom the one that is pushed to.
-    recipients = repository.all_push_urls() if repository else []
-    postings, replaced = [], None
-    if event is not None:
-        posting, replaced, url = read_event(_read(event), event)
-        postings, recipients = [posting], [url]
-    try:
+    options = CheckOptions(to=to or (), known=known or (), notes=notes or (), allow=allow or (), strict=strict)
+    with errors_fit_for(format, checker, [event, body_file, *options.known, *options.notes]):
+        # A pull request may be opened on any of the remotes, and from a fork it is seldom the one that is pushed to.
+        recipients = repository.all_push_urls() if repository else []
+        postings, replaced = [], None
+        if event is not None:
+            posting, replaced, url = read_event(_read(event), event)
+            postings, recipients = [posting], [url]
         if title is not None or body_file is not None:
             postings.append(_written(title or "", body_file))
         if not postings:
             paths = [os.path.relpath(os.path.join(top, path)) for path in descriptions_in(top, checker.policy.pr_files)]
             postings = [_written("", path) for path in paths]
-    except InputError as error:
-        raise checker.without_private_name(error, body_file or "") if format in SHARED_FORMATS else error from None
-    if not postings:
-        raise UsageError("no pull-request text was found; pass --title, --body-file or --event")
-
-    options = CheckOptions(to=to or (), known=known or (), notes=notes or (), allow=allow or (), strict=strict)
-    examiner = Examiner(checker, top, () if to else recipients, options.arguments())
+        if not postings:
+            raise UsageError("no pull-request text was found; pass --title, --body-file or --event")
+        examiner = Examiner(checker, top, () if to else recipients, options.arguments())
+        reports = [_check(examiner, posting) for posting in postings]
+        # Not a finding: the author has mended the text, and no further edit would clear it.
+        was_blocked = replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok
     reporter = Reporter(format)
-    for posting in postings:
-        reporter.add(_check(examiner, posting))
-    # Not a finding: the author has mended the text, and no further edit would clear it.
-    if replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok:
+    for report in reports:
+        reporter.add(report)
+    if was_blocked:
         console.notify(_STILL_IN_HISTORY)
     return reporter.finish()
 

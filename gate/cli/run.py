@@ -1,6 +1,7 @@
 """`gate run`: start a command only if what it would send passes."""
 
 import os
+import re
 import sys
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from gate.cli.checking import CheckOptions
 from gate.cli.launch import drafts_and_input, start
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
+from gate.cli.shared_log import errors_fit_for
 from gate.commands.drafts import UNKNOWN_TEXT, without_template
 from gate.commands.policy import policy_for
 from gate.commands.sends import repository_at
@@ -40,9 +42,12 @@ def run(
     checker = Checker(policy_for(os.getcwd(), policy))
     if not checker.policy.files:
         console.notify(NO_POLICY)
-    arguments = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict).arguments()
-    drafts, data = drafts_and_input(command, kind, readers_named=bool(to))
-    reports = [without_template(checker.check(draft, **arguments), draft, os.getcwd()) for draft in drafts]
+    options = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict)
+    files = [re.split("[=@]", word)[-1] for word in command]  # as in --body-file=FILE and -d @FILE
+    with errors_fit_for(format, checker, [*files, *options.known, *options.notes]):
+        arguments = options.arguments()
+        drafts, data = drafts_and_input(command, kind, readers_named=bool(to))
+        reports = [without_template(checker.check(draft, **arguments), draft, os.getcwd()) for draft in drafts]
 
     reporter = Reporter(format, sys.stderr, quiet=True)
     for report in [report for report in reports if report.findings] or reports[-1:]:

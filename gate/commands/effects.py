@@ -52,8 +52,8 @@ def changed_files(call: Call) -> dict[str, str]:
         is_folder = is_known(path := path_in(call.folder, target)) and os.path.isdir(path)
         changed = {path_in(call.folder, source): HOLE for source in sources if program == "mv"}
         for source in sources:
-            name = os.path.join(target, os.path.basename(source)) if is_folder else target
-            changed[path_in(call.folder, name)] = call.read(source) if program in ("cp", "mv") else HOLE
+            for name in [os.path.join(target, name) for name in _copied_names(call, source)] if is_folder else [target]:
+                changed[path_in(call.folder, name)] = call.read(source) if program in ("cp", "mv") else HOLE
         return changed
     if program in programs("changes_all") or (program in programs("changes_in_place") and _edits_in_place(call)):
         names = operands
@@ -70,6 +70,15 @@ def changed_files(call: Call) -> dict[str, str]:
     if program in ("patch", "apply_patch") or (program == "git" and operands[:1] == ["apply"]):
         names += [name for patch in (call.stdin, *map(call.read, operands)) for name in patched_files(patch)]
     return {path_in(call.folder, name): HOLE for name in names if name}
+
+
+def _copied_names(call: Call, source: str) -> list[str]:
+    """Return what a copy makes in the target folder. `dir/.`, and to rsync `dir/`, stand for the folder's entries."""
+    name = os.path.basename(source if call.program == "rsync" else source.rstrip("/"))
+    if name in ("", ".") and not any(word.startswith("--del") for word in call.arguments):
+        with suppress(OSError, ValueError):
+            return os.listdir(path_in(call.folder, source))
+    return [name]
 
 
 def patched_files(patch: str) -> list[str]:

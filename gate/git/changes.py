@@ -57,7 +57,7 @@ def read_bounded(path: str) -> bytes | None:
         with open(path, "rb") as file:
             return file.read() if os.fstat(file.fileno()).st_size <= MAX_INPUT_BYTES else None
     except OSError as error:
-        raise GitError(f"could not check {path}: {error.strerror}; make the file readable") from None
+        raise GitError(f"could not check {path}: {error.strerror}; correct its path, or make it readable") from None
 
 
 def staged_changes(repository: Repository) -> list[Change]:

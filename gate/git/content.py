@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gate.draft import Part, Unread
+from gate.errors import InputError
 from gate.findings import source_of
 from gate.formats.content import is_binary, is_container, is_mail, read_content
 from gate.formats.decode import decode_leniently
@@ -57,6 +58,15 @@ def read_addition(path: str, content: bytes, earlier: Sequence[bytes], *, all_co
         # The first guess has a character for each byte, so its spans hold in the bytes too.
         _read_other_encodings(reading, BREAK.encode().join(content[start:end] for start, end in added))
     return Addition(reading.parts, reading.unread, text, in_text, Spans(added))
+
+
+def opens(path: str, content: bytes) -> bool:
+    """Return False for a file that `gate check` would refuse, as opposed to one with a damaged part."""
+    try:
+        read_content(Reading(path), content, path)
+    except InputError:
+        return False
+    return True
 
 
 def _read_excerpt(reading: Reading, text: str, spans: Sequence[Span], path: str) -> None:

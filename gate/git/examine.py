@@ -9,7 +9,7 @@ from gate.checker import Checker
 from gate.draft import Draft, Part
 from gate.errors import InputError
 from gate.git.changes import StoredFile
-from gate.git.content import Addition, read_addition
+from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
 from gate.git.history import SHORT
 from gate.git.own_files import OwnFiles
@@ -19,6 +19,7 @@ from gate.report import Finding, Report
 Item = Draft | StoredFile
 
 _TOO_LARGE = Cause("input.too-large", 0, "block", None, "past the gate's limits of size or nesting, so not scanned")
+_DAMAGED = Cause("input.malformed", 0, "block", None, "damaged, so it could not be opened or scanned; save it again")
 # Every repository has pictures, compiled files and test mail. Only in a document are they worth a word.
 _ORDINARY = ("input.image", "input.binary", "input.encoded")
 _LONGEST_REREAD = 1 << 20
@@ -70,6 +71,9 @@ class Examiner:
                     addition = read_addition(file.path, file.content, file.earlier, all_context=all_context)
             except InputError:  # a block, not an error, so that an allowance can let this one file through
                 causes.append(_TOO_LARGE)
+            is_damaged = any(unread.rule == _DAMAGED.rule for unread in addition.unread)
+            if is_damaged and _is_document(file.path) and not opens(file.path, file.content):
+                addition, causes = addition._replace(unread=()), [*causes, _DAMAGED]
         draft = Draft(
             [*[Part("path", file.path, channel="code")] * file.is_new_path, *addition.parts],
             id=f"{file.commit[:SHORT]}:{file.path}" if file.commit else file.path,
@@ -82,10 +86,14 @@ class Examiner:
         return draft, addition
 
     def _new_in(self, draft: Draft, addition: Addition) -> Report:
-        is_document = draft.channel == "document" and "." in (draft.path or "").rpartition("/")[2]
+        is_document = _is_document(draft.path or "")
 
         def matters(finding: Finding) -> bool:
             is_ordinary = finding.rule in _ORDINARY and finding.action == "flag" and not is_document
             return addition.holds(finding) and not is_ordinary
 
         return self._check(draft, keep=matters)
+
+
+def _is_document(path: str) -> bool:
+    return channel_of_path(path) == "document" and "." in path.rpartition("/")[2]

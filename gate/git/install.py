@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from gate.checker import Checker
 from gate.errors import UsageError
 from gate.git.holdings import RECORD, note_urls
-from gate.git.repository import POLICY_KEY, PROGRAM_KEY, Repository
+from gate.git.repository import POLICY_KEY, PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import HOOKS, MARK, hook_problem, is_shared, script_at, slot_of, uses_husky
 from gate.policy.load import NO_POLICY, is_inside, load_policy
 from gate.render.terminal import printable
@@ -26,7 +26,7 @@ _READS_ITS_NAME = r"basename[^\n]{0,10}\$\{?0|\$\{0##|/husky\.sh"
 def install_git(policy: str | None) -> str:
     if policy == "":
         raise UsageError("the policy's name is empty; give --policy a file, or leave it out")
-    repository = Repository()
+    repository = _repository_here()
     path = os.path.abspath(os.path.expanduser(policy)) if policy else repository.recorded_policy()
     checker = Checker(load_policy(path, cwd=repository.top))  # a broken policy would stop every commit
     program, slots = program_path(), {hook: slot_of(repository, hook) for hook in HOOKS}
@@ -53,7 +53,7 @@ def install_git(policy: str | None) -> str:
 
 
 def uninstall_git() -> str:
-    repository = Repository()
+    repository = _repository_here()
     with _writing(repository):
         if is_shared(repository) and _list_user(repository, present=False):
             lines = [f"switched off here; the scripts stay in {repository.hooks_folder} for your other repositories"]
@@ -83,6 +83,12 @@ def describe_remotes(repository: Repository, checker: Checker) -> list[str]:
     return lines or ["no remote yet, so commits are checked for the public"]
 
 
+def _repository_here() -> Repository:
+    if repository := find_repository():
+        return repository
+    raise UsageError("this folder is not a git repository; change to one, or run `git init`")
+
+
 @contextmanager
 def _writing(repository: Repository) -> Iterator[None]:
     try:
@@ -98,9 +104,6 @@ def program_path() -> str:
     if not found:
         raise UsageError("the hooks need the `gate` command; install the package with pip or pipx")
     return os.path.abspath(found)
-
-
-_program = program_path
 
 
 def _earlier(slot: str) -> str:

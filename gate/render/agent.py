@@ -77,8 +77,8 @@ def _claims(unclaimed: Iterable[str]) -> Iterator[str]:
     if lists:
         import json
 
-        yield "No audience claims this recipient, so it counts as public. If it belongs to one, the user can add this"
-        yield "line under its [audiences.NAME] in the policy:"
+        yield "No audience claims this recipient, so it counts as public. If it may have these words, the user can add"
+        yield "this line to the policy, under an [audiences.NAME] whose `reads` lists their context:"
         yield from (f"  {key} = {json.dumps(claims[:10], ensure_ascii=False)}" for key, claims in lists.items())
 
 

@@ -92,6 +92,28 @@ def test_our_own_deadline_blocks(cli, event, write):
     assert_stopped(cli("hook", "claude", "--deadline", "0.5", stdin=slow), "no verdict within 0.5 seconds")
 
 
+@pytest.mark.parametrize("entry", ["[[documents]]", '[[facts]]\ncontext = "personal"'])
+def test_a_protected_file_that_cannot_be_read_is_not_named(cli, event, project, write, entry):
+    write("gate.toml", f'{entry}\npaths = ["notes/*"]\n')
+    write("notes/osprey.md", "").write_bytes(b"PK\x03\x04" + bytes(100))
+    done = cli("hook", "claude", stdin=event("Bash", {"command": "git commit -m Fix"}))
+    assert_stopped(done, "gate doctor")
+    assert "osprey" not in done.stderr
+
+
+def test_installing_builds_the_index_that_the_deadline_would_cut_short(cli, project, home, write, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    write("gate.toml", '[[documents]]\npaths = ["leak.md"]\n')
+    assert cli("install", "claude").returncode == 0
+    assert list(home.rglob("*.index"))
+
+
+def test_installing_warns_of_a_policy_that_would_stop_every_send(cli, project, write):
+    write("gate.toml", '[[documents]]\npaths = ["absent/*"]\n')
+    done = cli("install", "claude")
+    assert done.returncode == 0 and "matches no file" in done.stderr
+
+
 def test_a_flood_of_findings_is_summarised_and_keeps_its_advice(bash, write):
     write("gate.toml", "[[patterns]]\nregex = 'TRN-\\d+'\n")
     reason = bash("git commit -m '" + " ".join(f"TRN-{number}" for number in range(3000)) + "'").reason

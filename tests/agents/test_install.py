@@ -95,8 +95,9 @@ def test_a_named_policy_is_recorded_and_kept(project, write, event):
 
 
 def test_status_tells_when_the_program_is_gone(project):
-    assert "no coding agent" in agent_status()[0]
+    assert not list(agent_status())
     install()
-    assert agent_status() == [f"Claude Code: hook in {project / LOCAL}"]
+    assert list(agent_status()) == [("ok", f"Claude Code: hook in {project / LOCAL}")]
     (project / LOCAL).write_text((project / LOCAL).read_text().replace("/gate hook", "/gone/gate hook"))
-    assert "program is gone" in agent_status()[0]
+    ((level, line),) = agent_status()
+    assert level == "problem" and "program is gone" in line

@@ -165,9 +165,32 @@ def test_pictures_and_binaries_make_no_noise_unless_the_policy_asks(repo, found,
     assert [rule for _, _, rule, _ in found()] == ["input.image", "input.binary"]
 
 
-def test_a_damaged_document_is_named(repo, found):
-    repo.stage("plan.docx", b"PK\x03\x04" + bytes(100))
-    assert found() == [("plan.docx", "body", "input.malformed", None)]
+@pytest.mark.parametrize(("name", "code"), [("plan.docx", 1), ("library.jar", 0)])
+def test_a_damaged_file_is_named_and_a_document_stops_until_it_is_allowed(repo, found, gate, policy, name, code):
+    repo.stage(name, b"PK\x03\x04" + bytes(100))
+    assert found() == [(name, "body", "input.malformed", None)]
+    assert gate("check", "--staged").code == code
+    append(policy, f'[[allow]]\npaths = ["{name}"]\nreason = "a fixture"\n')
+    assert found() == []
+
+
+@pytest.mark.parametrize("format", ["github", "sarif"])
+@pytest.mark.parametrize(
+    "command", [["check", "--staged"], ["pr", "--title", "Fix"], ["run", "gh", "pr", "close", "-cx"]]
+)
+def test_a_shared_log_does_not_name_a_protected_document_that_is_damaged(repo, gate, policy, command, format):
+    (policy.parent / "osprey-plan.docx").write_bytes(b"PK\x03\x04" + bytes(100))
+    append(policy, '[[documents]]\npaths = ["*.docx"]\n')
+    repo.stage("a.txt", "one")
+    outcome = gate(command[0], "--format", format, *command[1:])
+    assert outcome.code == 2 and "gate doctor" in outcome.err and "osprey" not in outcome.out + outcome.err
+    assert "osprey-plan.docx" in gate("doctor").out
+
+
+@pytest.mark.parametrize("command", [["pr", "--event"], ["run", "gh", "issue", "create", "-F"]])
+def test_a_shared_log_does_not_name_a_missing_file_that_holds_a_term(repo, gate, command):
+    outcome = gate(command[0], "--format", "github", *command[1:], "blue-heron.md")
+    assert outcome.code == 2 and "withheld" in outcome.err and "heron" not in outcome.out + outcome.err
 
 
 def test_a_file_past_the_limits_blocks_until_it_is_allowed(repo, found, policy, monkeypatch):
