@@ -16,6 +16,7 @@ from gate.policy.load import NO_POLICY, load_policy, policy_from_dict
 from gate.policy.watch import Watch
 from gate.report import Report
 from gate.values import Audience, Fact
+from gate.withholding import protected_names_withheld
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -66,7 +67,7 @@ class Gate:
         allow: Texts = None,
     ) -> Report:
         """Report what in the draft may not reach these recipients. Nothing is sent, and no memory is written."""
-        with failing_closed():
+        with failing_closed(), protected_names_withheld(self._checker.policy, self._checker.evidence.find_terms):
             if kind not in KINDS:
                 raise UsageError(f"unknown kind; use one of {', '.join(KINDS)}")
             if not isinstance(strict, bool | None):

@@ -1,7 +1,7 @@
 """Keep the names of protected files out of errors that go to an agent or a shared log."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from gate.errors import PolicyError
@@ -11,12 +11,16 @@ _UNREADABLE = "a file that the policy protects cannot be read; `gate doctor` sho
 
 
 @contextmanager
-def protected_names_withheld(policy: Policy) -> Iterator[None]:
-    """An error starts with the file that needs repair. Any but the policy's own is a document or a file of facts."""
+def protected_names_withheld(policy: Policy, only_if: Callable[[str], object] = bool) -> Iterator[None]:
+    """An error starts with the file that needs repair. Any but the policy's own is a document or a file of facts.
+
+    `only_if` narrows this to some messages, such as those that hold a term.
+    """
     try:
         yield
     except PolicyError as error:
         message = str(error)
-        if not os.path.isabs(message) or any(message.startswith(f"{file.path}:") for file in policy.files):
+        is_own = any(message.startswith(f"{file.path}:") for file in policy.files)
+        if is_own or not os.path.isabs(message) or not only_if(message):
             raise
         raise PolicyError(_UNREADABLE) from None

@@ -135,3 +135,11 @@ def test_a_warm_start_imports_nothing_heavy(write):
     program = f"import sys, gate.__main__ as m; m.run(['check', 'draft.txt']); print({heavy} & set(sys.modules))"
     runs = [subprocess.run([sys.executable, "-c", program], capture_output=True, text=True) for _ in range(2)]
     assert runs[1].stdout.endswith("blocked for public\nset()\n")
+
+
+def test_an_error_does_not_name_a_protected_document_that_holds_a_term(write):
+    write("gate.toml", POLICY + '[[documents]]\npaths = ["internal/*"]')
+    write("internal/blue-heron.md", "<!-- gate: public -->\nNever closed")
+    with pytest.raises(gate.GateError, match="gate doctor") as raised:
+        gate.check("Hello")
+    assert "heron" not in str(raised.value)

@@ -9,8 +9,9 @@ from gate.cli.inputs import Failure, File, drafts_in, texts_of, walk
 from gate.cli.loading import load_checker
 from gate.cli.parallel import ordered_map
 from gate.cli.reporter import FORMATS, SHARED_FORMATS, Reporter
+from gate.cli.shared_log import errors_fit_for
 from gate.draft import CHANNELS, KINDS, Draft
-from gate.errors import GateError, UsageError
+from gate.errors import UsageError
 from gate.report import Report
 
 
@@ -77,21 +78,16 @@ def run_check(options: CheckOptions) -> int:
 
     checker = load_checker(options.policy)
     checker.readers(options.to)  # an unknown name is an error even if there is nothing to check
-    try:
+    with errors_fit_for(options.format, checker, (*options.known, *options.notes)):
         work = partial(_check_item, checker, options.kind, options.arguments())
-    except GateError as error:
-        shown = error
-        for name in (*options.known, *options.notes) if options.format in SHARED_FORMATS else ():
-            shown = checker.without_private_name(shown, name)
-        raise shown from None
-    for outcomes in ordered_map(work, _items(options), options.jobs):
-        for outcome in outcomes:
-            if isinstance(outcome, Report):
-                reporter.add(outcome)
-            elif options.format in SHARED_FORMATS:
-                reporter.add_error(checker.without_private_name(outcome.error, outcome.name), None)
-            else:
-                reporter.add_error(outcome.error, outcome.name)
+        for outcomes in ordered_map(work, _items(options), options.jobs):
+            for outcome in outcomes:
+                if isinstance(outcome, Report):
+                    reporter.add(outcome)
+                elif options.format in SHARED_FORMATS:
+                    reporter.add_error(checker.without_private_name(outcome.error, outcome.name), None)
+                else:
+                    reporter.add_error(outcome.error, outcome.name)
     return reporter.finish()
 
 
