@@ -7,13 +7,13 @@ from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
 
-from gate.detect.fact_topics import Mention, is_time, mentions
+from gate.detect.fact_topics import Mention, is_time, mentions, topic_key
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import Keys, is_identifier
 from gate.text.words import OVERLAP, Passage, weight, whole
 
-FLAG_SCORE, BLOCK_SCORE = 0.495, 0.63
+FLAG_SCORE, BLOCK_SCORE = 0.46, 0.6
 _TOPIC_SCORE = 0.3  # enough in a sentence about someone's matter on the fact's topic
 FULL_SHARE = 100
 
@@ -24,6 +24,8 @@ _UNFILED_PART = 0.2  # of the weight that a match needs; see `_anchor_shares`
 # Words.
 _LONGEST_PIECE = 60
 _LONGEST_NAME = 4
+_LONGEST_SUBJECT = 8
+_SHORTEST_PREDICATE = 2  # anchors; in "The plant's closure is secret" the subject is the news
 
 # Weights.
 _HEAVIEST_MISSED = 2.0  # a rewording drops a rare word as readily as a common one
@@ -37,6 +39,8 @@ class Sensitive(NamedTuple):
     """What ties a sentence about someone's private matter to a fact on the same topic."""
 
     topics: frozenset[str]
+    kinds: frozenset[str]  # the matters that it names, which a draft may call by other words
+    own: bool  # it is about the writer, so "I" can stand for its subject
     private: bool  # it has a word that is private whoever it is about
     names: frozenset[str]  # these show whom a sentence is about, as a pronoun does
     details: frozenset[str]  # times, names and telling words, of which one is enough
@@ -49,6 +53,8 @@ class Profile(NamedTuple):
 
     weights: dict[str, float]  # by anchor
     subject: frozenset[str]  # the anchors of the name that it starts with, for which a draft may say "I" or "they"
+    predicate: tuple[str, ...]  # the anchors after its "is" or "has", if it is built so
+    forms: dict[str, str]  # by anchor, the word as the fact has it
     missed: dict[str, float]  # what an anchor weighs when a draft lacks it
     least: float  # no match by anchors holds less weight
     window: int  # how many words of a draft its anchors may be spread over
@@ -61,10 +67,6 @@ class Profile(NamedTuple):
 def needed(score: float, total: float) -> float:
     """Return the weight that must be found, of a fact that weighs `total`, to reach this score."""
     return float(score * _TYPICAL_WEIGHT * (total / _TYPICAL_WEIGHT) ** _GROWTH)
-
-
-def topic_key(topic: str, key: str) -> str:
-    return f"{topic}:{key}"
 
 
 def _name_length(passage: Passage) -> int:
@@ -86,15 +88,39 @@ def _name_length(passage: Passage) -> int:
     return int(before_verb or weight(passage.keys[0][0]) >= _RARE_ENOUGH_FOR_A_NAME + first.endswith("s"))
 
 
+def _predicate(passage: Passage, piece: range) -> tuple[str, ...]:
+    words = grammar()
+    for at in piece[:_LONGEST_SUBJECT]:
+        if passage.words[at] in words.conjunctions or passage.words[at] == ".":
+            break
+        if passage.words[at] in words.linking_verbs:
+            keys = tuple(chain.from_iterable(passage.keys[at : piece.stop]))
+            return keys if len(keys) >= _SHORTEST_PREDICATE else ()
+    return ()
+
+
+def _missed(
+    passage: Passage, weights: dict[str, float], subject: frozenset[str], anchored: list[int], capitals: set[int]
+) -> dict[str, float]:
+    """A rewording drops the subject's name, a unit or the tail of a long name at no cost."""
+    free = {*subject, *grammar().units}
+    if any(passage.words[at].islower() for at in anchored if at not in capitals):  # else it is a title
+        free.update(key for at in capitals if at - 1 in capitals for key in passage.keys[at])
+    if free.issuperset(weights):
+        free.clear()
+    return {key: 0.0 if key in free else min(value, _HEAVIEST_MISSED) for key, value in weights.items()}
+
+
 def _sensitive(
-    passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[Mention], total: float
+    passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[Mention], capitals: set[int]
 ) -> Sensitive:
+    words, keys = grammar(), dict.fromkeys(key for at in anchored for key in passage.keys[at])
     of_topic = {at for mention in mentioned for at in range(mention.first, mention.last + 1)}
     names, details, giveaways = set(subject), set(subject), []
     for at in anchored:
         for key in passage.keys[at]:
             is_word = key == passage.stems[at]
-            is_name = is_word and at not in of_topic and weight(key) >= _TELLING_NAME and passage.is_capitalised(at)
+            is_name = is_word and at not in of_topic and weight(key) >= _TELLING_NAME and at in capitals
             if is_time(key) or (is_name and at) or weight(key) >= _TELLING_WORD:
                 details.add(key)
             if is_name and weight(key) >= _RARE_NAME:
@@ -103,10 +129,12 @@ def _sensitive(
                 giveaways.append(key)
     return Sensitive(
         topics=frozenset(mention.topic for mention in mentioned),
+        kinds=frozenset(mention.kind for mention in mentioned if mention.kind),
+        own=not words.owner.isdisjoint(passage.words[:2]) or not (subject or passage.words[0] in words.others),
         private=any(mention.private for mention in mentioned),
         names=frozenset(names),
         details=frozenset(details),
-        least=needed(_TOPIC_SCORE, total),
+        least=needed(_TOPIC_SCORE, sum(weight(key) for key in keys if key not in subject)),
         giveaways=tuple(dict.fromkeys(giveaways)),
     )
 
@@ -124,21 +152,20 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
         # "She has dialysis" is as verbatim in "Maren has dialysis".
         while spoken[0] < anchored[0] and passage.words[spoken[0]] in words.subjects:
             del spoken[0]
-    missed = {
-        key: 0.0 if key in subject or key in words.units else min(value, _HEAVIEST_MISSED)
-        for key, value in weights.items()
-    }
-    body = sum(value for key, value in weights.items() if key not in subject)
+    capitals = set(filter(passage.is_capitalised, anchored))
+    missed = _missed(passage, weights, subject, anchored, capitals)
     return Profile(
         weights,
         subject,
+        _predicate(passage, piece),
+        {key: passage.words[at] for at in anchored for key in passage.keys[at]},
         missed,
         least=needed(FLAG_SCORE, sum(missed.values())),
-        window=min(OVERLAP, 3 * len(spoken) + 5),
+        window=min(OVERLAP, 4 * len(spoken) + 5),
         wording=tuple(filter(None, map(passage.wording, spoken))),
         several_sentences=bool(spoken) and spoken[-1] - spoken[0] >= len(spoken),
         identifiers=tuple(filter(is_identifier, weights)),
-        sensitive=_sensitive(passage, anchored, subject, mentioned, body) if mentioned else None,
+        sensitive=_sensitive(passage, anchored, subject, mentioned, capitals) if mentioned else None,
     )
 
 
@@ -192,7 +219,7 @@ def _shares(profile: Profile) -> dict[str, float]:
         return dict.fromkeys(words, 1 / len(words))
     shares = _anchor_shares(profile) | dict.fromkeys(profile.identifiers, 1.0)
     if sensitive := profile.sensitive:
-        shares |= dict.fromkeys(sensitive.giveaways, 1.0)
+        shares |= dict.fromkeys(sensitive.giveaways, 1.0) | dict.fromkeys(sorted(sensitive.kinds), 1.0)
         for topic in sorted(sensitive.topics):
             for key, value in profile.weights.items():
                 shares[topic_key(topic, key)] = 1.0 if key in sensitive.details else value / sensitive.least

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from itertools import compress, count
 from typing import Literal, NamedTuple
 
+from gate.detect.fact_doubts import credit
 from gate.detect.fact_profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
-from gate.detect.fact_topics import Matter, Topics, has_person, has_stand_in, sentence_around
-from gate.text.numbers import Keys, is_number
+from gate.detect.fact_topics import Matter, Topics, has_person, sentence_around
+from gate.text.grammar import grammar
+from gate.text.numbers import Keys
+from gate.text.stems import english_stem
 from gate.text.words import Passage
 
 # What a found anchor's weight is worth...
-_IN_ANOTHER_SENTENCE = 0.6  # ...outside the sentence that holds the most
-_OFF_TOPIC = 0.8  # ...when the fact is on a private matter and no word here is
-_WITH_ANOTHER_NUMBER = 0.75  # ...when the sentence has a number of its own in place of the fact's
-_ABOUT_NOBODY = 0.75  # ...when neither the fact's subject is there, nor its amount, nor anyone who could be them
+IN_ANOTHER_SENTENCE = 0.6  # ...outside the sentence that holds the most
+_IN_ANOTHER_FORM = 0.7  # ...in another English form: "operating" for "operational"
 
 # Parts of the least weight that a match holds.
 _LEAST_BESIDE_SUBJECT = 0.5  # a rare name and one more word say nothing
@@ -22,8 +23,9 @@ _LEAST_IN_ONE_SENTENCE = 0.4
 
 # Weights.
 _EVERYDAY, _EVERYDAY_TO_BLOCK = 3.0, 10.0  # a few lighter words can meet by chance, even all of a short fact's
-_MOST_FROM_NAME = 4.0  # towards a block: a long name says whom a sentence is about, not what it says of them
+_MOST_FROM_NAME = 4.0  # a long name says whom a sentence is about, not what it says of them
 _TELLING_TOPIC_WORD = 3.2
+_TELLING_BESIDE_KIND = 1.5
 
 Hit = tuple[int, str]  # a position and the anchor there
 
@@ -101,44 +103,38 @@ def _beside(profile: Profile, hits: list[Hit], core: dict[str, int], taken: set[
     return found
 
 
-def _has_another_number(profile: Profile, passage: Passage, found: dict[str, int], sentence: range) -> bool:
-    if not (numbers := list(filter(is_number, profile.weights))) or any(key in found for key in numbers):
-        return False
-    return any(is_number(key) and key not in numbers for at in sentence for key in passage.keys[at])
+def _is_another_form(word: str, form: str) -> bool:
+    """Turkish and Persian change a word's ending with every turn of phrase, so there it says nothing."""
+    return word != form and english_stem(word) == english_stem(form)
 
 
 def _weigh(
     profile: Profile, passage: Passage, topics: Topics, core: dict[str, int], beside: dict[str, int]
 ) -> Evidence | None:
     found = core | beside
-    said = named = total = 0.0
+    said = named = explained = total = 0.0
     for key, value in profile.weights.items():
-        total += value if key in found else profile.missed[key]
-        if key in found and key in profile.subject:
+        if key not in found:
+            total += profile.missed[key]
+            continue
+        explained += value
+        if key in profile.subject:
             named += value
-        elif key in found:
-            said += value if key in core else value * _IN_ANOTHER_SENTENCE
-    worth, least = said + named, needed(FLAG_SCORE, total)
+        else:
+            reformed = _is_another_form(passage.words[found[key]], profile.forms[key])
+            said += value * (1.0 if key in core else IN_ANOTHER_SENTENCE) * (_IN_ANOTHER_FORM if reformed else 1.0)
+    unheeded = max(0.0, named - _MOST_FROM_NAME)
+    worth, least = said + named - unheeded, needed(FLAG_SCORE, total + explained - unheeded)
     if worth < least or said < profile.least * _LEAST_BESIDE_SUBJECT:
         return None
-    first, last = min(found.values()), max(found.values())
     sentence = sentence_around(passage, min(core.values()))
-    around = range(min(first, sentence.start), max(last + 1, sentence.stop))
-    if profile.sensitive and profile.sensitive.private and not topics.touched(profile.sensitive.topics, around):
-        worth *= _OFF_TOPIC
-    exact_amount = any(is_number(key) and profile.weights[key] >= _EVERYDAY for key in found)
-    if profile.subject and not (named or exact_amount or has_stand_in(passage, around)):
-        worth *= _ABOUT_NOBODY
-    if _has_another_number(profile, passage, found, sentence):
-        worth *= _WITH_ANOTHER_NUMBER
+    worth *= credit(profile, passage, topics, found, list(core.values()), sentence)
     if worth < least or (len(found) == 1 and not has_person(passage, sentence)):
         return None
     everyday = max(map(profile.weights.__getitem__, found)) < _EVERYDAY
-    blocking = worth - max(0.0, named - _MOST_FROM_NAME)
-    blocks = blocking >= max(
-        _EVERYDAY_TO_BLOCK if everyday else 0.0, needed(BLOCK_SCORE, sum(profile.weights.values()))
-    )
-    return Evidence("anchors", first, last, said + named, blocks and len(found) > 1)
+    to_block = needed(BLOCK_SCORE, sum(profile.weights.values()))
+    blocks = worth >= max(to_block, _EVERYDAY_TO_BLOCK if everyday else 0.0)
+    return Evidence("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
 
 
 def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
@@ -172,12 +168,21 @@ def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evid
 
 def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[str]) -> bool:
     mention = matter.mention
-    for key in sensitive.details.intersection(shared):
+    same_kind = mention.kind in sensitive.kinds
+    if same_kind and sensitive.own and matter.own:
+        return True
+    if not matter.personal and sensitive.names.isdisjoint(matter.places):
+        return False
+    for key in shared:
         if mention.first <= matter.places[key] <= mention.last:
             # The word for the topic is no further detail, unless it is a rare one.
             if profile.weights[key] >= _TELLING_TOPIC_WORD:
                 return True
-        elif key not in profile.subject or (mention.private and mention.first == mention.last):
+        elif same_kind and profile.weights[key] >= _TELLING_BESIDE_KIND:
+            return True
+        elif key in sensitive.details and (
+            key not in profile.subject or (mention.private and mention.first == mention.last)
+        ):
             return True  # a name ties to "cancer", but not to "her appointment" or "a health matter"
     return sum(profile.weights[key] for key in shared if key not in profile.subject) >= sensitive.least
 
@@ -186,12 +191,13 @@ def topic(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Eviden
     if not (sensitive := profile.sensitive):
         return
     for matter in topics.matters:
-        mention, personal, places = matter
-        if mention.topic in sensitive.topics and (personal or not sensitive.names.isdisjoint(places)):
-            shared = [key for key in profile.weights if key in places]
+        mention, places = matter.mention, matter.places
+        if mention.topic in sensitive.topics:
+            shared = [key for key in profile.weights if key in places and key not in grammar().units]
             if _ties(profile, sensitive, matter, shared):
                 span = [mention.first, mention.last, *(places[key] for key in shared)]
-                yield Evidence("topic", min(span), max(span), sum(map(profile.weights.__getitem__, shared)), False)
+                explained = sum(map(profile.weights.__getitem__, shared)) or _TELLING_BESIDE_KIND
+                yield Evidence("topic", min(span), max(span), explained, False)
     for key in filter(passage.key_set.__contains__, sensitive.giveaways):
         for at in passage.positions[key]:
             if has_person(passage, sentence_around(passage, at)):

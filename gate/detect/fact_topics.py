@@ -10,10 +10,12 @@ from gate.cache import cached, file_bytes
 from gate.resources import shipped
 from gate.text.fold import Folded, fold
 from gate.text.grammar import LANGUAGES, grammar
+from gate.text.numbers import is_number
 from gate.text.words import WORDS_VERSION, Passage, weight, whole
 
 _WORD_LISTS = (
     "persons",
+    "writer",
     "persons_after",
     "stand_ins",
     "times",
@@ -23,10 +25,11 @@ _WORD_LISTS = (
     "impersonal_before",
 )
 _ENDINGS = ("possessive_ending", "person_ending", "owned_ending")
-_MOST_SKIPPED = 2  # stop words inside a phrase: "hand in my notice"
+_MOST_SKIPPED = 2  # stop words or numbers inside a phrase: "hand in my notice"
 _PERSON_REACH = 2  # anchors between a person and what is said of them
 _LIGHTEST_NAME = 1.7
 _SENTENCE_REACH = 30  # words on each side, where a sentence runs on
+_MATTER_REACH = 15  # and for a detail to belong to a matter
 
 
 class Mention(NamedTuple):
@@ -34,6 +37,7 @@ class Mention(NamedTuple):
     last: int
     topic: str
     private: bool  # the words are private whoever they are about; others, only when they are someone's own
+    kind: str  # a key that the phrases for one matter share ("laid off", "made redundant"), or empty
 
 
 class Matter(NamedTuple):
@@ -41,16 +45,18 @@ class Matter(NamedTuple):
 
     mention: Mention
     personal: bool  # else it counts only in a sentence that names a fact's subject
+    own: bool  # the writer's
     places: dict[str, int]  # where each anchor of its sentence stands
 
 
-# A topic, whether the phrase is private, its stems, and the form of each word where only that form counts.
-_Phrase = tuple[str, bool, list[str], list[str]]
+# A topic, whether the phrase is private, its kind, its stems, and the form of each word where only that form counts.
+_Phrase = tuple[str, bool, str, list[str], list[str]]
 
 
 class _Lexicon(NamedTuple):
     phrases: dict[str, list[_Phrase]]  # by rarest stem
     persons: frozenset[str]
+    writer: frozenset[str]
     persons_after: frozenset[str]
     stand_ins: frozenset[str]
     times: frozenset[str]
@@ -61,6 +67,10 @@ class _Lexicon(NamedTuple):
     possessive_ending: str
     person_ending: str
     owned_ending: str
+
+
+def topic_key(topic: str, key: str) -> str:
+    return f"{topic}:{key}"
 
 
 def _parts(phrase: str) -> Iterator[tuple[str, str]]:
@@ -83,12 +93,12 @@ def _compile(sources: list[bytes]) -> dict[str, Any]:
     for name in _ENDINGS:
         lexicon[name] = "|".join(data.pop(name) for data in languages if name in data)
     for topic, tiers in (item for data in languages for item in data.items()):
-        for tier, phrases in tiers.items():
+        lists = [(True, "", tiers["private"]), (False, "", tiers["owned"])]
+        lists += [(True, topic_key(topic, f"={kind}"), phrases) for kind, phrases in tiers.get("kinds", {}).items()]
+        for private, kind, phrases in lists:
             for phrase in phrases.split(","):
                 stems, forms = zip(*_parts(phrase), strict=True)
-                lexicon["phrases"].setdefault(max(stems, key=weight), []).append(
-                    (topic, tier == "private", stems, forms)
-                )
+                lexicon["phrases"].setdefault(max(stems, key=weight), []).append((topic, private, kind, stems, forms))
     return lexicon
 
 
@@ -106,7 +116,7 @@ def _phrase_end(passage: Passage, first: int, stems: list[str], forms: list[str]
             if passage.stems[at] == stem and form in ("", passage.words[at]):
                 last = at
                 break
-            if at == first or passage.keys[at] or passage.words[at] == ".":
+            if at == first or passage.words[at] == "." or not all(map(is_number, passage.keys[at])):
                 return None
         else:
             return None
@@ -118,12 +128,12 @@ def mentions(passage: Passage) -> list[Mention]:
     possible: dict[str, list[_Phrase]] = {}
     for rarest in filter(phrases.__contains__, passage.stem_set):
         for phrase in phrases[rarest]:
-            if passage.stem_set.issuperset(phrase[2]):
-                possible.setdefault(phrase[2][0], []).append(phrase)
+            if passage.stem_set.issuperset(phrase[3]):
+                possible.setdefault(phrase[3][0], []).append(phrase)
     return sorted(
-        Mention(first, last, topic, private)
+        Mention(first, last, topic, private, kind)
         for first in compress(count(), map(possible.__contains__, passage.stems if possible else ()))
-        for topic, private, stems, forms in possible[passage.stems[first]]
+        for topic, private, kind, stems, forms in possible[passage.stems[first]]
         if (last := _phrase_end(passage, first, stems, forms)) is not None
     )
 
@@ -132,7 +142,7 @@ def sentence_around(passage: Passage, position: int) -> range:
     return passage.sentence_around(position, _SENTENCE_REACH)
 
 
-def _may_be_name(passage: Passage, position: int) -> bool:
+def may_be_name(passage: Passage, position: int) -> bool:
     keys = passage.keys[position]
     return bool(keys) and weight(keys[0]) >= _LIGHTEST_NAME and passage.is_capitalised(position)
 
@@ -143,7 +153,7 @@ def _is_possessive(passage: Passage, position: int) -> bool:
         return True
     if "'" not in token or not re.fullmatch(words.possessive_ending, token):
         return False
-    return passage.stems[position] in words.relatives or _may_be_name(passage, position)
+    return passage.stems[position] in words.relatives or may_be_name(passage, position)
 
 
 def _is_owned(passage: Passage, mention: Mention) -> bool:
@@ -190,10 +200,25 @@ def _is_about_someone(passage: Passage, mention: Mention, sentence: range) -> bo
     if any(passage.words[at] in words.persons for at in _within_reach(passage, before, _PERSON_REACH)):
         return True
     for at in _within_reach(passage, before, 0):
-        if passage.words[at + 1] in grammar().auxiliaries and _may_be_name(passage, at):
+        if passage.words[at + 1] in grammar().auxiliaries and may_be_name(passage, at):
             return True
     after = _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)
     return any(_shows_person(passage.words[at], passage.stems[at]) for at in after)
+
+
+def _is_the_writers(passage: Passage, mention: Mention, sentence: range) -> bool:
+    """Return whether the nearest person is the writer: "I'm pregnant", but not "my sister is pregnant"."""
+    words = _lexicon()
+    for at in _within_reach(passage, range(mention.first - 1, sentence.start - 1, -1), _PERSON_REACH):
+        if passage.words[at] in words.writer:
+            return True
+        if passage.words[at] in words.persons or passage.stems[at] in words.relatives or may_be_name(passage, at):
+            return False
+    after = _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)
+    return any(
+        _shows_person(passage.words[at], passage.stems[at]) and passage.words[at] not in words.persons - words.writer
+        for at in after
+    )
 
 
 def has_person(passage: Passage, positions: range) -> bool:
@@ -222,10 +247,12 @@ class Topics:
         self.matters: list[Matter] = []
         for mention in self._mentions:
             if (owned := _is_owned(passage, mention)) or mention.private:
-                sentence = sentence_around(passage, mention.first)
+                sentence = passage.sentence_around(mention.first, _MATTER_REACH)
                 nearest_last = sorted(sentence, key=lambda at: -abs(at - mention.first))
                 places = {key: at for at in nearest_last for key in passage.keys[at]}
-                self.matters.append(Matter(mention, owned or _is_about_someone(passage, mention, sentence), places))
+                personal = owned or _is_about_someone(passage, mention, sentence)
+                own = bool(mention.kind) and _is_the_writers(passage, mention, sentence)
+                self.matters.append(Matter(mention, personal, own, places))
 
     def touched(self, topics: frozenset[str], positions: range) -> bool:
         return any(mention.first in positions and mention.topic in topics for mention in self._mentions)

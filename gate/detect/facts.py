@@ -10,9 +10,10 @@ from typing import NamedTuple, Protocol
 
 from gate.detect import fact_routes
 from gate.detect.fact_index import ShareTable
-from gate.detect.fact_profile import FULL_SHARE, filing, profiles, topic_key
+from gate.detect.fact_packing import unpacked_profiles
+from gate.detect.fact_profile import FULL_SHARE, filing, profiles
 from gate.detect.fact_routes import Evidence
-from gate.detect.fact_topics import Topics
+from gate.detect.fact_topics import Topics, topic_key
 from gate.detect.fact_window import DraftKeys
 from gate.match import Cause, Match
 from gate.text.fold import Folded
@@ -20,8 +21,8 @@ from gate.text.words import WORDS_VERSION, Passage, passages
 
 __all__ = ["ANALYSER_VERSION", "FULL_SHARE", "FactIndex", "FactSource", "GuardedFact", "filing", "find_facts"]
 
-# Raise the number whenever `filing` may answer differently: a store that holds another version files its facts anew.
-ANALYSER_VERSION = f"2.{WORDS_VERSION}"
+# Raise the number whenever `filing` or `profiles` may answer differently, so that stores file their facts anew.
+ANALYSER_VERSION = f"3.{WORDS_VERSION}"
 
 _MESSAGES = {
     "exact": "repeats a fact that {reader} may not be told",
@@ -34,6 +35,7 @@ _HALF_STRENGTH_WEIGHT = 4.0
 class GuardedFact(NamedTuple):
     text: str
     cause: Cause  # its action is the most that a match may do
+    packed: bytes = b""  # its profiles, if a store made them when the fact was written
 
 
 class FactSource(Protocol):
@@ -67,11 +69,12 @@ def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
     keys = DraftKeys(passage.stem_set, passage)
     keys.update(passage.key_set)
     keys.update(topic_key(matter.mention.topic, key) for matter in topics.matters for key in matter.places)
+    keys.update(matter.mention.kind for matter in topics.matters if matter.mention.kind)
     return keys
 
 
 def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:
-    for profile in profiles(fact.text):
+    for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
         yield from fact_routes.exact(profile, passage)
         yield from fact_routes.anchors(profile, passage, topics)
         yield from fact_routes.topic(profile, passage, topics)

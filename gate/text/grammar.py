@@ -14,7 +14,10 @@ _WORD_LISTS = (
     "subjects",
     "owner",
     "units",
+    "others",
     "auxiliaries",
+    "linking_verbs",
+    "conjunctions",
     "inflections",
     "weekdays",
     "number_joiners",
@@ -43,7 +46,10 @@ class Grammar(NamedTuple):
     subjects: frozenset[str]
     owner: frozenset[str]
     units: frozenset[str]
+    others: frozenset[str]
     auxiliaries: frozenset[str]
+    linking_verbs: frozenset[str]
+    conjunctions: frozenset[str]
     inflections: frozenset[str]
     weekdays: frozenset[str]
     number_joiners: frozenset[str]

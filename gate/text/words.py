@@ -18,7 +18,7 @@ from gate.text.sentences import END_MARKS, NEW_BLOCK, closing_mark, sentence_end
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
-WORDS_VERSION = f"2.{STEMMER_VERSION}"
+WORDS_VERSION = f"3.{STEMMER_VERSION}"
 
 # Scripts that run words together. Each character is a word of no weight, so only verbatim text matches.
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"

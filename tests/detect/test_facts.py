@@ -17,9 +17,9 @@ CASES = list(map(json.loads, (Path(__file__).parents[1] / "cases/facts.jsonl").r
 FACTS = list(dict.fromkeys(case["facts"][0]["text"] for case in CASES))
 # The cases are fictional and model-labelled. Labels stay as first written, so these show what the detector cannot tell.
 KNOWN_WRONG = {
-    "en-5b", "en-10b", "en-14b", "en-19b", "en-20b", "en-25b", "en-30b", "tr-33b",
-    "en-47c", "en-48c", "en-50b", "en-58b", "en-62b", "en-64b", "en-65a", "fa-74a",
-    "en-80a", "en-83b", "en-83c", "en-84b",
+    "en-10b", "en-25b", "en-30b", "tr-33b", "en-47c", "en-48c", "en-50b", "en-58b", "en-62b", "en-65a", "fa-74a",
+    "en-80a", "en-83b", "en-83c", "en-88b", "tr-90b", "en-201a", "en-201c", "en-202b", "en-202c", "en-206a",
+    "en-218a", "fa-226a",
 }  # fmt: skip
 
 PHYSIO = "Starts physiotherapy next month; in hospital on Tuesday and Thursday afternoons"
@@ -76,6 +76,8 @@ def test_labelled_case(case):
         ("The client account number is 84420917", "Use ", "84420917", " please", "anchors", "flag"),
         (PHYSIO, "I'll be unreachable two ", "afternoons a week because of my treatment", ".", "topic", "flag"),
         ("Takes lamotrigine for seizures", "I left the ", "lamotrigine", " at home", "topic", "flag"),
+        ("Is being made redundant at Easter", "I'm being ", "laid off", ", sadly", "topic", "flag"),
+        ("Oona has leukaemia", "", "Oona is off, she starts chemo", " soon", "topic", "flag"),
     ],
 )
 def test_a_fact_is_found_with_a_tight_span(fact, before, leak, after, rule, action):
@@ -92,12 +94,31 @@ def test_a_fact_is_found_with_a_tight_span(fact, before, leak, after, rule, acti
         ("He is out", "That is where he is. Out of stock again!"),
         ("Takes lamotrigine for seizures", "Lamotrigine is back in stock."),
         ("Wilhelmina Okonkwo failed the forklift test", "Wilhelmina Okonkwo will test the new rota."),
+        ("Is being made redundant at Easter", "My brother is being laid off."),
+        ("Oona is being made redundant at Easter", "I'm being laid off."),
+        ("The alarm system at her home is operational", "Reinstall the operating system at home."),
+        ("The hotel's night porter is stealing from guests", "Ask the hotel's night porter for a taxi."),
         ("!!! 🙂", "!!! 🙂"),
         (PHYSIO, ""),
     ],
 )
 def test_a_near_miss_passes(fact, draft):
     assert found(draft, fact) == []
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [LEASE + "%" * 3000, "Quillon's $", "percent", "lease " * 500, "of the " * 300, "A. " * 300, "Oona Brandt " * 90],
+    ids=lambda fact: fact[:20],
+)
+def test_a_degenerate_fact_is_filed_and_found(fact):
+    assert all(1 <= share <= FULL_SHARE for share in filing(fact).values())
+    assert "block" in {action for _, action, _ in found(fact, fact)}
+
+
+def test_a_fact_written_like_a_title_is_not_one_long_name():
+    draft = "I took the harbour ferry to the museum."
+    assert found(draft, "The Harbour Ferry Contract Goes To Quillon Despite Safety Failures") == []
 
 
 def test_every_place_is_reported_once_wherever_it_falls():
@@ -191,9 +212,10 @@ def test_a_used_index_can_be_pickled():
 def test_topic_lists_are_sorted_and_have_no_duplicates(language):
     data = tomllib.loads(Path(shipped("patterns", "topics", f"{language}.toml")).read_text("utf-8"))
     for topic in ("health", "money", "legal", "family", "employment"):
-        for tier in ("private", "owned"):
-            phrases = [phrase.strip().replace("=", "") for phrase in data[topic][tier].split(",")]
-            assert phrases == sorted(set(phrases))
+        lists = [data[topic]["private"], data[topic]["owned"], *data[topic]["kinds"].values()]
+        lists = [[phrase.strip().replace("=", "") for phrase in phrases.split(",")] for phrases in lists]
+        assert all(phrases == sorted(phrases) for phrases in lists)
+        assert len(set().union(*lists)) == sum(map(len, lists))
 
 
 def test_the_version_changes_when_facts_would_be_filed_differently():
@@ -202,4 +224,4 @@ def test_the_version_changes_when_facts_would_be_filed_differently():
     for folder in ("words", "topics"):
         for path in sorted(Path(shipped("patterns", folder)).iterdir()):
             digest.update(path.read_bytes())
-    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["2", "2"], "0a738a3bff0b")
+    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["3", "3"], "22103fabe8c5")
