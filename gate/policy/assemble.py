@@ -25,6 +25,7 @@ from gate.policy.watch import Watch
 from gate.readers import canonical_name
 from gate.rulepacks import builtin_rules
 from gate.userdirs import default_store_path
+from gate.wordlists import shipped_table
 
 _MESSAGES = {
     ("term", 1): "confidential term that {reader} may not be told",
@@ -174,11 +175,15 @@ def _rule_actions(sources: Sequence[Source]) -> dict[str, str]:
     actions: dict[str, str] = {}
     for source in sources:
         for selector, action in source.table["rules"].items():
-            open_ended = selector.partition(".")[0] in ("input", "echo")
-            if not open_ended and not any(rule_selected(rule.cause.rule, selector) for rule in builtin_rules()):
+            if not any(rule_selected(rule, selector) for rule in _adjustable_rules()):
                 raise PolicyError(f"{source.name}: rules.{selector}: no built-in rule has this id; see `gate rules`")
             actions.setdefault(selector, action)
     return actions
+
+
+def _adjustable_rules() -> Iterator[str]:
+    yield from (rule.cause.rule for rule in builtin_rules())
+    yield from (rule for rule in shipped_table("detectors.toml") if rule.startswith(("input.", "echo.")))
 
 
 def _stores(own: Sequence[Source], found: Sequence[Source], *, named: bool) -> list[Store]:

@@ -133,6 +133,7 @@ def test_a_policy_saved_on_windows_loads(write, encoding):
         ('[audiences.a]\nreads = ["case/Zebu*"]', "audiences[1].reads[1]: '*' stands only at the end"),
         ("[audiences.public]", "rename it"),
         ('[rules]\nresidu = "off"', "rules.residu: no built-in rule"),
+        ('[rules]\n"input.imgae" = "block"', "rules.input.imgae: no built-in rule"),
         ('include = ["gone.txt"]', "gate.toml: include[1]"),
         ('include = ["list.xlsx"]', "save a workbook as CSV"),
     ],
