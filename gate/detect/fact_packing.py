@@ -22,5 +22,5 @@ def unpacked_profiles(packed: bytes) -> tuple[Profile, ...]:
     """Only for bytes that this user's gate wrote: `marshal` runs no code, but is not hardened against forgery."""
     return tuple(
         Profile._make(fields)._replace(sensitive=Sensitive._make(sensitive)) if sensitive else Profile._make(fields)
-        for fields, sensitive in marshal.loads(packed)  # noqa: S302
+        for fields, sensitive in marshal.loads(packed)
     )

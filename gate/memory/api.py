@@ -20,6 +20,13 @@ from gate.policy.model import Policy
 AnyPath = str | os.PathLike[str]
 
 
+def _path(path: AnyPath) -> str:
+    name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise UsageError("the path is empty or is not one; name a file")
+    return os.path.expanduser(name)
+
+
 def folder_context(policy: Policy, folder: str) -> str | None:
     """Return the context that `[folders]` gives a folder. The deepest entry wins."""
     enclosing = [mapped for mapped in policy.folders if is_inside(folder, mapped)]
@@ -33,9 +40,9 @@ class Memory:
     """
 
     def __init__(self, path: AnyPath | None = None, *, policy: AnyPath | None = None) -> None:
-        self._policy = load_policy(policy if policy is None else os.fspath(policy))
+        self._policy = load_policy(policy if policy is None else _path(policy))
         if path is not None:
-            self._store = StoreFile(os.path.abspath(os.path.expanduser(path)), self._policy.memory, required=False)
+            self._store = StoreFile(os.path.abspath(_path(path)), self._policy.memory, required=False)
         elif self._policy.stores:
             named = self._policy.stores[0]
             self._store = StoreFile(named.path, self._policy.memory, required=named.required)
@@ -48,7 +55,7 @@ class Memory:
 
     def context_of(self, folder: AnyPath = ".") -> str | None:
         """Return the context that the policy's `[folders]` gives this folder, if any."""
-        return folder_context(self._policy, os.fspath(folder))
+        return folder_context(self._policy, _path(folder))
 
     def open(self, context: str, *, step: str = "api", owner: str | None = None) -> Handle:
         """Return a handle on one context. `step` and `owner` go into each record that it writes."""
@@ -74,8 +81,10 @@ class Memory:
         until: str | date,
         granted: bool = True,
     ) -> Carry:
-        """Record the owner's answer on one fact or one whole context. After a no, `elsewhere` stops offering it."""
+        """Record the owner's answer on one fact or one whole context. A no also ends an earlier grant of the same."""
         context = None if context is None else valid_place(context)
+        if not isinstance(granted, bool):  # the answer "no" is true
+            raise UsageError("`granted` is True or False; give one of them")
         reason, state = valid_text(reason, "the reason"), "granted" if granted else "declined"
         return carrying.answer(self._store, id, context, valid_place(to), reason, future_day(until, today()), state)
 
@@ -135,7 +144,7 @@ class Memory:
         """Import all of a file or nothing. `mapping` is from its scopes to contexts; `context` is for the rest."""
         return import_file(
             self._store,
-            os.fspath(path),
+            _path(path),
             today(),
             mapping=mapping or {},
             context=context,
@@ -153,8 +162,8 @@ class Memory:
 
     def backup(self, path: AnyPath | None = None) -> str:
         """Write a backup, by default beside the store, and return its path."""
-        return backups.make(self._store, path if path is None else os.fspath(path), today())
+        return backups.make(self._store, path if path is None else _path(path), today())
 
     def restore(self, path: AnyPath, *, replace_damaged: bool = False) -> Imported:
         """Add what the store lacks from a backup, except what has been forgotten since."""
-        return backups.restore(self._store, os.fspath(path), today(), replace_damaged=replace_damaged)
+        return backups.restore(self._store, _path(path), today(), replace_damaged=replace_damaged)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gate.errors import StoreError, UsageError
-from gate.memory import ledger, sidecar, sql
+from gate.memory import index, ledger, sidecar, sql
 from gate.memory.database import DamagedStore, Database, ForeignFile, blank, connect, translated
-from gate.memory.merge import Batch, Imported, batch_of, merge
-from gate.memory.records import days_after, now
+from gate.memory.merge import Batch, Closure, Imported, batch_of, merge
+from gate.memory.records import case_of, days_after, now
 from gate.memory.store import StoreFile
 from gate.userdirs import write_private
 
@@ -28,7 +28,7 @@ def make(store: StoreFile, target: str | None, today: str) -> str:
     with store.writing() as database, blank(target) as copy, translated(target):
         database.verify()
         copy.connection.deserialize(database.connection.serialize())
-        copy.rows(sql.CLEAR_INDEX)
+        index.drop(copy)
         copy.rows(sql.SET_ANALYSER, analyser=_BACKUP_OF + _name(store))
         copy.rows(sql.COMPACT)
         ledger.note_backup(store.path, target, today)
@@ -78,18 +78,13 @@ def drop_expired(store: StoreFile, today: str) -> None:
 
 
 def restore(store: StoreFile, backup: str, today: str, *, replace_damaged: bool) -> Imported:
-    """Add what the store lacks. Whatever was forgotten, purged or revoked since the backup stays so."""
+    """Add what the store lacks. Whatever was forgotten, purged, revoked or closed since the backup stays so."""
     with connect(backup, read_only=True) as database, database.transaction():
         database.verify()
         batch, origin = batch_of(database), database.state()[0]
-    gone = ledger.gone(store.path)
+    batch = _still_true(batch, store.path)
     if origin.startswith(_BACKUP_OF):
-        gone |= ledger.gone(origin.removeprefix(_BACKUP_OF))
-    batch = Batch(
-        [(place, record) for place, record in batch.records if ledger.mark_of(record.id) not in gone],
-        [(place, grant) for place, grant in batch.grants if ledger.mark_of(grant.id) not in gone],
-        batch.closures,
-    )
+        batch = _still_true(batch, origin.removeprefix(_BACKUP_OF))
     try:
         with store.open(may_be_new=True) as database:
             database.verify()
@@ -97,5 +92,19 @@ def restore(store: StoreFile, backup: str, today: str, *, replace_damaged: bool)
         if not replace_damaged:
             raise
         store.discard()
-    store.create()
+    with store.writing(create=True) as database:
+        index.rebuild(database)  # `verify` cannot see damage inside its blobs
     return merge(store, batch, today, restoring=True)
+
+
+def _still_true(batch: Batch, store: str) -> Batch:
+    gone, days = ledger.gone(store), ledger.closures(store)
+    closures = {closure.context: closure for closure in batch.closures}
+    for _, record in batch.records:
+        if (case := case_of(record.context)) and (closed := days.get(ledger.mark_of(record.id))):
+            closures[case] = Closure(case, *closed)
+    return Batch(
+        [(place, record) for place, record in batch.records if ledger.mark_of(record.id) not in gone],
+        [(place, grant) for place, grant in batch.grants if ledger.mark_of(grant.id) not in gone],
+        list(closures.values()),
+    )

@@ -46,6 +46,8 @@ def answer(
             raise UsageError("the memory is empty, so there is nothing to carry; `gate memory add` starts it")
         context, record = subject(database, fact, context, to)
         grant = Carry(new_id("g"), to, context, record.id if record else None, reason, now(), until, state)
+        if state == "declined":  # a no that left an earlier yes in force would be no answer
+            _end(store, database, [one for (one,) in database.rows(sql.GRANTED, to=to, context=context, id=grant.fact)])
         database.insert(sql.ADD_GRANT, [astuple(grant)])
         return grant
 
@@ -58,6 +60,11 @@ def revoke(store: StoreFile, grant_id: str) -> Carry:
     with store.writing() as database:
         if not any(grant.id == grant_id and grant.state != "declined" for grant in answers(database)):
             raise UsageError("no grant has this id; `gate memory audit` lists them")
-        ledger.note_gone(store.path, [grant_id])
-        database.rows(sql.REVOKE, id=grant_id)
+        _end(store, database, [grant_id])
         return next(grant for grant in answers(database) if grant.id == grant_id)
+
+
+def _end(store: StoreFile, database: Database, grants: list[str]) -> None:
+    ledger.note_gone(store.path, grants)
+    for grant in grants:
+        database.rows(sql.REVOKE, id=grant)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gate.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
-from gate.memory import index, postings, sql
+from gate.memory import index, ledger, sql
 from gate.memory.database import Database
 from gate.memory.recall import is_closed
 from gate.memory.records import (
@@ -37,7 +37,8 @@ class Selector(NamedTuple):
 
 def selector(ids: str | Iterable[str] | None, context: str | None, source: str | None) -> Selector:
     """An empty value is refused: an unset shell variable must not widen a selection."""
-    listed = None if ids is None else [valid_text(one, "an id") for one in ([ids] if isinstance(ids, str) else ids)]
+    several = isinstance(ids, Iterable) and not isinstance(ids, str)
+    listed = None if ids is None else [valid_text(one, "an id") for one in (ids if several else [ids])]
     return Selector(
         listed,
         None if context is None else valid_place(context),
@@ -117,7 +118,7 @@ def label_in(database: Database, chosen: Selector, context: str, until: str) -> 
     if not ids or not set(chosen.ids or ()).issubset(ids):
         raise UsageError("only unlabelled records can be labelled; see `gate memory history --context unlabelled`")
     _add_context(database, context)
-    postings.remove(database, ids)
+    index.unfile_records(database, ids)
     database.rows(sql.LABEL, ids=ids, context=context, until=until)
     index.file_records(database, {record.id: index.analyse(record.text) for record in records})
     return ids
@@ -139,5 +140,6 @@ def set_closed(store: StoreFile, case: str, today: str | None) -> str | None:
             raise UsageError("the memory holds nothing of this case; check its name with `gate memory history`")
         closed = today and (state[0][0] or today)  # closing twice does not restart the clock
         until = closed and days_after(closed, retention_days(case, store.settings))
+        ledger.note_closure(store.path, (one for (one,) in database.rows(sql.IDS_OF_CASE, case=case)), closed, until)
         database.rows(sql.CLOSE, case=case, closed=closed, until=until)
         return until

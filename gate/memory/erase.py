@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gate.errors import StoreError, UsageError
-from gate.memory import backups, ledger, postings, sql, usage
+from gate.memory import backups, index, ledger, sql, usage
 from gate.memory.database import Database, translated
 from gate.memory.entries import NO_SUCH_RECORD, Selector, selected
 from gate.memory.records import Record, days_after, record_from
@@ -88,7 +88,7 @@ def _delete(store: StoreFile, database: Database, ids: list[str], grants: list[s
 
 
 def _delete_rows(database: Database, ids: list[str], grants: list[str]) -> None:
-    postings.remove(database, ids)
+    index.unfile_records(database, ids)
     for statement in sql.ERASE:
         database.rows(statement, ids=ids, grants=grants)
 

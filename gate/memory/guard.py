@@ -5,12 +5,13 @@ import time
 import warnings
 from _thread import _local
 from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+from zlib import crc32
 
 from gate.contexts import UNLABELLED
-from gate.detect.fact_window import DraftKeys
-from gate.detect.facts import ANALYSER_VERSION, FULL_SHARE, FactIndex, GuardedFact
+from gate.detect.facts import FactIndex, GuardedFact
 from gate.match import Action, Cause, detector_of
-from gate.memory import postings, sql, usage
+from gate.memory import index, sql, usage
 from gate.memory.database import Database, connect, translated
 from gate.memory.leave import leave_for
 from gate.policy.model import MemorySettings, Store
@@ -39,13 +40,14 @@ class StoreGuard:
         database = self._database()
         with database.transaction():
             analyser, revision = database.state()
-            if analyser == ANALYSER_VERSION:
+            if analyser == index.VERSION:
                 self._refiled = None
                 return self._filed_under(database, keys)
             # Another analyser's keys could miss a fact, and a check may not write: so it files them all in memory.
             refiled = self._refiled
             if refiled is None or refiled[0] != revision:
-                refiled = self._refiled = revision, FactIndex(self._guarded(database, database.rows(sql.ALL_GUARDED)))
+                facts = FactIndex(self._guarded(database, row) for row in database.rows(sql.ALL_GUARDED))
+                refiled = self._refiled = revision, facts
                 if len(refiled[1]) > _SLOW_TO_FILE:
                     slow = "the memory's index is from another version of gate, so checks are slow"
                     warnings.warn(f"{slow}; `gate memory audit` rebuilds it", stacklevel=1)
@@ -74,19 +76,21 @@ class StoreGuard:
         return held[1]
 
     def _filed_under(self, database: Database, keys: Collection[str]) -> list[GuardedFact]:
-        shares = postings.reaching(database, keys, FULL_SHARE)
-        if len(rows := database.rows(sql.GUARDED, seqs=list(shares))) < len(shares):
+        seqs = index.candidates(database, keys)
+        if len(rows := database.rows(sql.GUARDED, seqs=seqs)) < len(seqs):
             raise database.damaged()
-        if isinstance(keys, DraftKeys):
-            rows = [row for row in rows if keys.gather(shares[row[0]], row[1])]
-        return self._guarded(database, [row[2:] for row in rows])
-
-    def _guarded(self, database: Database, rows: Iterable[tuple[str, str, str, int]]) -> list[GuardedFact]:
         facts = []
-        for text, context, fact, sensitive in rows:
-            if not isinstance(text, str) or not isinstance(context, str):
+        for *row, packed, checksum in rows:
+            if not isinstance(packed, bytes) or crc32(packed) != checksum:
                 raise database.damaged()
-            action: Action = "flag" if context == UNLABELLED else "block"
-            cause = Cause("fact", 1, action, context, "", None, fact, self._store.foreign, bool(sensitive))
-            facts.append(GuardedFact(text, cause))
+            # A found policy's store may be someone else's, so its texts are analysed here.
+            facts.append(self._guarded(database, row, b"" if self._store.foreign else packed))
         return facts
+
+    def _guarded(self, database: Database, row: Sequence[Any], packed: bytes = b"") -> GuardedFact:
+        text, context, fact, sensitive = row
+        if not isinstance(text, str) or not isinstance(context, str):
+            raise database.damaged()
+        action: Action = "flag" if context == UNLABELLED else "block"
+        cause = Cause("fact", 1, action, context, "", None, fact, self._store.foreign, bool(sensitive))
+        return GuardedFact(text, cause, packed)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 
 from gate.contexts import UNLABELLED, is_within
@@ -60,6 +61,8 @@ class Handle:
         preference: str | None = None,
     ) -> Record:
         """Remember a fact. On a case it goes to `case/NAME/internal`, unless `client_has` or `context` says where."""
+        if not isinstance(client_has, bool):  # a model's "no" is true
+            raise UsageError("`client_has` is True or False; give one of them")
         is_case = case_of(self._context) == self._context
         home = f"{self._context}/internal" if is_case and not client_has else self._context
         target = home if context is None else self._within(context)
@@ -116,11 +119,18 @@ class Handle:
         source: str | None = None,
         dry_run: bool = False,
     ) -> Erasure:
-        """As `Memory.forget`, within this handle's reach."""
+        """As `Memory.forget`, within this handle's reach and not in a closed case. The records have no text."""
         chosen = entries.selector(id, None if context is None else self._within(context), source)
         if any(chosen):
             chosen = chosen._replace(context=chosen.context or self._context)
-        return erase.forget(self._store, chosen, dry_run=dry_run)
+        erasure = erase.forget(self._store, chosen, dry_run=True)
+        with self._store.reading() as database:
+            if any(is_closed(database, name) for name in {record.context for record in erasure.records}):
+                raise UsageError(entries.CLOSED_CASE)
+        if not dry_run:
+            erasure = erase.forget(self._store, chosen, dry_run=False)
+        # Or a dry run would read out what recall no longer gives.
+        return replace(erasure, records=tuple(replace(record, text="") for record in erasure.records))
 
     def _within(self, context: str) -> str:
         if not is_within(name := valid_place(context), self._context):

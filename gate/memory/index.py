@@ -1,14 +1,18 @@
 """File each record when it is written: under its anchors for the scanner, and under its stems for recall."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
+from zlib import crc32
 
-from gate.detect.fact_window import window_of
-from gate.detect.facts import ANALYSER_VERSION, filing
+from gate.detect.fact_packing import FIELDS, packed_profiles
+from gate.detect.fact_window import SHARE_OF, DraftKeys, marks_of, window_of
+from gate.detect.facts import ANALYSER_VERSION, FULL_SHARE
 from gate.memory import postings, sql
 from gate.memory.database import Database
 from gate.text.fold import Folded
 from gate.text.words import weight, whole
+
+VERSION = f"{sql.INDEX_LAYOUT}/{ANALYSER_VERSION}/{crc32(FIELDS.encode()):x}"
 
 _TYPICAL_KEYS = 8
 _ORDINARY_DENSITY = 80
@@ -16,8 +20,9 @@ _LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shor
 
 
 class Analysis(NamedTuple):
-    shares: dict[str, int]
+    marks: dict[str, int]
     window: int
+    packed: bytes
     words: tuple[str, ...]
 
 
@@ -30,21 +35,52 @@ def search_keys(text: str) -> dict[str, float]:
 
 
 def analyse(text: str) -> Analysis:
-    return Analysis(filing(text), window_of(text), tuple(search_keys(text)))
+    return Analysis(marks_of(text), window_of(text), packed_profiles(text), tuple(search_keys(text)))
 
 
 def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
     """`analyses` is by record id."""
+    records = database.rows(sql.PLACES_OF, ids=list(analyses))
 
     def entries() -> Iterator[postings.Posting]:
-        for record, seq, place in database.rows(sql.PLACES_OF, ids=list(analyses)):
-            shares, _, keys = analyses[record]
+        for record, seq, place in records:
+            marks, _, _, keys = analyses[record]
             density = round(100 / (1 + _LENGTH_PENALTY * min(len(keys) / _TYPICAL_KEYS, 10)))
-            yield from ((key, postings.SCANNER, seq, share) for key, share in shares.items())
+            yield from ((key, postings.SCANNER, seq, mark) for key, mark in marks.items())
             yield from ((key, place, seq, density) for key in keys)
 
     postings.add(database, entries())
-    database.insert(sql.SET_WINDOW, [(analysis.window, record) for record, analysis in analyses.items()])
+    filed = sorted((seq, analyses[record]) for record, seq, _ in records)
+    database.insert(sql.ADD_WINDOW, [(seq, analysis.window) for seq, analysis in filed])
+    database.insert(sql.ADD_PROFILES, [(seq, analysis.packed, crc32(analysis.packed)) for seq, analysis in filed])
+
+
+def unfile_records(database: Database, ids: list[str]) -> None:
+    """Another version's index cannot be edited, so all of it goes."""
+    if is_stale(database):
+        drop(database)
+        return
+    records = database.rows(sql.PLACES_OF, ids=ids)
+    seqs = {seq for _, seq, _ in records}
+    postings.remove(database, seqs, {postings.SCANNER, *(place for *_, place in records)})
+    for statement in sql.UNFILE:
+        database.rows(statement, seqs=list(seqs))
+
+
+def candidates(database: Database, keys: Collection[str]) -> list[int]:
+    """Return the records that a draft with these keys may give away. Each test is dearer than the one before."""
+    marks = postings.reaching(database, keys, SHARE_OF, FULL_SHARE)
+    if not isinstance(keys, DraftKeys):
+        return list(marks)
+    likely = [seq for seq in marks if keys.meet_in_a_sentence(marks[seq])]
+    windows = database.rows(sql.WINDOWS, seqs=likely)
+    if sum(isinstance(window, int) and window > 0 for _, window in windows) < len(likely):
+        raise database.damaged()
+    return [
+        seq
+        for seq, window in windows
+        if keys.meet_in_a_sentence(marks[seq], window) and keys.meet_in_a_window(marks[seq], window)
+    ]
 
 
 def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> Iterator[int]:
@@ -54,12 +90,19 @@ def search(database: Database, keys: Mapping[str, float], places: list[int], lea
 
 
 def is_stale(database: Database) -> bool:
-    return database.state()[0] != ANALYSER_VERSION
+    return database.state()[0] != VERSION
 
 
-def refile(database: Database) -> None:
-    """Inside a write, rebuild an index that another version of the analyser made."""
-    if is_stale(database):
-        database.rows(sql.CLEAR_INDEX)
-        file_records(database, {record: analyse(text) for record, text in database.rows(sql.ALL_TEXTS)})
-        database.rows(sql.SET_ANALYSER, analyser=ANALYSER_VERSION)
+def drop(database: Database) -> None:
+    for (statement,) in database.rows(sql.INDEX_DROPS):
+        database.rows(statement)
+        database.rows(sql.SET_ANALYSER, analyser="")
+
+
+def rebuild(database: Database) -> None:
+    """Call this inside a write."""
+    drop(database)
+    for statement in sql.INDEX_SCHEMA:
+        database.rows(statement)
+    file_records(database, {record: analyse(text) for record, text in database.rows(sql.ALL_TEXTS)})
+    database.rows(sql.SET_ANALYSER, analyser=VERSION)

@@ -1,4 +1,4 @@
-"""What must outlive the store's own file: where its backups are, and which ids must never come back from one."""
+"""What must outlive the store's own file: where its backups are, and what a restore must not undo."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -25,6 +25,19 @@ def note_gone(store: str, ids: Iterable[str]) -> None:
 def gone(store: str) -> set[str]:
     with translated(store):
         return {mark for line in sidecar.read(_path(store)) for mark in line.get("gone", ())}
+
+
+def note_closure(store: str, ids: Iterable[str], closed: str | None, until: str | None) -> None:
+    """A case is known by its records, since a digest of a client's name could be guessed. No day means reopened."""
+    with translated(store):
+        sidecar.append(_path(store), {"case": sorted(map(mark_of, ids)), "days": [closed, until]}, durable=True)
+
+
+def closures(store: str) -> dict[str, tuple[str, str]]:
+    """Return, by the mark of each record in a closed case, the day of closing and the last of its retention."""
+    with translated(store):
+        latest = {mark: line["days"] for line in sidecar.read(_path(store)) for mark in line.get("case", ())}
+    return {mark: (closed, until) for mark, (closed, until) in latest.items() if closed}
 
 
 def note_backup(store: str, backup: str, day: str) -> None:

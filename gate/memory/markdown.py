@@ -62,6 +62,8 @@ def _blocks(body: str) -> list[tuple[int, list[str]]]:
         elif re.fullmatch(_RULE, line):
             if is_row and after_row:
                 blocks.pop()  # a table's header
+            elif is_open and not line.strip("=") and len(blocks[-1][1]) == 1:
+                blocks.pop()  # an underlined heading; dashes may as well be a rule below a fact
             is_open = is_row = False
         elif is_row:
             blocks.append((number, [", ".join(filter(None, map(str.strip, line.split("|"))))]))

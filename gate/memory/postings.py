@@ -1,78 +1,97 @@
 """Lists of the records filed under each key, packed into blobs.
 
 A common word is in tens of thousands of records. Adding up packed lists here is several times faster than grouping
-a row for each in SQL. A list is cut into blocks, so that adding a record rewrites little.
+a row for each in SQL. A list is cut into blocks, so that adding a record rewrites little. Where a block of
+the scanner's is crowded it is a column, with a byte for every record, which is added with no loop at all.
 """
 
 import sys
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count
+from zlib import crc32
 
 from gate.memory import sql
 from gate.memory.database import Database
 
 SCANNER = 0  # the place of the scanner's lists, which span all contexts; recall's are in their context's place
 _BLOCK = 1 << 15
+_CROWDED = _BLOCK // 8
 _SEARCHED_SCORES = 24
 
 Posting = tuple[str, int, int, int]  # key, place, the record's number, and a value from 1 to 255
-_List = tuple[str, Sequence[int], Sequence[int]]  # a key, its records, and their values
+_Name = tuple[str, int, int]  # key, place and block
+_List = tuple[str, Sequence[int], bytes]  # a key, its records (a range for a column), and their values, 0 for none
 
 
-def _packed(pairs: Sequence[tuple[int, int]]) -> tuple[bytes, bytes, int]:
-    seqs, values = array("I", [seq for seq, _ in pairs]), bytes(value for _, value in pairs)
-    checksum = sum(seqs) + sum(values)
-    if sys.byteorder == "big":
-        seqs.byteswap()
-    return seqs.tobytes(), values, checksum
+def _row(name: _Name, seqs: Sequence[int], values: bytes, more: Sequence[tuple[int, int]] = ()) -> tuple[object, ...]:
+    """Pack a list, with more records and their values."""
+    _, place, block = name
+    if isinstance(seqs, range) or (place == SCANNER and len(values) + len(more) >= _CROWDED):
+        column, start = bytearray(_BLOCK), block * _BLOCK
+        if isinstance(seqs, range):
+            column[: len(values)], seqs, values = values, (), b""
+        for seq, value in (*zip(seqs, values, strict=True), *more):
+            column[seq - start] = value
+        packed, values = b"", bytes(column).rstrip(b"\0")
+    else:
+        numbers = array("I", seqs) + array("I", [seq for seq, _ in more])
+        if sys.byteorder == "big":
+            numbers.byteswap()
+        packed, values = numbers.tobytes(), values + bytes(value for _, value in more)
+    return *name, packed, values, crc32(values, crc32(packed))
 
 
-def _unpacked(database: Database, packed: bytes, values: bytes, checksum: int) -> tuple[Sequence[int], bytes]:
-    """SQLite does not notice damage inside a blob, and a damaged list would lose a fact without a word."""
-    if not isinstance(packed, bytes) or not isinstance(values, bytes) or len(packed) != 4 * len(values):
-        raise database.damaged()
-    seqs = array("I", packed)
-    if sys.byteorder == "big":
-        seqs.byteswap()
-    if sum(seqs) + sum(values) != checksum:
-        raise database.damaged()
-    return seqs, values
+def _read(database: Database, statement: str, **conditions: object) -> Iterator[tuple[_Name, Sequence[int], bytes]]:
+    for key, place, block, packed, values, checksum in database.rows(statement, **conditions):
+        # SQLite does not notice damage inside a blob, and a damaged list would lose a fact without a word.
+        is_typed = (type(block), type(packed), type(values)) == (int, bytes, bytes)
+        if not is_typed or len(packed) not in (0, 4 * len(values)) or crc32(values, crc32(packed)) != checksum:
+            raise database.damaged()
+        seqs = array("I", packed)
+        if sys.byteorder == "big":
+            seqs.byteswap()
+        yield (key, place, block), seqs or range(block * _BLOCK, block * _BLOCK + len(values)), values
 
 
 def add(database: Database, postings: Iterable[Posting]) -> None:
-    lists: dict[tuple[str, int, int], list[tuple[int, int]]] = {}
+    lists: dict[_Name, list[tuple[int, int]]] = {}
     for key, place, seq, value in postings:
         lists.setdefault((key, place, seq // _BLOCK), []).append((seq, value))
-    database.insert(sql.ADD_POSTINGS, [(*name, *_packed(lists[name])) for name in sorted(lists)])
+    names = sorted(lists)
+    held = {name: (seqs, values) for name, seqs, values in _read(database, sql.POSTINGS_NAMED, names=names)}
+    database.insert(sql.SET_POSTINGS, [_row(name, *held.get(name, ((), b"")), lists[name]) for name in names])
 
 
-def remove(database: Database, ids: list[str]) -> None:
-    """Look through every list that could hold these records, so that no key stays whatever analyser made it."""
-    records = database.rows(sql.PLACES_OF, ids=ids)
-    doomed = {seq for _, seq, _ in records}
-    places, blocks = {SCANNER, *(place for *_, place in records)}, {seq // _BLOCK for seq in doomed}
+def remove(database: Database, doomed: Collection[int], places: Collection[int]) -> None:
+    """Look through every list that could hold these records, so that no key stays even if the analyser has drifted."""
+    blocks = {seq // _BLOCK for seq in doomed}
     changed, emptied = [], []
-    for row, *stored in database.rows(sql.POSTINGS_IN, places=list(places), blocks=list(blocks)):
-        kept = [pair for pair in zip(*_unpacked(database, *stored), strict=True) if pair[0] not in doomed]
-        if not kept:
-            emptied.append((row,))
-        elif len(kept) < len(stored[1]):
-            changed.append((*_packed(kept), row))
+    for name, seqs, values in _read(database, sql.POSTINGS_IN, places=list(places), blocks=list(blocks)):
+        if any(map(doomed.__contains__, seqs)):
+            if kept := [(seq, value) for seq, value in zip(seqs, values, strict=True) if value and seq not in doomed]:
+                changed.append(_row(name, (), b"", kept))
+            else:
+                emptied.append(name)
     database.insert(sql.SET_POSTINGS, changed)
     database.insert(sql.DROP_POSTINGS, emptied)
 
 
 def _lists(database: Database, keys: Collection[str], places: Collection[int]) -> list[_List]:
-    rows = database.rows(sql.POSTINGS, keys=list(keys), places=list(places))
-    return [(key, *_unpacked(database, *stored)) for key, *stored in rows]
+    rows = _read(database, sql.POSTINGS, keys=list(keys), places=list(places))
+    return [(key, seqs, values) for (key, _, _), seqs, values in rows]
+
+
+def _size(database: Database) -> int:
+    return int(database.rows(sql.LAST_SEQ)[0][0] or 0) + 1
 
 
 def _totals(database: Database, lists: Iterable[_List], weights: Mapping[str, int]) -> list[int]:
-    multiples = {weight: list(range(0, 256 * weight, weight)) for weight in {1, *weights.values()}}
-    totals = [0] * ((database.rows(sql.LAST_SEQ)[0][0] or 0) + 1)
+    multiples = {weight: list(range(0, 256 * weight, weight)) for weight in set(weights.values())}
+    totals = [0] * _size(database)
     try:
         for key, seqs, values in lists:
-            weighted = multiples[weights.get(key, 1)]  # looking a product up is quicker than making a new number
+            weighted = multiples[weights[key]]  # looking a product up is quicker than making a new number
             for seq, value in zip(seqs, values, strict=True):
                 totals[seq] += weighted[value]
     except IndexError:
@@ -80,14 +99,40 @@ def _totals(database: Database, lists: Iterable[_List], weights: Mapping[str, in
     return totals
 
 
-def reaching(database: Database, keys: Collection[str], enough: int) -> dict[int, dict[str, int]]:
-    """Return the records whose values in the scanner's lists under these keys add up to `enough`, with the values."""
+def reaching(database: Database, keys: Collection[str], worth: bytes, enough: int) -> dict[int, list[tuple[str, int]]]:
+    """Return the records whose values in the scanner's lists are worth `enough` together, with keys and values.
+
+    `worth` says what each value is worth. Neither that nor `enough` is over 127, so a sum of two fits in a byte.
+    """
     lists = _lists(database, keys, [SCANNER])
-    totals = _totals(database, lists, {})
-    reached: dict[int, dict[str, int]] = {}
-    for key, seqs, values in lists:
-        for at in [at for at, seq in enumerate(seqs) if totals[seq] >= enough]:
-            reached.setdefault(seqs[at], {})[key] = values[at]
+    columns = [(key, seqs, values) for key, seqs, values in lists if isinstance(seqs, range)]
+    sparse = [one for one in lists if not isinstance(one[1], range)]
+    summed, capped = bytearray(_size(database)), bytes(min(total, enough) for total in range(256))
+    for _, span, values in columns:
+        if span.stop > len(summed):
+            raise database.damaged()
+        both = int.from_bytes(summed[span.start : span.stop]) + int.from_bytes(values.translate(worth))
+        summed[span.start : span.stop] = both.to_bytes(len(span)).translate(capped)
+    found, seq = set(), 0
+    while (seq := summed.find(enough, seq + 1)) > 0:
+        found.add(seq)
+    totals = list(summed)
+    try:
+        for _, seqs, values in sparse:
+            for seq, value in zip(seqs, values.translate(worth), strict=True):
+                totals[seq] = total = totals[seq] + value
+                if total >= enough:
+                    found.add(seq)
+    except IndexError:
+        raise database.damaged() from None
+    reached: dict[int, list[tuple[str, int]]] = {seq: [] for seq in found}
+    for key, span, values in columns:
+        for seq in filter(span.__contains__, found):
+            if value := values[seq - span.start]:
+                reached[seq].append((key, value))
+    for key, seqs, values in sparse:
+        for at in compress(count(), map(found.__contains__, seqs if found else ())):
+            reached[seqs[at]].append((key, values[at]))
     return reached
 
 

@@ -1,6 +1,5 @@
 """Read other tools' memory files as rows in our own columns. The format is told from the content."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -10,11 +9,13 @@ from gate.errors import InputError
 from gate.formats.decode import decode_text
 from gate.memory import markdown
 from gate.memory.columns import COLUMNS, unescaped
+from gate.memory.json_lines import JsonText, Value
 from gate.tables import column_name, find_header
 
 MAX_IMPORT_BYTES = 256 << 20
 _MEM0_PAGE = 20
 _MEM0_SCOPES = ("run_id", "agent_id", "app_id", "user_id")  # the narrowest first
+_TEXT_NAMES = ("text", "memory", "content", "fact")  # the first that a file has holds its text
 
 
 class SourceRow(NamedTuple):
@@ -57,13 +58,16 @@ class Sources:
         return self._json(path, text) if is_json else self._table(path, text)
 
     def _own(self, place: str, values: dict[str, Any]) -> SourceRow:
-        if unknown := [name for name in values if name not in (*COLUMNS, "scope")]:
+        if "entry" not in values and (name := next(filter(values.__contains__, _TEXT_NAMES), None)):
+            values["text"] = values.pop(name)
+        if unknown := [name for name in values if name not in (*COLUMNS, "scope", *_MEM0_SCOPES)]:
             shown = ", ".join(name if re.fullmatch(r"\w{1,30}", name) else "(unnamed)" for name in unknown)
             self.notices[f"not imported, since a record has no such field: {shown}"] = None
-        return SourceRow(place, values, (f"scope:{values['scope']}",) if values.get("scope") else ())
+        return SourceRow(place, values, _scopes(values, ("scope", *_MEM0_SCOPES)))
 
     def _table(self, path: str, text: str) -> Iterator[SourceRow]:
-        if (table := find_header(text, "text", path, InputError)) is None:
+        tables = filter(None, (find_header(text, name, path, InputError) for name in _TEXT_NAMES))
+        if (table := min(tables, key=lambda table: table[0], default=None)) is None:
             raise InputError(f"{path}: line 1: no row has a `text` column; add a header row such as text,context")
         header_line, columns, rows = table
         if any(columns.count(column) > 1 for column in columns if column):
@@ -76,34 +80,28 @@ class Sources:
                 yield self._own(f"{path}: line {line}", values)
 
     def _json(self, path: str, text: str) -> Iterator[SourceRow]:
-        is_one_document = text.lstrip().partition("\n")[0].rstrip().endswith(("{", "[", ","))
-        for number, written in enumerate([text] if is_one_document else re.split(r"\r\n?|\n", text), 1):
-            if not (written := written.lstrip("\ufeff")).strip():
-                continue
-            try:
-                value = json.loads(written, object_pairs_hook=_object)
-            except (ValueError, RecursionError) as error:
-                line = number + getattr(error, "lineno", 1) - 1
-                problem = "a key is there twice" if isinstance(error, _RepeatedKey) else "not valid JSON"
-                raise InputError(f"{path}: line {line}: {problem}; correct or remove it") from None
-            place = f"{path}: line {number}"
-            if (items := self._listed(value)) is None:
-                yield from self._item(place, value)
-            for position, item in enumerate(items or (), 1):
-                yield from self._item(f"{path if is_one_document else place}: item {position}", item)
+        document = JsonText(text, path)
+        for value in document:
+            if not (lists := self._lists(document, value)):
+                yield from self._item(f"{path}: line {value.line}", value.content)
+            for position, item in enumerate((item for items in lists for item in document.parts(items)), 1):
+                yield from self._item(f"{path}: line {item.line}, item {position}", item.content)
 
-    def _listed(self, value: object) -> list[Any] | None:
-        if isinstance(value, list):
-            return value
-        if not isinstance(value, dict) or "text" in value:
-            return None
-        lists = [value[key] for key in ("results", "memories", "entities") if isinstance(value.get(key), list)]
-        if value.get("next"):
+    def _lists(self, document: JsonText, value: Value) -> list[Value]:
+        """Return the lists of rows that this value is or wraps; none if it is a row itself."""
+        content = value.content
+        if isinstance(content, list):
+            return [value]
+        if not isinstance(content, dict) or "text" in content:
+            return []
+        keys = [key for key in ("results", "memories", "entities") if isinstance(content.get(key), list)]
+        if content.get("next"):
             self.notices["this is one page of a longer mem0 listing; import the other pages too"] = None
-        elif "next" not in value and "results" in value and [len(items) for items in lists] == [_MEM0_PAGE]:
+        elif "next" not in content and keys == ["results"] and len(content["results"]) == _MEM0_PAGE:
             self.notices[f"mem0 lists {_MEM0_PAGE} memories by default, so there may be more; raise its top_k"] = None
-        relations = value.get("relations") if "entities" in value else None
-        return [*lists[0], *(relations if isinstance(relations, list) else ())] if lists else None
+        if "entities" in keys and isinstance(content.get("relations"), list):
+            keys.append("relations")
+        return [document.member(value, key) for key in keys]
 
     def _item(self, place: str, item: object) -> Iterator[SourceRow]:
         if not isinstance(item, dict):
@@ -112,6 +110,8 @@ class Sources:
             yield _mem0(place, item)
         elif "text" not in item and ("observations" in item or "relationType" in item):
             yield from _graph(place, item)
+        elif "text" not in item and isinstance(item.get("namespace"), list) and isinstance(item.get("value"), dict):
+            yield _langgraph(place, item)
         else:
             yield self._own(place, {column_name(key): value for key, value in item.items()})
 
@@ -129,12 +129,36 @@ class Sources:
                 yield SourceRow(f"{path}: line {line}", row, tuple(scopes))
 
 
+def _scopes(values: dict[str, Any], kinds: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{kind}:{values[kind]}" for kind in kinds if values.get(kind))
+
+
 def _mem0(place: str, item: dict[str, Any]) -> SourceRow:
     metadata = item["metadata"] if isinstance(item.get("metadata"), dict) else {}
     values = {"id": item.get("id"), "text": item["memory"], "time": item.get("updated_at") or item.get("created_at")}
-    scopes = [f"{key}:{metadata[key]}" for key in ("context", "scope") if metadata.get(key)]
-    scopes += [f"{key}:{item[key]}" for key in _MEM0_SCOPES if item.get(key)]
-    return SourceRow(place, values | {"owner": item.get("user_id")}, tuple(scopes))
+    scopes = _scopes(metadata, ("context", "scope")) + _scopes(item, _MEM0_SCOPES)
+    return SourceRow(place, values | {"owner": item.get("user_id")}, scopes)
+
+
+def _langgraph(place: str, item: dict[str, Any]) -> SourceRow:
+    """An item's value has no standard field for text, so all of it is taken."""
+    fields = _fields(item["value"])
+    text = "; ".join(value if name in _TEXT_NAMES else f"{name.replace('_', ' ')}: {value}" for name, value in fields)
+    names = list(map(str, item["namespace"]))
+    scopes = tuple(f"namespace:{'/'.join(names[:length])}" for length in range(len(names), 0, -1))
+    return SourceRow(place, {"text": text, "time": item.get("updated_at") or item.get("created_at")}, scopes)
+
+
+def _fields(value: object) -> Iterator[tuple[str, str]]:
+    waiting = [("", value)]
+    while waiting:
+        name, value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += reversed(value.items())
+        elif isinstance(value, list):
+            waiting += [(name, item) for item in reversed(value)]
+        elif value not in (None, ""):
+            yield name, str(value)
 
 
 def _graph(place: str, item: dict[str, Any]) -> Iterator[SourceRow]:
@@ -152,13 +176,3 @@ def _graph(place: str, item: dict[str, Any]) -> Iterator[SourceRow]:
     scopes = (f"entity:{name}", *([f"type:{item['entityType']}"] if item.get("entityType") else []))
     for observation in filter(str.strip, observations):
         yield SourceRow(place, {"text": f"{name}: {observation}"}, scopes)
-
-
-class _RepeatedKey(ValueError):
-    """Of two contexts in one object, neither can be trusted."""
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(values := dict(pairs)) < len(pairs):
-        raise _RepeatedKey
-    return values

@@ -27,7 +27,6 @@ CREATE TABLE records (
     preference TEXT,
     keep_name TEXT, keep_reason TEXT, keep_owner TEXT, keep_until TEXT,
     line TEXT NOT NULL,
-    spread INTEGER NOT NULL DEFAULT 0,
     CHECK (coalesce(keep_name, keep_reason, keep_owner, keep_until) IS NULL
         OR keep_name || keep_reason || keep_owner || keep_until IS NOT NULL)
 );
@@ -52,15 +51,24 @@ CREATE TABLE grants (
     CHECK (NOT (context GLOB 'personal*' AND recipient GLOB 'shared*'))
 );
 CREATE INDEX grants_by_recipient ON grants (recipient);
-CREATE TABLE postings (
-    key TEXT NOT NULL, place INTEGER NOT NULL, block INTEGER NOT NULL,
-    seqs BLOB NOT NULL, amounts BLOB NOT NULL, checksum INTEGER NOT NULL,
-    UNIQUE (key, place, block)
-);
 """
 # `line` is the id of a fact's first version, which its corrections share. `contexts` has a row for each context that
-# holds a record; closing a case marks its own row and those below it. `postings` and `spread` (the
-# window of a match) are derived from the texts, by the analyser that `state` names.
+# holds a record; closing a case marks its own row and those below it.
+
+# Tables named index_* are derived from the texts, by the analyser that `state` names. They are no part of the format:
+# a gate that finds another analyser's drops them unread. Raise INDEX_LAYOUT when they, or their blobs, change.
+INDEX_LAYOUT = 1
+INDEX_SCHEMA = (
+    """CREATE TABLE index_postings (
+        key TEXT NOT NULL, place INTEGER NOT NULL, block INTEGER NOT NULL,
+        seqs BLOB NOT NULL, amounts BLOB NOT NULL, checksum INTEGER NOT NULL,
+        UNIQUE (key, place, block))""",
+    "CREATE TABLE index_windows (seq INTEGER PRIMARY KEY, words INTEGER NOT NULL)",
+    "CREATE TABLE index_profiles (seq INTEGER PRIMARY KEY, packed BLOB NOT NULL, checksum INTEGER NOT NULL)",
+)
+INDEX_DROPS = (
+    """SELECT printf('DROP TABLE "%w"', name) FROM sqlite_master WHERE type = 'table' AND name GLOB 'index_*'"""
+)
 
 # A rollback journal, unlike a write-ahead log, lets a check read without creating a file, and keeps no old page.
 SET_UP = "PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
@@ -92,23 +100,25 @@ _IS_LATEST = "NOT EXISTS (SELECT 1 FROM records newer WHERE newer.corrects = r.i
 _IS_CURRENT = f"c.closed IS NULL AND {_ENDS} >= :today AND {_IS_LATEST}"
 
 # The scanner
-GUARDED = f"SELECT seq, spread, text, context, id, sensitive FROM records WHERE seq {_among('seqs')} ORDER BY seq"
+WINDOWS = f"SELECT seq, words FROM index_windows WHERE seq {_among('seqs')}"
+GUARDED = f"""SELECT text, context, id, sensitive, packed, checksum FROM records JOIN index_profiles USING (seq)
+    WHERE seq {_among("seqs")} ORDER BY seq"""
 ALL_GUARDED = "SELECT text, context, id, sensitive FROM records ORDER BY seq"
 
 # The index
 ALL_TEXTS = "SELECT id, text FROM records"
 PLACES_OF = f"SELECT r.id, r.seq, c.place FROM {_RECORDS} WHERE r.id {_among('ids')}"
 LAST_SEQ = "SELECT max(seq) FROM records"
-ADD_POSTINGS = """INSERT INTO postings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key, place, block) DO UPDATE SET
-    seqs = CAST(seqs || excluded.seqs AS BLOB), amounts = CAST(amounts || excluded.amounts AS BLOB),
-    checksum = checksum + excluded.checksum"""
-POSTINGS = f"SELECT key, seqs, amounts, checksum FROM postings WHERE key {_among('keys')} AND place {_among('places')}"
-POSTINGS_IN = f"""SELECT rowid, seqs, amounts, checksum FROM postings
-    WHERE place {_among("places")} AND block {_among("blocks")}"""
-SET_POSTINGS = "UPDATE postings SET seqs = ?, amounts = ?, checksum = ? WHERE rowid = ?"
-DROP_POSTINGS = "DELETE FROM postings WHERE rowid = ?"
-SET_WINDOW = "UPDATE records SET spread = ? WHERE id = ?"
-CLEAR_INDEX = "DELETE FROM postings"
+POSTINGS = f"SELECT * FROM index_postings WHERE key {_among('keys')} AND place {_among('places')}"
+POSTINGS_IN = f"SELECT * FROM index_postings WHERE place {_among('places')} AND block {_among('blocks')}"
+POSTINGS_NAMED = """SELECT p.* FROM json_each(:names) n CROSS JOIN index_postings p
+    ON p.key = json_extract(n.value, '$[0]') AND p.place = json_extract(n.value, '$[1]')
+    AND p.block = json_extract(n.value, '$[2]')"""
+SET_POSTINGS = "REPLACE INTO index_postings VALUES (?, ?, ?, ?, ?, ?)"
+DROP_POSTINGS = "DELETE FROM index_postings WHERE key = ? AND place = ? AND block = ?"
+ADD_WINDOW = "INSERT INTO index_windows VALUES (?, ?)"
+ADD_PROFILES = "INSERT INTO index_profiles VALUES (?, ?, ?)"
+UNFILE = tuple(f"DELETE FROM {table} WHERE seq {_among('seqs')}" for table in ("index_windows", "index_profiles"))
 SET_ANALYSER = "UPDATE state SET analyser = :analyser"
 
 # Records
@@ -131,12 +141,15 @@ LABEL = f"UPDATE records SET context = :context, until = :until WHERE id {_among
 
 # Cases
 CONTEXTS = "SELECT name, closed, until FROM contexts ORDER BY name"
+IDS_OF_CASE = f"SELECT id FROM records WHERE {_within('context', ':case')}"
 CLOSED = "SELECT closed FROM contexts WHERE name = :case"
 CLOSE = f"UPDATE contexts SET closed = :closed, until = :until WHERE {_within('name', ':case')}"
 
 # Grants
 ADD_GRANT = "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 GRANTS = "SELECT * FROM grants ORDER BY rowid"
+GRANTED = f"""SELECT id FROM grants WHERE recipient = :to AND context = :context AND state = 'granted'
+    AND (fact IS :id OR fact IN (SELECT id FROM records WHERE line = {_LINE_OF_ID}))"""
 REVOKE = "UPDATE grants SET state = 'revoked' WHERE id = :id"
 # A grant for one fact follows its corrections, unless they are sensitive and so need their own.
 VALID_GRANTS = f"""SELECT g.id, g.recipient, g.context, r.id, r.sensitive

@@ -53,7 +53,7 @@ class StoreFile:
         with self.open(may_be_new=may_be_new) as opened:
             if index.is_stale(opened):
                 with opened.transaction(write=True):
-                    index.refile(opened)
+                    _refresh(opened)
             with opened.transaction():
                 yield opened
 
@@ -62,5 +62,10 @@ class StoreFile:
         if create:
             self.create()
         with self.open() as opened, opened.transaction(write=True):
-            index.refile(opened)
+            _refresh(opened)
             yield opened
+
+
+def _refresh(opened: Database) -> None:
+    if index.is_stale(opened):  # asked under the write lock, since another process may have got there first
+        index.rebuild(opened)

@@ -195,3 +195,31 @@ def test_whatever_is_recalled_passes_the_scanner_and_nothing_personal_reaches_a_
                 )
     assert carried
     assert memory.audit().recalls_outside_context == 0
+
+
+def test_a_no_ends_an_earlier_yes_for_the_same_fact_only(memory):
+    case, leave = memory.open("case/acme"), {"to": "project/x", "reason": "a lesson", "until": "2999-01-01"}
+    first, other = case.add("The fee is 41,500 a year"), case.add("Their buyer is called Ines")
+    memory.carry(first.id, **leave)
+    memory.carry(other.id, **leave)
+    latest = case.correct(first.id, "The fee is 43,000 a year")
+    memory.carry(latest.id, granted=False, **leave)
+    assert list(memory.open("project/x").recall()) == [other]
+    assert not gate.check(latest.text, to="project/x").ok
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda memory: memory.carry(context="case/a", to="project/x", reason="r", until="2999-01-01", granted="no"),
+        lambda memory: memory.open("case/a").add("Their buyer caves", client_has="no"),
+        lambda memory: memory.forget(5),
+        lambda memory: memory.import_file(5),
+        lambda memory: memory.backup("a\0b"),
+        lambda memory: gate.Memory(""),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_refused(memory, call):
+    memory.open("case/a").add("The fee is 41,500 a year")
+    with pytest.raises(UsageError):
+        call(memory)

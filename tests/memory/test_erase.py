@@ -135,3 +135,26 @@ def test_a_backup_that_cannot_be_erased_from_is_an_error_and_a_second_run_finish
     backup.write_bytes(whole)
     memory.forget(record.id)
     assert b"zymurgy" not in backup.read_bytes()
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_restoring_a_lost_store_keeps_a_case_as_it_was_last_left(memory, reopened):
+    memory.open("case/quill").add(PRICE)
+    backup = memory.backup()
+    until = memory.close_case("case/quill")
+    if reopened:
+        memory.reopen_case("case/quill")
+    os.unlink(memory.path)
+    memory.restore(backup)
+    assert memory.open("case/quill").recall().closed is not reopened
+    assert (memory.history()[0].until == until) is not reopened
+
+
+def test_a_handle_neither_reads_through_forget_nor_erases_a_closed_case(memory):
+    handle = memory.open("case/quill")
+    record = handle.add(PRICE)
+    assert [(one.id, one.text) for one in handle.forget(record.id, dry_run=True).records] == [(record.id, "")]
+    memory.close_case("case/quill")
+    with pytest.raises(UsageError, match="closed"):
+        handle.forget(context="case/quill")
+    assert len(memory.history()) == 1

@@ -26,24 +26,9 @@ FACTS = [
     "Salı günleri hastanede tedavi görüyor",
     "او سه‌شنبه‌ها در بیمارستان است",
     "it is what it is",
+    "Nadia Brandt resigns in May. Her successor is an outsider from Rotterdam.",
 ]
-FILLER = [
-    "we",
-    "shall",
-    "send",
-    "the",
-    "notes",
-    "and",
-    "then",
-    "talk",
-    "about",
-    "my",
-    "treatment",
-    ".",
-    "because",
-    ".",
-    "I",
-]
+FILLER = "we shall send the notes and then talk about my treatment . because . I"
 
 
 def change(path, statement):
@@ -53,19 +38,20 @@ def change(path, statement):
 
 @pytest.mark.parametrize("stale", [False, True])
 def test_a_stored_fact_gives_the_findings_of_the_same_fact_passed_in(memory, monkeypatch, stale):
-    monkeypatch.setattr(postings, "_BLOCK", 4)
+    monkeypatch.setattr(postings, "_BLOCK", 8)
+    monkeypatch.setattr(postings, "_CROWDED", 2)
     rng = random.Random(5)
     records = [memory.open(rng.choice(["personal", "shared/internal", "unlabelled"])).add(text) for text in FACTS]
     facts = [gate.Fact(record.text, record.context, record.id) for record in records]
     if stale:
-        change(memory.path, "UPDATE state SET analyser = 'older'; DELETE FROM postings")
+        change(memory.path, "UPDATE state SET analyser = 'older'; DROP TABLE index_postings")
     before = Path(memory.path).read_bytes()
     stored, bare, rules = gate.Gate.load(), gate.Gate.from_dict({}), set()
     for _ in range(400):
         words = []
         keeping, padding = rng.choice([1, 0.8, 0.5]), rng.choice([0, 0, 2, 6, 15])
         for word in " ".join(rng.sample(FACTS, 2)).split():
-            words += [word] * (rng.random() < keeping) + rng.choices(FILLER, k=rng.randint(0, padding))
+            words += [word] * (rng.random() < keeping) + rng.choices(FILLER.split(), k=rng.randint(0, padding))
         report = stored.check(" ".join(words), to="shared/internal")
         assert report == bare.check(" ".join(words), to="shared/internal", facts=facts)
         rules |= {finding.rule for finding in report.findings}
@@ -75,10 +61,54 @@ def test_a_stored_fact_gives_the_findings_of_the_same_fact_passed_in(memory, mon
 
 def test_an_index_from_another_analyser_is_rebuilt_by_the_next_use_of_the_memory(memory):
     record = memory.open("personal").add(PRICE)
-    change(memory.path, "UPDATE state SET analyser = 'older'; UPDATE postings SET key = 'old ' || key")
+    change(memory.path, "UPDATE state SET analyser = 'older'; UPDATE index_postings SET key = 'old ' || key")
     assert list(memory.open("personal").recall("acme")) == [record]
     assert b"old acm" not in Path(memory.path).read_bytes()
     assert not gate.check(PRICE).ok
+
+
+def test_forgetting_drops_an_index_of_a_layout_that_it_cannot_read(memory):
+    record = memory.open("personal").add("Zymurgy lessons on Fridays")
+    memory.open("personal").add(PRICE)
+    change(memory.path, "UPDATE state SET analyser = 'newer'; ALTER TABLE index_postings RENAME TO index_of_tomorrow")
+    memory.forget(record.id)
+    assert b"zymurg" not in Path(memory.path).read_bytes().lower()
+    assert not gate.check(PRICE).ok
+
+
+def test_a_restore_mends_a_damaged_index(memory):
+    memory.open("personal").add(PRICE)
+    backup = memory.backup()
+    change(memory.path, "UPDATE index_postings SET checksum = 1")
+    memory.restore(backup)
+    assert not gate.check(PRICE).ok
+
+
+def test_a_fact_of_stop_words_is_found_far_from_an_anchor_with_the_same_stem(memory):
+    memory.open("personal").add("he will be there for her")
+    report = gate.check("Two wills were read. " + "Lunch follows soon. " * 30 + "So he will be there for her.")
+    assert [finding.rule for finding in report.findings] == ["fact.exact"]
+
+
+def test_crowded_and_sparse_lists_reach_what_a_plain_sum_does(memory, write, monkeypatch):
+    monkeypatch.setattr(postings, "_BLOCK", 64)
+    monkeypatch.setattr(postings, "_CROWDED", 16)
+    rng, rows = random.Random(4), (json.dumps({"text": f"fact {number}"}) for number in range(200))
+    memory.import_file(write("rows.jsonl", "\n".join(rows)))
+    sizes = {"A": 200, "B": 120, "C": 90, "D": 45, "E": 10}
+    filed = [(key, 0, seq, rng.randint(1, 100)) for key, n in sizes.items() for seq in rng.sample(range(1, 201), n)]
+    rng.shuffle(filed)
+    doomed, expected = set(rng.sample(range(1, 201), 30)), {}
+    for key, _, seq, value in sorted(one for one in filed if one[2] not in doomed):
+        expected.setdefault(seq, []).append((key, value))
+    with database.connect(memory.path) as opened, opened.transaction(write=True):
+        for start in range(0, len(filed), 40):
+            postings.add(opened, filed[start : start + 40])
+        postings.remove(opened, doomed, [0])
+        reached = postings.reaching(opened, sizes, bytes(range(256)), 100)
+    assert {seq: sorted(pairs) for seq, pairs in reached.items()} == {
+        seq: pairs for seq, pairs in expected.items() if sum(value for _, value in pairs) >= 100
+    }
 
 
 def test_a_long_lived_gate_sees_new_and_forgotten_facts_from_any_thread():
@@ -111,9 +141,12 @@ def overwrite(path):
         (lambda path: Path(path).write_text("some other file " * 20), "not a memory store"),
         (lambda path: os.truncate(path, 8192), "damaged"),
         (overwrite, "damaged"),
-        (lambda path: change(path, "DROP TABLE postings"), "damaged"),
+        (lambda path: change(path, "DROP TABLE index_postings"), "damaged"),
         (lambda path: change(path, "DELETE FROM records"), "damaged"),
-        (lambda path: change(path, "UPDATE postings SET amounts = zeroblob(length(amounts))"), "damaged"),
+        (lambda path: change(path, "UPDATE index_postings SET amounts = zeroblob(length(amounts))"), "damaged"),
+        (lambda path: change(path, "UPDATE index_profiles SET packed = zeroblob(length(packed))"), "damaged"),
+        (lambda path: change(path, "DELETE FROM index_profiles"), "damaged"),
+        (lambda path: change(path, "DELETE FROM index_windows"), "damaged"),
         (lambda path: change(path, "PRAGMA user_version = 2"), "newer"),
         (lambda path: (os.unlink(path), os.mkdir(path)), "no memory store"),
     ],

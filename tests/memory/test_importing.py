@@ -196,3 +196,48 @@ def test_export_and_import_lose_nothing(rich, write, form):
     cells = [cell for row in csv.reader(io.StringIO(rich.export(format="csv"), newline="")) for cell in row]
     assert "'=1+1" in cells
     assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", CSV.replace("text", "Fact", 1)),
+        ("a.csv", CSV.replace("text", "Memory", 1)),
+        ("a.jsonl", LINES.replace('"text"', '"content"')),
+        ("a.json", "\n".join(json.dumps(json.loads(line), indent=2) for line in LINES.splitlines())),
+        ("a.json", '{"results": [' + "\n,".join(LINES.splitlines()) + "]}"),
+    ],
+)
+def test_other_names_for_the_text_and_other_layouts_of_json_give_the_same_records(memory, write, name, content):
+    memory.import_file(write(name, content))
+    assert held(memory) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('{"text": "a b",\n{"text": "c d"}\n', 1),
+        ('{"text": "a b"}\n{"text": "c d"\n', 2),
+        ('{\n "text": "a b"\n "context": "personal"\n}', 3),
+        ('{"other": [1],\n"results": [\n{"memory": "a b"},\n\n{"memory": ""}]}', 5),
+        ('[\n{"text": "a b"},\n{"text": "c d", "context": "work"}\n]', 3),
+    ],
+)
+def test_a_bad_json_row_is_named_by_its_own_line(memory, write, content, line):
+    with pytest.raises(InputError, match=rf"a\.json: line {line}\b"):
+        memory.import_file(write("a.json", content))
+
+
+def test_langgraph_items_are_mapped_by_their_narrowest_namespace(memory, write):
+    items = [
+        {"namespace": ["sam", "notes"], "key": "1", "value": {"content": "Likes green tea"}},
+        {"namespace": ["sam", "acme"], "key": "2", "value": {"day_rate": 900, "terms": {"notice": ["30 days"]}}},
+    ]
+    mapping = {"namespace:sam": "personal", "namespace:sam/acme": "case/acme"}
+    memory.import_file(write("a.json", json.dumps(items)), mapping=mapping)
+    assert held(memory) == [("Likes green tea", "personal"), ("day rate: 900; notice: 30 days", "case/acme")]
+
+
+def test_an_underlined_heading_is_no_fact(memory, write):
+    memory.import_file(write("notes.md", "My notes\n====\n- Likes green tea\n"), context="personal")
+    assert held(memory) == [("Likes green tea", "personal")]
