@@ -4,11 +4,12 @@ Sharing words with a note proves nothing, since a draft that obeys one does too.
 to what a note says about the writing, and itself speaks about the writing.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import fsum
 from typing import NamedTuple
 
-from gate.detect.echo_language import CRAFT, TEXT, Row, language_of, tokens_of, with_word_breaks
+from gate.detect.echo_language import CRAFT, QUALITY, TEXT, Has, Row, language_of, tokens_of, with_word_breaks
 from gate.detect.echo_notes import Clause, Feedback, bare_words, read_notes
 from gate.match import Action, Cause, Match
 from gate.text.fold import Folded, fold
@@ -24,8 +25,6 @@ _STRONG_TIE = 3
 _SIGNS = ("aside", "contrast", "itself", "intent")
 _MOST_OF, _HALF_OF = 0.65, 0.4
 _TELLING_WEIGHT = 2.0  # more than one everyday word
-
-Has = Callable[[str], object]
 
 
 class Tie(NamedTuple):
@@ -63,16 +62,20 @@ def _stretches(text: Folded) -> Iterator[tuple[int, int]]:
 
 def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
     keys = set(filter(None, row.keys))
-    related = {clause for key in keys for clause in feedback.by_key.get(key, ())}
+    related = _related(keys, feedback)
     usable = {stretch for key in keys for stretch in feedback.content.get(key, ())}
-    dictated = any(_share(keys, stretch) >= _MOST_OF for stretch in usable)
+    dictated = {key for stretch in usable if _share(keys, stretch) >= _MOST_OF for key in stretch}
     if pasted := [c for c in related if (c.role == "request" or not dictated) and _is_pasted(c, row)]:
         certain = any(c.is_order for c in pasted) and sum(len(c.words) for c in pasted) >= _SHORTEST_BLOCKED_PASTE
         return "pasted", "block" if certain else "flag"
     if len(words := bare_words(row.tokens)) > 1 and words in feedback.remarks:
         return "pasted", "flag"
-    if dictated:
-        return None
+    retold = feedback.directives.retold(keys, row.finder(row.places(QUALITY)))
+    if any(directive.reason for directive in retold):
+        return "reason", "flag"
+    if dictated:  # the rest of the sentence may still be an echo
+        row, keys = row.without(dictated), keys - dictated
+        retold, related = [], _related(keys, feedback)
     tie = _tie(row, feedback)
     has = row.finder(tie.places)
     if _announces_omission(keys, related, feedback, has):
@@ -80,11 +83,16 @@ def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
     qualities = {row.keys[place] for place in tie.places} if tie.points > 1 else set()
     if any(_repeats_reason(clause, keys, qualities, has) for clause in related):
         return "reason", "flag"
-    editorial = {key for clause in related if clause.role != "request" for key in clause.keys & keys}
-    others = len(editorial - {row.keys[place] for place in tie.places})
-    if _describes_manner(tie, others, feedback, has) or any(_restates(c, keys, has) for c in related):
+    others = len((keys & feedback.editorial_keys) - {row.keys[place] for place in tie.places})
+    if retold or _describes_manner(tie, others, feedback, has) or any(_restates(c, keys, has) for c in related):
         return "manner", "flag"
     return None
+
+
+def _related(keys: set[str], feedback: Feedback) -> list[Clause]:
+    """One word in common matters only where a clause has little else, so most of many notes are passed over."""
+    shared = Counter(clause for key in keys for clause in feedback.by_key.get(key, ()))
+    return [one for one, count in shared.items() if count > 1 or len(one.keys) == 1 or one.role == "removal"]
 
 
 def _describes_manner(tie: Tie, others: int, feedback: Feedback, has: Has) -> bool:
@@ -156,6 +164,8 @@ def _tie(row: Row, feedback: Feedback) -> Tie:
 def _announces_omission(keys: set[str], related: Collection[Clause], feedback: Feedback, has: Has) -> bool:
     if feedback.wants_less and has("draft.withheld"):
         return True
+    if not has("draft.left_out") and not has("draft.removed"):
+        return False
     for clause in (clause for clause in related if clause.role == "removal"):
         shared, share = clause.keys & keys, _share(clause.keys - feedback.pieces or clause.keys, keys)
         if share >= _HALF_OF and _weight(shared) >= _TELLING_WEIGHT and has("draft.left_out"):
@@ -172,7 +182,9 @@ def _repeats_reason(clause: Clause, keys: set[str], qualities: set[str], has: Ha
         return shared > 1 and share >= _MOST_OF and bool(clause.editorial and qualities - clause.keys)
     if clause.role == "impression" and shared > 1:
         return share >= _HALF_OF and bool(has("draft.causes") or (share >= _MOST_OF and has("note.impressions")))
-    return clause.role == "reason" and shared > 1 and share >= _MOST_OF and bool(has("draft.causes"))
+    # Any other reason may be a fact for the reader, unless the sentence is about the writing too.
+    is_repeated = clause.role == "reason" and shared > 1 and share >= _MOST_OF and has("draft.causes")
+    return bool(is_repeated and (qualities or has("draft.voice") or has("draft.left_out") or has("draft.removed")))
 
 
 def _restates(clause: Clause, keys: set[str], has: Has) -> bool:

@@ -5,7 +5,7 @@ writing or a piece of text, so that a frame can ask for either without listing t
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -33,6 +33,8 @@ _BUILT_IN_MACROS = {
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[()\[\];،؛]|[,:](?!\d)|(?<!\S)-+(?!\S)|--")
 _PUNCTUATION = {"(": "(", "[": "(", ")": ")", "]": ")", ":": ":"}
 _REMEMBERED_WORDS = 1 << 14
+
+Has = Callable[[str], object]  # whether a sentence fits the frames at a dotted key
 
 
 class Entry(NamedTuple):
@@ -145,6 +147,11 @@ class Row:
                 if len(rest) == len(entry.words) - 1 and all(map(_fits, entry.words[1:], rest)):
                     yield Mention(entry, range(first, first + len(entry.words)))
 
+    def without(self, keys: Collection[str]) -> "Row":
+        """Return it with a word that means nothing in place of each of these."""
+        blanked = ["x" if key in keys else token for token, key in zip(self.tokens, self.keys, strict=True)]
+        return Row(blanked, self.language)
+
     @property
     def qualities(self) -> list[Mention]:
         return [mention for mention in self.mentions if mention.entry.mark == QUALITY]
@@ -160,7 +167,7 @@ class Row:
 
     def finder(self, qualities: set[int]) -> Callable[[str], re.Match[str] | None]:
         line = self.line(qualities)
-        return lambda name: self.language.frame(name).search(line)
+        return cache(lambda name: self.language.frame(name).search(line))
 
 
 def _fits(spelling: str, token: str) -> bool:

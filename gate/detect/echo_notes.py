@@ -20,6 +20,7 @@ from gate.detect.echo_language import (
     tokens_of,
     with_word_breaks,
 )
+from gate.detect.echo_retelling import Directive, Directives, roots
 from gate.errors import InputError
 from gate.text.fold import Folded
 from gate.text.sentences import sentences
@@ -32,6 +33,8 @@ _QUOTATION = re.compile(
 # One note a line, unless the line goes on in lower case or follows a colon.
 _NEXT_NOTE = re.compile(r"(?<![:\s])[ \t\r]*+\n\s*+(?![a-z])")
 _BULLET = re.compile(r"\A\W*(?:\d{1,3}[.)]\s)?")
+_ORDERS = ("removes", "bans", "arranges", "instructs", "editing")
+_OPINIONS = ("impression", "instruction")
 MOST_NOTES = 200_000  # characters
 _LONGEST_FRAGMENT = 4  # "Warmer, please" needs no verb
 _LONGEST_CLAUSE = 60
@@ -51,25 +54,29 @@ class Feedback:
 
     def __init__(self) -> None:
         self.clauses: list[Clause] = []  # all but plain content
-        self.by_key: dict[str, list[Clause]] = {}
+        self.by_key: dict[str, set[Clause]] = {}
+        self.directives = Directives()
+        self.editorial_keys: set[str] = set()  # of all clauses but requests
         self.remarks: set[tuple[str, ...]] = set()  # whole sentences about the writing, with what they quote
         self.axes: set[str] = set()
         self.qualities: set[tuple[str, ...]] = set()  # the vocabulary's entries that the notes use
         self.named: dict[str, bool] = {}  # qualities that only their place shows; true after "sounds" and the like
         self.pieces: set[str] = set()  # keys for the pieces of text that the notes speak of
-        self.content: dict[str, list[frozenset[str]]] = {}  # by key: each stretch that is dictated, asked or supplied
+        self.content: dict[str, set[frozenset[str]]] = {}  # by key: each stretch that is dictated, asked or supplied
         self.is_editorial = False  # some note is about the writing
         self.wants_less = False  # some note asks to leave something out
 
     def add_content(self, keys: Iterable[str]) -> None:
         stretch = frozenset(filter(None, keys))
         for key in stretch:
-            self.content.setdefault(key, []).append(stretch)
+            self.content.setdefault(key, set()).add(stretch)
 
     def add(self, clause: Clause) -> None:
         self.clauses.append(clause)
         for key in clause.keys:
-            self.by_key.setdefault(key, []).append(clause)
+            self.by_key.setdefault(key, set()).add(clause)
+        if clause.role != "request":
+            self.editorial_keys |= clause.keys
 
 
 @lru_cache(maxsize=4)  # a draft has many parts
@@ -115,12 +122,51 @@ def _read_note(note: Folded, usual: Language, feedback: Feedback) -> None:
             feedback.add(Clause(role, tuple(row.tokens), frozenset(filter(None, row.keys)), frozenset()))
         elif role != "content" and (about_writing or role != "reason"):
             feedback.add(_editorial_clause(row, role, about_writing, rows[0][0], feedback))
-    roles = {role for _, role in rows}
+    rejected = frozenset(_keys_of(quoted.pop(0)) if quoted and _rejects_quotation(note, language) else ())
+    if rejected:
+        feedback.add(Clause("removal", (), rejected, rejected))
     for quotation in quoted:
-        quoted_keys = frozenset(_keys_of(quotation))
-        if "removal" in roles and "request" not in roles and len(quoted) == 1:
-            feedback.add(Clause("removal", (), quoted_keys, quoted_keys))
-        feedback.add_content(quoted_keys)
+        feedback.add_content(_keys_of(quotation))
+    for directive in _directives(rows, rejected, about_writing):
+        feedback.directives.add(directive)
+
+
+def _rejects_quotation(note: Folded, language: Language) -> bool:
+    """Return whether the first thing that a note quotes is wording to be rid of, not wording to use."""
+    before, after = _QUOTATION.split(note.lower)[:2]
+    sentence = Row(tokens_of(re.split("[.!?]", before)[-1] + re.split("[.!?,]", after)[0]), language)
+    clauses = list(_sorted_clauses(sentence))
+    if not clauses or any(role == "request" for _, role in clauses):
+        return False
+    row, role = clauses[-1]
+    has = row.finder(row.places(QUALITY))
+    is_judged = (role == "impression" or has("note.verdicts")) and not has("note.prefers")
+    return role == "removal" or bool(is_judged or has("note.replaces"))
+
+
+def _directives(rows: Sequence[tuple[Row, Role]], rejected: frozenset[str], about_writing: bool) -> Iterator[Directive]:
+    """Yield each order alone, and with the clause on either side of it."""
+    for number, (row, role) in enumerate(rows):
+        has = row.finder(row.places(QUALITY))
+        order = next(filter(None, (has(f"note.{name}") for name in _ORDERS)), None)
+        craft = roots([*(row.keys[at] for at in row.places(TEXT, CRAFT)), *_matched_keys(has("note.places"))])
+        if rejected and not order and role in _OPINIONS:  # the word "cheap" is insulting
+            yield Directive(frozenset(), roots(rejected), craft, roots(row.keys) - craft, True, True)
+        if not order or role in ("request", "reason") or (not about_writing and has("note.dealings")):
+            continue
+        verbs = roots(_matched_keys(order))
+        alone = Directive(verbs, roots([*row.keys, *rejected]) - verbs, craft, frozenset(), role == "removal", False)
+        if about_writing and role != "content":
+            yield alone
+        for other, its_role in (*rows[max(0, number - 1) : number], *rows[number + 1 : number + 2]):
+            reason = roots(other.keys) - roots(_matched_keys(other.finder(set())("draft.causes")))
+            if reason and its_role not in ("request", "removal") and (role != "content" or its_role == "impression"):
+                yield alone._replace(reason=reason, is_opinion=its_role in _OPINIONS)
+
+
+def _matched_keys(found: re.Match[str] | None) -> set[str]:
+    """Leave out what the frame captures, which is an object that stands inside its verb: leave (the price) out."""
+    return _keys_of(found[0]) - _keys_of(" ".join(filter(None, found.groups()))) if found else set()
 
 
 def _blanked(quotation: re.Match[str]) -> str:
@@ -175,12 +221,14 @@ def _role(row: Row, previous: Role | None) -> Role:
     has = row.finder(qualities)
     is_short = len(row.tokens) <= _LONGEST_FRAGMENT
     names_manner = any(mention.entry.marked for mention in row.qualities) or _telling_axes(row)
+    if has("note.arranges") and not has("note.removes"):
+        return "instruction"
     if has("note.requests"):
         in_a_manner = names_manner or has("draft.manner") or has("note.editing") or (is_short and qualities)
         return "instruction" if in_a_manner and not has("note.reported") else "request"
     if has("note.removes") or (previous != "request" and has("note.bans")):
         return "removal"
-    if has("note.impressions"):
+    if has("note.impressions") or (previous != "request" and has("note.purposes")):
         return "impression"
     if has("note.editing") or (has("note.instructs") and (row.mentions or names_manner or has("note.named"))):
         return "instruction"
@@ -188,7 +236,7 @@ def _role(row: Row, previous: Role | None) -> Role:
         return "content"
     if names_manner or has("note.verdicts") or (is_short and (qualities or has("note.named"))):
         return "instruction"
-    return "content" if previous in (None, "content", "request") else "reason"
+    return "content" if previous in (None, "content", "request") or has("note.facts") else "reason"
 
 
 def _telling_axes(row: Row) -> list[str]:
@@ -214,12 +262,11 @@ def _editorial_clause(row: Row, role: Role, about_writing: bool, opening: Row, f
     if role == "impression":
         keys -= pieces  # what is judged, "this reminder", is no part of the judgement
     elif role == "removal":
-        verb = has("note.removes")
-        keys = (keys - _keys_of(verb[0] if verb else "")) or set(filter(None, opening.keys))  # "It is dull. Cut it."
+        keys = (keys - _matched_keys(has("note.removes"))) or set(filter(None, opening.keys))  # "It is dull. Cut it."
         editorial = editorial | keys if about_writing else set()
         feedback.wants_less = True
-    elif edit := has("note.editing"):
-        editorial |= _keys_of(edit[0])
+    else:
+        editorial |= _matched_keys(has("note.editing"))
     is_order = bool(has("note.editing")) and bool(row.mentions)
     return Clause(role, tuple(row.tokens), frozenset(keys), frozenset(editorial - {""}), is_order)
 

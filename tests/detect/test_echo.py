@@ -16,7 +16,6 @@ ROOT = Path(__file__).parents[2]
 CASES = [json.loads(line) for line in (ROOT / "tests/cases/echo.jsonl").read_text(encoding="utf-8").splitlines()]
 # A case that starts to come out right fails here too, so that this list stays true.
 KNOWN_WRONG = {
-    "caterer-one-page",
     "ceo-me",
     "engineer",
     "fa-maghrur",
