@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from gate.errors import GateError
 
@@ -11,6 +12,8 @@ BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "1", "x", "wahr", "vrai", "doğru", "evet"), True),
     **dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "yanliş", "yanlış", "hayır", "hayir"), False),
 }
+
+_ROWS_ABOVE_HEADER = 1000
 
 Rows = Iterator[tuple[int, list[str]]]  # each with the line that it starts on
 
@@ -28,7 +31,8 @@ def find_header(text: str, column: str, name: str, error: type[GateError]) -> tu
     for separator in ",;\t|":
         rows = _rows(text, separator, name, error)
         try:
-            line, columns = next((n, keys) for n, cells in rows if column in (keys := list(map(column_name, cells))))
+            first = ((n, list(map(column_name, cells))) for n, cells in islice(rows, _ROWS_ABOVE_HEADER + 1))
+            line, columns = next((n, keys) for n, keys in first if column in keys)
         except (StopIteration, error):
             continue
         candidates.append((line, columns, rows))

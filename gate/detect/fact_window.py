@@ -13,7 +13,6 @@ from gate.detect.fact_profile import FULL_SHARE, filing, profiles
 from gate.detect.fact_routes import IN_ANOTHER_SENTENCE
 from gate.text.words import Passage
 
-
 _NO_LIMIT = 1 << 30  # as a window
 
 # A mark is a key's share and, in its top bit, whether the key counts in full in any sentence.

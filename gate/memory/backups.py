@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from glob import escape, glob
 
 from gate.errors import StoreError, UsageError
 from gate.memory import index, ledger, sidecar, sql
@@ -63,6 +64,14 @@ def opened(store: StoreFile, failures: list[str]) -> Iterator[Database]:
             continue
         with database:
             yield database
+
+
+def drop_unfinished(store: StoreFile) -> None:
+    """Delete what a killed `make` left of a backup. Call this inside a write, so that none is being made."""
+    for path in ledger.backups(store.path):
+        for scratch in glob(f"{escape(path)}.{'[0-9a-f]' * 12}.tmp"):
+            with translated(scratch):
+                os.unlink(scratch)
 
 
 def expired(store: StoreFile, today: str) -> list[str]:

@@ -80,6 +80,7 @@ def _erase(store: StoreFile, choose: _Choice, *, dry_run: bool, ask_backups: boo
 
 def _delete(store: StoreFile, database: Database, ids: list[str], grants: list[str]) -> None:
     # The files beside the store come first: after a crash, the same command finds the same ids and finishes the job.
+    backups.drop_unfinished(store)
     if ids or grants:
         ledger.note_gone(store.path, [*ids, *grants])
         with translated(store.path):

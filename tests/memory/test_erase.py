@@ -158,3 +158,18 @@ def test_a_handle_neither_reads_through_forget_nor_erases_a_closed_case(memory):
     with pytest.raises(UsageError, match="closed"):
         handle.forget(context="case/quill")
     assert len(memory.history()) == 1
+
+
+def test_forgetting_reaches_a_backup_that_was_killed_before_it_got_its_name(memory, monkeypatch):
+    record = memory.open("case/quill").add(PRICE)
+    with monkeypatch.context() as killed:
+        killed.setattr(os, "replace", lambda *_: None)
+        killed.setattr(os, "unlink", lambda *_: None)
+        memory.backup()
+
+    def holders():
+        return [path for path in Path(memory.path).parent.iterdir() if b"zymurgy" in path.read_bytes()]
+
+    assert len(holders()) == 2
+    memory.forget(record.id)
+    assert holders() == []
