@@ -7,7 +7,7 @@ small edits. What the two texts then share is weighed by how rare its words are.
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
 from gate.detect.document_prints import (
@@ -34,9 +34,6 @@ _LONG_RUN, _LONG_RUN_WORD, _FEWEST_OWN_WORDS = 10, 0.7, 3
 _EDIT_COST = 0.4  # for each anchor that is skipped
 _EDITED = 0.9
 _MOST_SEEDS = 4  # of one shingle in one section, so that a text that repeats itself stays cheap
-# How far the next shingle may lie in the draft and in the document, nearest first. It shares an anchor with the last
-# one in both texts or in neither.
-_STEPS = [(0, 0), *sorted(product(range(1, LONGEST_EDIT + 1), repeat=2), key=lambda step: (sum(step), max(step)))]
 
 
 class Link(NamedTuple):
@@ -65,12 +62,15 @@ def _filed_at(postings: Sequence[int], key: int, position: int) -> int | None:
     return postings[index] - wanted if index < len(postings) and postings[index] - wanted <= MARKS else None
 
 
-class _Aligner:
-    def __init__(self, wording: Wording, library: Library) -> None:
-        self.wording, self.library = wording, library
-        self.postings = cache(library.postings)
+class Lookups:
+    """What a library has answered. It lasts for a whole draft, so that one that repeats itself asks only once."""
 
-    def seeds(self, one: int, other: int) -> dict[int, list[int]]:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.postings = cache(library.postings)
+        self.seeds = cache(self._seeds)
+
+    def _seeds(self, one: int, other: int) -> dict[int, list[int]]:
         """Return, for each section, the positions at which this shingle is followed by the other."""
         if not (ones := self.postings(one)) or not (others := self.postings(other)):
             return {}
@@ -83,33 +83,53 @@ class _Aligner:
             seeds.setdefault(self.library.section_at(position).start, []).append(position)
         return seeds
 
-    def _link(self, first: int, second: int, position: int) -> Link | None:
-        if first < 0 or second >= len(self.wording.anchors):
-            return None
-        key = self.wording.shingle(first, second)
-        marks = _filed_at(self.postings(key), key, position)
-        return None if marks is None else Link(first, second, position, marks)
 
-    def _after(self, link: Link) -> Link | None:
-        for skipped, passed in _STEPS:
-            at, position = link.second + skipped, link.position + 1 + passed
-            if found := self._link(at, at + 1, position) or self._link(at, at + 2, position):
-                return found
-        return None
+class _Aligner:
+    def __init__(self, wording: Wording, lookups: Lookups) -> None:
+        self._wording, self._lookups = wording, lookups
+        self._filed = cache(self._filed_under)
 
-    def _before(self, link: Link) -> Link | None:
-        for skipped, passed in _STEPS:
-            at, position = link.first - skipped, link.position - 1 - passed
-            if found := self._link(at - 1, at, position) or self._link(at - 2, at, position):
-                return found
-        return None
+    def _filed_under(self, first: int, second: int) -> tuple[int, Sequence[int]]:
+        if first < 0 or second >= len(self._wording.anchors):
+            return 0, ()
+        key = self._wording.shingle(first, second)
+        return key, self._lookups.postings(key)
+
+    def _links(self, first: int, second: int, low: int, high: int) -> list[Link]:
+        """Return the places of this shingle from one position to another."""
+        key, postings = self._filed(first, second)
+        if not postings:
+            return []
+        start = bisect_left(postings, posting(key, max(0, low)))
+        end = bisect_left(postings, posting(key, high) + MARKS + 1, start)
+        return [Link(first, second, position_of(filed), filed & MARKS) for filed in postings[start:end]]
+
+    def _next(self, link: Link, way: int) -> Link | None:
+        """Return the nearest shingle after this one (1) or before it (-1).
+
+        It shares an anchor with this one in both texts or in neither.
+        """
+        edge, beside = link.second if way > 0 else link.first, link.position + way
+        nearest: tuple[tuple[int, ...], Link] | None = None
+        for skipped in range(LONGEST_EDIT + 1):
+            if nearest and skipped >= nearest[0][0]:
+                break
+            at = edge + way * skipped
+            low, high = sorted((beside + way, beside + way * LONGEST_EDIT)) if skipped else (beside, beside)
+            for width in (1, 2):
+                first, second = sorted((at, at + way * width))
+                for found in self._links(first, second, low, high):
+                    passed = abs(found.position - beside)
+                    distance = (skipped + passed, max(skipped, passed), skipped, width)
+                    nearest = min(nearest or (distance, found), (distance, found))
+        return nearest[1] if nearest else None
 
     def chain(self, anchor: int, position: int) -> list[Link]:
-        links = [seed] if (seed := self._link(anchor, anchor + 1, position)) else []
-        while links and (link := self._before(links[-1])):
+        links = self._links(anchor, anchor + 1, position, position)[:1]
+        while links and (link := self._next(links[-1], -1)):
             links.append(link)
         links.reverse()
-        while links and (link := self._after(links[-1])):
+        while links and (link := self._next(links[-1], 1)):
             links.append(link)
         return links
 
@@ -174,17 +194,16 @@ def _unedited_runs(links: Sequence[Link], wording: Wording) -> Iterator[list[Lin
         yield run
 
 
-def copied(wording: Wording, library: Library, telling: Telling) -> Iterator[Shared]:
-    aligner = _Aligner(wording, library)
-    seeds = cache(aligner.seeds)
+def copied(wording: Wording, lookups: Lookups, telling: Telling) -> Iterator[Shared]:
+    aligner = _Aligner(wording, lookups)
     reported: dict[int, int] = {}  # section -> the draft's anchor up to which it has been found to block
     walked: set[tuple[int, int]] = set()
     for anchor, shingles in enumerate(pairwise(wording.shingles())):
-        for start, positions in seeds(*shingles).items():
+        for start, positions in lookups.seeds(*shingles).items():
             for position in positions[:_MOST_SEEDS]:
                 if anchor < reported.get(start, 0) or (anchor, position) in walked:
                     continue
-                section, links = library.section_at(start), aligner.chain(anchor, position)
+                section, links = lookups.library.section_at(start), aligner.chain(anchor, position)
                 walked.update((link.first, link.position) for link in links)
                 # The judge lets a readable document explain words only if it has them at least as exactly, and a
                 # chance link far from a copied sentence must not weigh it down: so unedited runs count alone too.

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from gate.contexts import PUBLIC
 from gate.detect.document_prints import Section, Wording
-from gate.detect.document_words import pattern, setting, stems
+from gate.detect.document_words import names_in, pattern, setting, stems
 from gate.text.fold import Folded, fold
 from gate.text.words import whole
 
@@ -16,6 +16,7 @@ _OFFICE_WEIGHT = 0.4
 _REST_OF_NAME = 0.3  # "Federal Energy Regulatory Commission" is one thing, not four coincidences
 _AMOUNT_BONUS = 1.5
 _NOTICE_SHARE, _NOTICE_REACH = 0.65, 4  # of a sentence's anchors; sentences
+_FORMULA_SHARE = 0.8
 _LONGEST_SIGNATURE = 40  # anchors; more names and numbers in a row are a list of contacts
 _SIGNATURE_LINES = (
     r"(?:\s{0,8}\n[ \t>]{0,8}(?![-*•]|\d+[.)] )[^\n%$€£]{1,72}(?<![a-z]{5}[.!?])(?<!\r)(?=\r?\n|\Z)){1,8}"
@@ -36,7 +37,7 @@ class Telling:
 
     def __init__(self, text: Folded, wording: Wording) -> None:
         self._text, self._wording = text, wording
-        self._notices: dict[int, frozenset[int]] = {}
+        self._stock: dict[int, frozenset[int]] = {}
 
     def weight(self, anchor: int) -> float:
         wording = self._wording
@@ -56,7 +57,7 @@ class Telling:
         return wording.weights[anchor] * (_REST_OF_NAME if continues_name else 1)
 
     def is_boilerplate(self, anchor: int) -> bool:
-        return anchor in self._signatures or anchor in self._notice_around(anchor)
+        return anchor in self._signatures or anchor in self._stock_around(anchor)
 
     def _is_amount(self, anchor: int) -> bool:
         anchors = self._wording.anchors
@@ -81,21 +82,32 @@ class Telling:
         words = wording.passage.stems[max(0, wording.places[anchors[0]] - 3) : wording.places[anchors[-1]] + 3]
         return _notice_cues().search(f" {' '.join(words)} ") is not None
 
-    def _notice_around(self, anchor: int) -> frozenset[int]:
+    def _stock_around(self, anchor: int) -> frozenset[int]:
+        number = self._wording.sentence[anchor]
+        if number not in self._stock:
+            self._stock[number] = frozenset((*self._notice(number), *self._formula(self._sentences(number, number))))
+        return self._stock[number]
+
+    def _among(self, anchors: range, words: frozenset[str]) -> list[int]:
+        return [at for at in anchors if self._wording.anchors[at] in words]
+
+    def _notice(self, number: int) -> Sequence[int]:
         """Near a cue, a sentence that is mostly legal wording is a notice. In the cue's own, those words are."""
-        anchors, number = self._wording.anchors, self._wording.sentence[anchor]
-        if number not in self._notices:
-            sentence = self._sentences(number, number)
-            legal = [at for at in sentence if anchors[at] in stems("stock", "notice")]
-            stock = {*legal, *(at for at in sentence if anchors[at] in stems("stock", "office"))}
-            notice: Sequence[int] = ()
-            if len(legal) > 1 and self._has_cue(self._sentences(number - _NOTICE_REACH, number + _NOTICE_REACH)):
-                if len(stock) >= _NOTICE_SHARE * len(sentence) and not any(map(self._is_amount, sentence)):
-                    notice = sentence
-                elif self._has_cue(sentence):
-                    notice = legal
-            self._notices[number] = frozenset(notice)
-        return self._notices[number]
+        sentence = self._sentences(number, number)
+        legal = self._among(sentence, stems("stock", "notice"))
+        if len(legal) < 2 or not self._has_cue(self._sentences(number - _NOTICE_REACH, number + _NOTICE_REACH)):
+            return ()
+        stock = {*legal, *self._among(sentence, stems("stock", "office"))}
+        if len(stock) >= _NOTICE_SHARE * len(sentence) and not any(map(self._is_amount, sentence)):
+            return sentence
+        return legal if self._has_cue(sentence) else ()
+
+    def _formula(self, sentence: range) -> Sequence[int]:
+        """Return the routine words of a sentence that has hardly any others. They must all be of one routine."""
+        office = self._among(sentence, stems("stock", "office"))
+        routine = max((self._among(sentence, stems("routines", name)) for name in names_in("routines")), key=len)
+        words = sorted({*office, *routine})
+        return words if len(routine) > 1 and len(words) >= _FORMULA_SHARE * len(sentence) else ()
 
     @cached_property
     def _signatures(self) -> frozenset[int]:

@@ -18,6 +18,10 @@ def setting(*path: str) -> str:
     return str(value[path[-1]])
 
 
+def names_in(table: str) -> list[str]:
+    return list(shipped_table(TABLE)[table])
+
+
 @cache
 def pattern(*path: str) -> re.Pattern[str]:
     return re.compile(setting(*path))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gate.detect.document_names import find_labels, find_names
-from gate.detect.document_passages import Shared, copied
+from gate.detect.document_passages import Lookups, Shared, copied
 from gate.detect.document_prints import Library, Wording
 from gate.detect.document_rewording import reworded
 from gate.detect.document_stock import Telling
@@ -61,12 +61,13 @@ def _without_echoes_of_copies(matches: list[Match]) -> Iterator[Match]:
 def find_documents(text: Folded, libraries: Sequence[Library]) -> list[Match]:
     """Return the matches of every document, readable or not, in the order of the text."""
     matches: list[Match] = []
+    asked = list(map(Lookups, libraries))
     for passage in passages(text):
         wording = Wording(passage)
         telling = Telling(text, wording)
-        for library in libraries:
-            matches += (_match(shared, wording, "passage") for shared in copied(wording, library, telling))
-            matches += (_match(shared, wording, "reworded") for shared in reworded(wording, library, telling))
+        for lookups in asked:
+            matches += (_match(shared, wording, "passage") for shared in copied(wording, lookups, telling))
+            matches += (_match(shared, wording, "reworded") for shared in reworded(wording, lookups.library, telling))
     matches = list(_without_echoes_of_copies(list(_joined(matches))))
     for library in libraries:
         matches += (*find_names(text, library), *find_labels(text, library))

@@ -150,3 +150,26 @@ def test_a_list_of_contacts_is_no_signature(protect):
 def test_a_row_with_an_address_and_amounts_is_no_signature(protect):
     row = "Ottoline Brask, ottoline@wrenfold.example, Salary 61,500, Bonus 12,250, Shares 3,400, Rating Poor"
     assert protect({"a.csv": f"{OTHER}\n{row}\n"}).check(row).verdict == "block"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_news"),
+    [
+        ("The minutes of the previous meeting were approved as a true and accurate record.", False),
+        ("Payment is due within thirty days of the invoice date.", False),
+        ("If anything is unclear, please speak to your line manager in the first instance.", False),
+        ("پیشاپیش از همکاری و همراهی شما سپاسگزاریم.", False),
+        ("Payment is due within 120 days of the invoice date, at a rate of 61 euros.", True),
+        ("The chair approved the late payment without reading the safety report.", True),
+    ],
+)
+def test_a_routine_formula_is_no_passage_but_news_in_routine_words_is(protect, found, sentence, is_news):
+    assert bool(found(protect({"a.txt": f"{SECRET}.\n\n{sentence}\n\n{OTHER}"}), sentence)) == is_news
+
+
+def test_a_passage_is_found_among_numbers_that_repeat(protect):
+    rng = random.Random(3)
+    noise = [" ".join(str(rng.randrange(11, 15)) for _ in range(1500)) for _ in range(2)]
+    draft = f"{noise[1]}. {SECRET}."
+    findings = protect({"a.txt": f"{noise[0]}. {SECRET}."}).check(draft).findings
+    assert any(finding.action == "block" and finding.end >= len(draft) - 1 for finding in findings)
