@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 _LISTS = ("findings", "remarks", "issues", "flags")
 _QUOTES = ("quote", "excerpt", "passage", "phrase", "text")
 _REASONS = ("reason", "why", "explanation", "problem", "message", "comment")
+_FAILURES = ("error", "errors", "is_error")
 _THINKING = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 # An empty list counts only on a line of its own, since chatter holds check boxes.
 _OPENING = re.compile(r'\{\s*+"|\[\s*+\{|^[ \t]*+\[\s*+\](?=[ \t\r]*+$)', re.MULTILINE)
@@ -56,7 +57,7 @@ def _json_values(text: str) -> Iterator[Any]:
 
 
 def _answers_in(value: Any, prompt_end: str, depth: int) -> Iterator[list[Remark]]:
-    if depth > _DEEPEST:
+    if depth > _DEEPEST or _reports_failure(value):
         return
     if isinstance(value, str):
         yield from _answers_in_text(value, prompt_end, depth + 1)
@@ -69,6 +70,11 @@ def _answers_in(value: Any, prompt_end: str, depth: int) -> Iterator[list[Remark
         for inner in value.values() if isinstance(value, dict) else value:
             if inner:  # its own "errors": [] is no answer
                 yield from _answers_in(inner, prompt_end, depth + 1)
+
+
+def _reports_failure(value: Any) -> bool:
+    """Some commands exit with 0 and put their failure in the JSON, beside an empty list or a message."""
+    return isinstance(value, dict) and (any(map(value.get, _FAILURES)) or "error" in map(value.get, ("type", "status")))
 
 
 def _answer(items: Any) -> list[Remark] | None:
