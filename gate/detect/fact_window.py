@@ -1,19 +1,16 @@
-"""Drop a candidate whose keys lie too far apart in the draft, before its text has to be analysed.
+"""Drop a candidate whose keys lie too far apart in the draft, before it is read and scored.
 
 A large store has hundreds of facts whose words are scattered over any draft on their subject. But a match lies within
-the fact's window, and its anchors count in full only in one sentence. So these tests lose none.
+the fact's window, and its anchors count in full only in one sentence. So this test loses none.
 """
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate
 from math import ceil
 
 from gate.detect.fact_profile import FULL_SHARE, filing, profiles
 from gate.detect.fact_routes import IN_ANOTHER_SENTENCE
 from gate.text.words import Passage
-
-_NO_LIMIT = 1 << 30  # as a window
 
 # A mark is a key's share and, in its top bit, whether the key counts in full in any sentence.
 _ANYWHERE = 0x80
@@ -29,6 +26,7 @@ def marks_of(text: str) -> dict[str, int]:
     """Return the keys to file a fact under, each with its mark."""
     pieces = profiles(text)
     subject = {key for piece in pieces for key in piece.subject}
+    # A verbatim match may span sentences if the fact does, and stop words have no place in a draft.
     spans = any(piece.several_sentences or not piece.weights for piece in pieces)
     return {
         key: share | _ANYWHERE if spans or key in subject or share >= FULL_SHARE else share
@@ -38,8 +36,7 @@ def marks_of(text: str) -> dict[str, int]:
 
 def window_of(text: str) -> int:
     """Return how many words of a draft a match of this fact may be spread over."""
-    # A piece without anchors is filed under stop words, and the draft's places are those of anchors alone.
-    return max((piece.window if piece.weights else _NO_LIMIT for piece in profiles(text)), default=0)
+    return max((piece.window for piece in profiles(text)), default=0)
 
 
 class DraftKeys(set[str]):
@@ -50,7 +47,7 @@ class DraftKeys(set[str]):
         self._passage = passage
         self._lanes: dict[tuple[str, int | None], int] = {}
 
-    def meet_in_a_sentence(self, marks: Marks, window: int | None = None) -> bool:
+    def meet(self, marks: Marks, window: int | None = None) -> bool:
         """Return whether the shares in some sentence, with part of those near it, reach `FULL_SHARE`."""
         ones, lanes = self._ones, self._lanes
         total = (_TOP - FULL_SHARE * _WHOLE) * ones
@@ -60,18 +57,6 @@ class DraftKeys(set[str]):
             else:
                 total += mark * (lanes.get((key, window)) or self._worth_by_sentence(key, window))
         return bool(total & _TOP * ones)
-
-    def meet_in_a_window(self, marks: Marks, window: int) -> bool:
-        """Return whether the shares within some window reach `FULL_SHARE`."""
-        places, shares = self._places, {key: SHARE_OF[mark] for key, mark in marks}
-        needed = FULL_SHARE - sum(share for key, share in shares.items() if key not in places)
-        hits = sorted([(at, key) for key in shares for at in places.get(key, ())])
-        latest: dict[str, int] = {}
-        for at, key in hits:
-            latest[key] = at
-            if sum([shares[seen] for seen, place in latest.items() if at - place < window]) >= needed:
-                return True
-        return needed <= 0
 
     def _worth_by_sentence(self, key: str, window: int | None) -> int:
         sentence_of, positions = self._passage.sentence_of, self._passage.positions.get(key)
@@ -87,10 +72,3 @@ class DraftKeys(set[str]):
     @cached_property
     def _ones(self) -> int:
         return sum(1 << _LANE * sentence for sentence in range(self._passage.sentence_of[-1] + 1))
-
-    @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        # What a verbatim match passes over, such as a sentence's end, takes up no room.
-        passage = self._passage
-        place = list(accumulate(map(bool, map(passage.wording, range(len(passage.words))))))
-        return {key: [place[at] for at in positions] for key, positions in passage.positions.items()}

@@ -72,15 +72,11 @@ def candidates(database: Database, keys: Collection[str]) -> list[int]:
     marks = postings.reaching(database, keys, SHARE_OF, FULL_SHARE)
     if not isinstance(keys, DraftKeys):
         return list(marks)
-    likely = [seq for seq in marks if keys.meet_in_a_sentence(marks[seq])]
+    likely = [seq for seq in marks if keys.meet(marks[seq])]
     windows = database.rows(sql.WINDOWS, seqs=likely)
     if sum(isinstance(window, int) and window > 0 for _, window in windows) < len(likely):
         raise database.damaged()
-    return [
-        seq
-        for seq, window in windows
-        if keys.meet_in_a_sentence(marks[seq], window) and keys.meet_in_a_window(marks[seq], window)
-    ]
+    return [seq for seq, window in windows if keys.meet(marks[seq], window)]
 
 
 def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> Iterator[int]:
