@@ -4,13 +4,13 @@ Sharing words with a note proves nothing, since a draft that obeys one does too.
 to what a note says about the writing, and itself speaks about the writing.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import fsum
 from typing import NamedTuple
 
 from gate.detect.echo_language import CRAFT, QUALITY, TEXT, Has, Row, language_of, tokens_of, with_word_breaks
 from gate.detect.echo_notes import Clause, Feedback, bare_words, read_notes
+from gate.detect.echo_retelling import retold_in
 from gate.match import Action, Cause, Match
 from gate.text.fold import Folded, fold
 from gate.text.sentences import sentences
@@ -39,7 +39,7 @@ def find_echoes(text: Folded, notes: Sequence[str]) -> list[Match]:
     text = with_word_breaks(text)
     usual = language_of(text.original[:_LANGUAGE_SAMPLE], tokens_of(text.lower[:_LANGUAGE_SAMPLE]))
     feedback = read_notes(tuple(notes), usual)
-    if not feedback.clauses:
+    if feedback.is_empty:
         return []
     matches = []
     for start, end in _stretches(text):
@@ -62,20 +62,21 @@ def _stretches(text: Folded) -> Iterator[tuple[int, int]]:
 
 def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
     keys = set(filter(None, row.keys))
-    related = _related(keys, feedback)
-    usable = {stretch for key in keys for stretch in feedback.content.get(key, ())}
+    related = feedback.clauses.sharing(keys)
+    usable = feedback.content.sharing(keys)
     dictated = {key for stretch in usable if _share(keys, stretch) >= _MOST_OF for key in stretch}
-    if pasted := [c for c in related if (c.role == "request" or not dictated) and _is_pasted(c, row)]:
+    whole = (clause for clause in related if clause.keys <= keys and (clause.role == "request" or not dictated))
+    if pasted := [clause for clause in whole if _is_pasted(clause, row)]:
         certain = any(c.is_order for c in pasted) and sum(len(c.words) for c in pasted) >= _SHORTEST_BLOCKED_PASTE
         return "pasted", "block" if certain else "flag"
     if len(words := bare_words(row.tokens)) > 1 and words in feedback.remarks:
         return "pasted", "flag"
-    retold = feedback.directives.retold(keys, row.finder(row.places(QUALITY)))
-    if any(directive.reason for directive in retold):
+    retold = retold_in(keys, row.finder(row.places(QUALITY)), feedback.directives)
+    if retold and retold.reason:
         return "reason", "flag"
     if dictated:  # the rest of the sentence may still be an echo
         row, keys = row.without(dictated), keys - dictated
-        retold, related = [], _related(keys, feedback)
+        retold, related = None, feedback.clauses.sharing(keys)
     tie = _tie(row, feedback)
     has = row.finder(tie.places)
     if _announces_omission(keys, related, feedback, has):
@@ -84,15 +85,13 @@ def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
     if any(_repeats_reason(clause, keys, qualities, has) for clause in related):
         return "reason", "flag"
     others = len((keys & feedback.editorial_keys) - {row.keys[place] for place in tie.places})
-    if retold or _describes_manner(tie, others, feedback, has) or any(_restates(c, keys, has) for c in related):
+    if (
+        retold
+        or _describes_manner(tie, others, feedback, has)
+        or any(_restates(c, keys, feedback, has) for c in related)
+    ):
         return "manner", "flag"
     return None
-
-
-def _related(keys: set[str], feedback: Feedback) -> list[Clause]:
-    """One word in common matters only where a clause has little else, so most of many notes are passed over."""
-    shared = Counter(clause for key in keys for clause in feedback.by_key.get(key, ()))
-    return [one for one, count in shared.items() if count > 1 or len(one.keys) == 1 or one.role == "removal"]
 
 
 def _describes_manner(tie: Tie, others: int, feedback: Feedback, has: Has) -> bool:
@@ -177,17 +176,20 @@ def _announces_omission(keys: set[str], related: Collection[Clause], feedback: F
 
 
 def _repeats_reason(clause: Clause, keys: set[str], qualities: set[str], has: Has) -> bool:
-    shared, share = len(clause.keys & keys), _share(clause.keys, keys)
+    if len(clause.keys & keys) < 2:
+        return False
+    share = _share(clause.keys, keys)
     if clause.role == "removal":  # what was to go, together with what the note said against it
-        return shared > 1 and share >= _MOST_OF and bool(clause.editorial and qualities - clause.keys)
-    if clause.role == "impression" and shared > 1:
+        return share >= _MOST_OF and bool(clause.editorial and qualities - clause.keys)
+    if clause.role == "impression":
         return share >= _HALF_OF and bool(has("draft.causes") or (share >= _MOST_OF and has("note.impressions")))
     # Any other reason may be a fact for the reader, unless the sentence is about the writing too.
-    is_repeated = clause.role == "reason" and shared > 1 and share >= _MOST_OF and has("draft.causes")
+    is_repeated = clause.role == "reason" and share >= _MOST_OF and has("draft.causes")
     return bool(is_repeated and (qualities or has("draft.voice") or has("draft.left_out") or has("draft.removed")))
 
 
-def _restates(clause: Clause, keys: set[str], has: Has) -> bool:
+def _restates(clause: Clause, keys: set[str], feedback: Feedback, has: Has) -> bool:
     if clause.role != "instruction" or len(clause.keys & keys) < 2 or _share(clause.keys, keys) < _MOST_OF:
         return False
-    return bool(clause.editorial & keys and has("draft.voice"))
+    is_whole = clause.keys <= keys and len(clause.keys) >= _SHORTEST_PASTE and not clause.is_order
+    return bool((clause.editorial & keys and has("draft.voice")) or (is_whole and clause.keys & feedback.pieces))

@@ -167,7 +167,14 @@ class Row:
 
     def finder(self, qualities: set[int]) -> Callable[[str], re.Match[str] | None]:
         line = self.line(qualities)
-        return cache(lambda name: self.language.frame(name).search(line))
+        answers: dict[str, re.Match[str] | None] = {}
+
+        def find(name: str) -> re.Match[str] | None:
+            if name not in answers:
+                answers[name] = self.language.frame(name).search(line)
+            return answers[name]
+
+        return find
 
 
 def _fits(spelling: str, token: str) -> bool:

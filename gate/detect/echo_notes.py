@@ -20,7 +20,8 @@ from gate.detect.echo_language import (
     tokens_of,
     with_word_breaks,
 )
-from gate.detect.echo_retelling import Directive, Directives, roots
+from gate.detect.echo_retelling import Directive, file_directive, roots
+from gate.detect.echo_shelf import Shelf
 from gate.errors import InputError
 from gate.text.fold import Folded
 from gate.text.sentences import sentences
@@ -53,28 +54,26 @@ class Feedback:
     """What all the notes say, taken together."""
 
     def __init__(self) -> None:
-        self.clauses: list[Clause] = []  # all but plain content
-        self.by_key: dict[str, set[Clause]] = {}
-        self.directives = Directives()
+        self.clauses = Shelf[Clause]()  # all but plain content
+        self.directives = Shelf[Directive]()
         self.editorial_keys: set[str] = set()  # of all clauses but requests
         self.remarks: set[tuple[str, ...]] = set()  # whole sentences about the writing, with what they quote
         self.axes: set[str] = set()
         self.qualities: set[tuple[str, ...]] = set()  # the vocabulary's entries that the notes use
         self.named: dict[str, bool] = {}  # qualities that only their place shows; true after "sounds" and the like
         self.pieces: set[str] = set()  # keys for the pieces of text that the notes speak of
-        self.content: dict[str, set[frozenset[str]]] = {}  # by key: each stretch that is dictated, asked or supplied
+        self.content = Shelf[frozenset[str]]()  # each stretch that is dictated, asked or supplied
+        self.is_empty = True  # no note has more than plain content
         self.is_editorial = False  # some note is about the writing
         self.wants_less = False  # some note asks to leave something out
 
     def add_content(self, keys: Iterable[str]) -> None:
         stretch = frozenset(filter(None, keys))
-        for key in stretch:
-            self.content.setdefault(key, set()).add(stretch)
+        self.content.add(stretch, stretch)
 
     def add(self, clause: Clause) -> None:
-        self.clauses.append(clause)
-        for key in clause.keys:
-            self.by_key.setdefault(key, set()).add(clause)
+        self.is_empty = False
+        self.clauses.add(clause, clause.keys, 1 if clause.role == "removal" else min(2, len(clause.keys)))
         if clause.role != "request":
             self.editorial_keys |= clause.keys
 
@@ -128,7 +127,7 @@ def _read_note(note: Folded, usual: Language, feedback: Feedback) -> None:
     for quotation in quoted:
         feedback.add_content(_keys_of(quotation))
     for directive in _directives(rows, rejected, about_writing):
-        feedback.directives.add(directive)
+        file_directive(directive, feedback.directives)
 
 
 def _rejects_quotation(note: Folded, language: Language) -> bool:

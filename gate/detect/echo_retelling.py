@@ -4,11 +4,11 @@ This needs no list of qualities. A draft that obeys "don't name the supplier, th
 and one that takes a fact from a note has only that half.
 """
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from gate.detect.echo_language import Has
+from gate.detect.echo_shelf import Shelf
 
 _ROOT = 5  # letters; an order comes back in another tense or person, which stems do not always undo
 _MOST_OF, _HALF_OF = 0.65, 0.5
@@ -30,30 +30,32 @@ class Directive(NamedTuple):
     is_opinion: bool  # the reason judges the text or its readers, so it is no fact for the draft to use
 
 
-class Directives:
-    def __init__(self) -> None:
-        self._by_root: dict[str, set[Directive]] = {}
+def file_directive(directive: Directive, shelf: Shelf[Directive]) -> None:
+    said = directive.subject | directive.reason
+    shelf.add(directive, directive.verbs | said, max(2, _HALF_OF * len(said)))
 
-    def add(self, directive: Directive) -> None:
-        for root in directive.verbs | directive.subject | directive.reason:
-            self._by_root.setdefault(root, set()).add(directive)
 
-    def retold(self, keys: Iterable[str], has: Has) -> list[Directive]:
-        present = roots(keys)
-        shared = Counter(directive for root in present for directive in self._by_root.get(root, ()))
-        return [one for one, count in shared.items() if count > 1 and _is_retold(one, present, count, has)]
+def retold_in(keys: Iterable[str], has: Has, shelf: Shelf[Directive]) -> Directive | None:
+    """Return what a sentence with these keys retells, with its reason if it can."""
+    present = roots(keys)
+    likely = sorted(shelf.sharing(present), key=lambda directive: not directive.reason)
+    return next((directive for directive in likely if _is_retold(directive, present, has)), None)
 
 
 def _share(wanted: frozenset[str], present: frozenset[str]) -> float:
     return len(wanted & present) / (len(wanted) or 1)
 
 
-def _is_retold(directive: Directive, present: frozenset[str], shared: int, has: Has) -> bool:
+def _is_retold(directive: Directive, present: frozenset[str], has: Has) -> bool:
+    shared = len((directive.verbs | directive.subject | directive.reason) & present)
     has_verb, has_craft = bool(directive.verbs & present), bool(directive.craft & present)
     subject = _share(directive.subject - directive.reason or directive.verbs, present)
     if not directive.reason:
-        is_ample = shared >= _FEWEST_SHARED or has_craft
-        return has_verb and subject >= _MOST_OF and bool(has("draft.doing") or (is_ample and has("draft.done")))
+        if not has_verb or subject < _MOST_OF:
+            return False
+        if shared >= _FEWEST_SHARED and directive.forbids:
+            return True
+        return bool(has("draft.doing") or ((shared >= _FEWEST_SHARED or has_craft) and has("draft.done")))
     reason = _share(directive.reason, present)
     if min(subject, reason) < _HALF_OF:
         return False
