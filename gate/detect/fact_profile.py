@@ -56,7 +56,8 @@ class Profile(NamedTuple):
     predicate: tuple[str, ...]  # the anchors after its "is" or "has", if it is built so
     forms: dict[str, str]  # by anchor, the word as the fact has it
     missed: dict[str, float]  # what an anchor weighs when a draft lacks it
-    least: float  # no match by anchors holds less weight
+    gains: dict[str, float]  # what finding an anchor brings at most, less what it adds to the need
+    least: float  # no match by anchors gains less
     window: int  # how many words of a draft its anchors may be spread over
     wording: tuple[Keys, ...]  # its words in order, for a verbatim match
     several_sentences: bool
@@ -111,6 +112,13 @@ def _missed(
     return {key: 0.0 if key in free else min(value, _HEAVIEST_MISSED) for key, value in weights.items()}
 
 
+def _gains(weights: dict[str, float], missed: dict[str, float], least: float) -> dict[str, float]:
+    # Finding an anchor raises what is needed as well. The need is concave, so it never falls below its chord.
+    total = sum(weights.values())
+    slope = min(1.0, (needed(FLAG_SCORE, total) - least) / (total - sum(missed.values()) or 1))
+    return {key: value - slope * (value - missed[key]) for key, value in weights.items()}
+
+
 def _sensitive(
     passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[Mention], capitals: set[int]
 ) -> Sensitive:
@@ -154,13 +162,15 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
             del spoken[0]
     capitals = set(filter(passage.is_capitalised, anchored))
     missed = _missed(passage, weights, subject, anchored, capitals)
+    least = needed(FLAG_SCORE, sum(missed.values()))
     return Profile(
         weights,
         subject,
         _predicate(passage, piece),
         {key: passage.words[at] for at in anchored for key in passage.keys[at]},
         missed,
-        least=needed(FLAG_SCORE, sum(missed.values())),
+        _gains(weights, missed, least),
+        least,
         window=min(OVERLAP, 4 * len(spoken) + 5),
         wording=tuple(filter(None, map(passage.wording, spoken))),
         several_sentences=bool(spoken) and spoken[-1] - spoken[0] >= len(spoken),
@@ -194,17 +204,13 @@ def profiles(text: str) -> tuple[Profile, ...]:
         )
         for piece in _pieces(passage)
     )
-    return tuple(profile for profile in found if profile.wording)
+    return tuple({profile.wording: profile for profile in found if profile.wording}.values())
 
 
 def _anchor_shares(profile: Profile) -> dict[str, float]:
-    # Finding an anchor raises what is needed as well. The need is concave, so it never falls below its chord.
-    total, least = sum(profile.weights.values()), profile.least
-    slope = (needed(FLAG_SCORE, total) - least) / (total - sum(profile.missed.values()) or 1)
-    weights = {key: value - min(1.0, slope) * (value - profile.missed[key]) for key, value in profile.weights.items()}
-    least = min(least, sum(weights.values()))  # a verbatim match needs no more than all of it
+    least = min(profile.least, sum(profile.gains.values()))  # a verbatim match needs no more than all of it
     # The commonest words would make most of an index's rows. They are left out, and taken to be in every draft.
-    filed = sorted(weights.items(), key=lambda item: -item[1])
+    filed = sorted(profile.gains.items(), key=lambda item: -item[1])
     spare = least * _UNFILED_PART
     while filed[-1][1] <= spare:
         unfiled = filed.pop()[1]

@@ -27,6 +27,8 @@ _MOST_FROM_NAME = 4.0  # a long name says whom a sentence is about, not what it 
 _TELLING_TOPIC_WORD = 3.2
 _TELLING_BESIDE_KIND = 1.5
 
+_ROUNDING = 1e-6
+
 Hit = tuple[int, str]  # a position and the anchor there
 
 
@@ -66,17 +68,15 @@ def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
             yield Evidence("exact", first, last, sum(profile.weights.values()), True)
 
 
-def _runs(
-    profile: Profile, hits: list[Hit], least: float, sentence_of: list[int] | None = None
-) -> list[tuple[int, int]]:
-    """Return runs of hits that weigh `least` within a window, and a sentence if given: heaviest and tightest first."""
+def _runs(profile: Profile, hits: list[Hit], least: float, sentence_of: list[int]) -> list[tuple[int, int]]:
+    """Return runs of hits that weigh `least` within a window and a sentence: heaviest and tightest first."""
     weights, window = profile.weights, profile.window
     counts = dict.fromkeys(weights, 0)
     found, end, held = [], 0, 0.0
     for start, (first, first_key) in enumerate(hits):
         while end < len(hits):
             at, key = hits[end]
-            if at - first >= window or (sentence_of and sentence_of[at] != sentence_of[first]):
+            if at - first >= window or sentence_of[at] != sentence_of[first]:
                 break
             if not counts[key]:
                 held += weights[key]
@@ -112,6 +112,8 @@ def _weigh(
     profile: Profile, passage: Passage, topics: Topics, core: dict[str, int], beside: dict[str, int]
 ) -> Evidence | None:
     found = core | beside
+    if sum(map(profile.gains.__getitem__, found)) < profile.least - _ROUNDING:
+        return None
     said = named = explained = total = 0.0
     for key, value in profile.weights.items():
         if key not in found:
@@ -137,22 +139,35 @@ def _weigh(
     return Evidence("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
 
 
+def _promising_sentences(profile: Profile, passage: Passage, present: list[str]) -> set[int]:
+    """Return the sentences whose anchors could be enough if all the others stood near. Most candidates have none."""
+    lacking, sentence_of = profile.least - _ROUNDING, passage.sentence_of
+    held: dict[int, float] = {}
+    for key in present:
+        gain = profile.gains[key]
+        lost_outside = 0.0 if key in profile.subject else min(gain, profile.weights[key] * (1 - IN_ANOTHER_SENTENCE))
+        lacking -= gain - lost_outside
+        for sentence in {sentence_of[at] for at in passage.positions[key]}:
+            held[sentence] = held.get(sentence, 0.0) + lost_outside
+    return {sentence for sentence, value in held.items() if value >= lacking}
+
+
 def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
-    present = [key for key in profile.weights if key in passage.key_set]
+    present = list(filter(passage.key_set.__contains__, profile.weights))
     for key in filter(passage.key_set.__contains__, profile.identifiers):
         yield from (Evidence("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
-    least = profile.least
-    if sum(map(profile.weights.__getitem__, present)) < least:
+    if sum(map(profile.gains.__getitem__, present)) < profile.least - _ROUNDING:
+        return
+    if not (promising := _promising_sentences(profile, passage, present)):
         return
     hits = sorted([(at, key) for key in present for at in passage.positions[key]])
-    if not _runs(profile, hits, least):
-        return
+    cores = [hit for hit in hits if passage.sentence_of[hit[0]] in promising]
     taken: set[int] = set()  # a word is evidence once
-    for start, end in _runs(profile, hits, least * _LEAST_IN_ONE_SENTENCE, passage.sentence_of):
-        if hits[start][0] in taken:
+    for start, end in _runs(profile, cores, profile.least * _LEAST_IN_ONE_SENTENCE, passage.sentence_of):
+        if cores[start][0] in taken:
             continue
         core: dict[str, int] = {}
-        for at, key in hits[start:end]:
+        for at, key in cores[start:end]:
             if at in taken:
                 break
             core.setdefault(key, at)
