@@ -19,6 +19,7 @@ _AFTER_STOP = r"""(?<!\n)(?<!\.\.\.)(?<!\b[a-z]\.[a-z]\.)(?<![0-9]\.(?= [a-z]))[
 # A line break before a small letter or "I" is a wrap. Any other ends a heading, a list item or a paragraph.
 _AFTER_BREAK = r"(?<=\n)(?![ \t>]{0,8}(?:[a-z]|I\b))"
 _BOUNDARY = rf"[.!?؟\n](?:{_AFTER_STOP}|{_AFTER_BREAK})"
+_LAST_BOUNDARY = rf"(?s:.*){_BOUNDARY}(?=\s*\S)"  # sought from the right, and with the trigger still to come
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -78,8 +79,8 @@ def _cues_hold(form: Form, passage: _Words) -> bool:
 def _has_one(passage: _Words, phrases: str) -> bool:
     by_first_word, stems = _indexed(phrases)
     holds = passage.spaced.__contains__
-    for word in passage.distinct:
-        if word in by_first_word and any(map(holds, by_first_word[word])):
+    for word in by_first_word.keys() & passage.distinct:
+        if any(map(holds, by_first_word[word])):
             return True
     return any(map(holds, stems))
 
@@ -102,11 +103,10 @@ def _passage(form: Form, text: str, trigger: int) -> tuple[int, int] | None:
 
 
 def _sentence(text: str, position: int) -> tuple[int, int]:
-    start, boundaries = max(0, position - _LONGEST_HALF), compiled(_BOUNDARY)
-    for boundary in boundaries.finditer(text, start, position + 2):
-        if boundary.end() <= position:
-            start = boundary.end()
-    closing = boundaries.search(text, position, position + _LONGEST_HALF)
+    start = max(0, position - _LONGEST_HALF)
+    if earlier := compiled(_LAST_BOUNDARY).match(text, start, position + 2):
+        start = earlier.end()
+    closing = compiled(_BOUNDARY).search(text, position, position + _LONGEST_HALF)
     sentence = text[start : closing.end() if closing else position + _LONGEST_HALF]
     return start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
 

@@ -1,6 +1,7 @@
 """Run the built-in rules near their triggers."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from gate.text.fold import Folded
 _GUARD_REACH = 240
 _TAIL = 900  # a locator that holds \Z is tried only this near the end
 _SAMPLE = 48  # holds a trigger's opening even when it is wrapped and indented
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _LINE_DECORATION = " \t\r*_>#"
 
 
@@ -71,17 +73,27 @@ class RuleSet:
             small = words.lower()
             for number in self._by_key[key]:
                 form = self._forms[number][1]
-                if channel in form.channels:
-                    openings = _split(form.openings)
-                    if small.startswith(openings) or (small != words and words.startswith(openings)):
-                        triggers.setdefault(number, []).append(start)
+                if channel in form.channels and (_opens(form, small) or (small != words and _opens(form, words))):
+                    triggers.setdefault(number, []).append(start)
         for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
-            pattern = compiled(locator)
-            if first := pattern.search(text.text, len(lower) - _TAIL if r"\Z" in locator else 0):
-                positions = [hit.start() for hit in pattern.finditer(text.text, first.start())]
+            if positions := _located(locator, text.text):
                 for number in numbers:
                     triggers.setdefault(number, []).extend(positions)
         return triggers
+
+
+def _located(locator: str, text: str) -> list[int]:
+    if locator.startswith(("0", "(?:0")):  # `re` skips to a literal ten times as fast as to a class
+        text = text.encode("ascii", "replace").translate(_DIGITS_TO_ZERO).decode()
+    pattern = compiled(locator)
+    first = pattern.search(text, len(text) - _TAIL if r"\Z" in locator else 0)
+    return [hit.start() for hit in pattern.finditer(text, first.start())] if first else []
+
+
+def _opens(form: Form, words: str) -> bool:
+    # The openings are sorted and none continues another, so only one can fit.
+    openings = _split(form.openings)
+    return words.startswith(openings[bisect_right(openings, words) - 1])
 
 
 @cache

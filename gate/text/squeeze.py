@@ -7,15 +7,19 @@ _MASK = bytes(byte in _SEPARATOR_BYTES for byte in range(256))
 
 
 def squeeze(lower: str) -> str:
-    encoded = lower.replace("%20", "").encode("utf-8", "surrogatepass")
+    encoded = _replace_url_spaces(lower, "").encode("utf-8", "surrogatepass")
     return encoded.translate(None, _SEPARATOR_BYTES).decode("utf-8", "surrogatepass")
+
+
+def _replace_url_spaces(lower: str, new: str) -> str:
+    return lower.replace("%20", new) if "%" in lower else lower  # one character is found far faster than three
 
 
 class Unsqueezer:
     """Turns positions in `squeeze(lower)` into positions in `lower`, at a cost that follows the distance moved."""
 
     def __init__(self, lower: str) -> None:
-        self._mask = lower.replace("%20", "   ").encode("ascii", "replace").translate(_MASK)
+        self._mask = _replace_url_spaces(lower, "   ").encode("ascii", "replace").translate(_MASK)
         self._squeezed = 0
         self._position = self._mask.find(0)
 
