@@ -16,7 +16,7 @@ _OFFICE_WEIGHT = 0.4
 _REST_OF_NAME = 0.3  # "Federal Energy Regulatory Commission" is one thing, not four coincidences
 _AMOUNT_BONUS = 1.5
 _NOTICE_SHARE, _NOTICE_REACH = 0.65, 4  # of a sentence's anchors; sentences
-_FORMULA_SHARE = 0.8
+_FORMULA_SHARE, _ROUTINE_SHARE = 0.85, 0.5  # of its anchors, with office talk and without
 _LONGEST_SIGNATURE = 40  # anchors; more names and numbers in a row are a list of contacts
 _SIGNATURE_LINES = (
     r"(?:\s{0,8}\n[ \t>]{0,8}(?![-*•]|\d+[.)] )[^\n%$€£]{1,72}(?<![a-z]{5}[.!?])(?<!\r)(?=\r?\n|\Z)){1,8}"
@@ -107,7 +107,8 @@ class Telling:
         office = self._among(sentence, stems("stock", "office"))
         routine = max((self._among(sentence, stems("routines", name)) for name in names_in("routines")), key=len)
         words = sorted({*office, *routine})
-        return words if len(routine) > 1 and len(words) >= _FORMULA_SHARE * len(sentence) else ()
+        is_routine = len(routine) >= max(2, _ROUTINE_SHARE * len(sentence))
+        return words if is_routine and len(words) >= _FORMULA_SHARE * len(sentence) else ()
 
     @cached_property
     def _signatures(self) -> frozenset[int]:

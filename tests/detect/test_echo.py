@@ -29,7 +29,6 @@ KNOWN_WRONG = {
     "retold-131",
     "retold-140",
     "retold-159",
-    "retold-18",
     "retold-183",
     "retold-185",
     "retold-193",
