@@ -103,9 +103,9 @@ def _predicate(passage: Passage, piece: range) -> tuple[str, ...]:
 def _missed(
     passage: Passage, weights: dict[str, float], subject: frozenset[str], anchored: list[int], capitals: set[int]
 ) -> dict[str, float]:
-    """A rewording drops the subject's name, a unit or the tail of a long name at no cost."""
+    """A rewording drops the subject's name, a unit or the tail of a long name at no cost. A title is no name."""
     free = {*subject, *grammar().units}
-    if any(passage.words[at].islower() for at in anchored if at not in capitals):  # else it is a title
+    if len(capitals) > 1 and any(passage.words[at].islower() for at in anchored if at not in capitals):
         free.update(key for at in capitals if at - 1 in capitals for key in passage.keys[at])
     if free.issuperset(weights):
         free.clear()
@@ -122,19 +122,21 @@ def _gains(weights: dict[str, float], missed: dict[str, float], least: float) ->
 def _sensitive(
     passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[Mention], capitals: set[int]
 ) -> Sensitive:
-    words, keys = grammar(), dict.fromkeys(key for at in anchored for key in passage.keys[at])
+    words, body = grammar(), {}
     of_topic = {at for mention in mentioned for at in range(mention.first, mention.last + 1)}
     names, details, giveaways = set(subject), set(subject), []
     for at in anchored:
         for key in passage.keys[at]:
-            is_word = key == passage.stems[at]
-            is_name = is_word and at not in of_topic and weight(key) >= _TELLING_NAME and at in capitals
-            if is_time(key) or (is_name and at) or weight(key) >= _TELLING_WORD:
+            value, is_word = weight(key), key == passage.stems[at]
+            is_name = is_word and at in capitals and at not in of_topic and value >= _TELLING_NAME
+            if value >= _TELLING_WORD or (is_name and at) or is_time(key):
                 details.add(key)
-            if is_name and weight(key) >= _RARE_NAME:
+            if is_name and value >= _RARE_NAME:
                 names.add(key)
-            elif is_word and not is_name and weight(key) >= _GIVEAWAY and key not in subject:
+            elif is_word and not is_name and value >= _GIVEAWAY and key not in subject:
                 giveaways.append(key)
+            if key not in subject:
+                body[key] = value
     return Sensitive(
         topics=frozenset(mention.topic for mention in mentioned),
         kinds=frozenset(mention.kind for mention in mentioned if mention.kind),
@@ -142,7 +144,7 @@ def _sensitive(
         private=any(mention.private for mention in mentioned),
         names=frozenset(names),
         details=frozenset(details),
-        least=needed(_TOPIC_SCORE, sum(weight(key) for key in keys if key not in subject)),
+        least=needed(_TOPIC_SCORE, sum(body.values())),
         giveaways=tuple(dict.fromkeys(giveaways)),
     )
 
@@ -151,7 +153,8 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
     words = grammar()
     spoken = [at for at in piece if passage.words[at] != "."]
     anchored = [at for at in spoken if passage.keys[at] and passage.words[at] not in words.owner]
-    weights = {key: weight(key) for at in anchored for key in passage.keys[at]}
+    forms = {key: passage.words[at] for at in anchored for key in passage.keys[at]}
+    weights = dict(zip(forms, map(weight, forms), strict=True))
     named = 0 if piece.start else min([_name_length(passage), *(mention.first for mention in mentioned)])
     subject = frozenset(key for keys in passage.keys[:named] for key in keys if key in weights)
     if len(subject) == len(weights):
@@ -167,7 +170,7 @@ def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profil
         weights,
         subject,
         _predicate(passage, piece),
-        {key: passage.words[at] for at in anchored for key in passage.keys[at]},
+        forms,
         missed,
         _gains(weights, missed, least),
         least,
@@ -240,5 +243,7 @@ def filing(text: str) -> dict[str, int]:
     shares: dict[str, int] = {}
     for profile in profiles(text):
         for key, share in _shares(profile).items():
-            shares[key] = max(shares.get(key, 0), min(FULL_SHARE, ceil(share * FULL_SHARE)))
+            rounded = FULL_SHARE if share >= 1 else ceil(share * FULL_SHARE)
+            if rounded > shares.get(key, 0):
+                shares[key] = rounded
     return shares
