@@ -14,6 +14,7 @@ from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import after_prompt
 from gate.cleanroom.package import Package, pack
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
+from gate.contexts import PUBLIC
 from gate.errors import GateError, UsageError
 from gate.formats.content import is_binary
 from gate.report import Report
@@ -41,6 +42,11 @@ class Handoff:
     _package: Package = field(repr=False)
     _notes: Sequence[str] = field(repr=False)
     _channel: str | None = field(repr=False)
+
+    @property
+    def _header_recipients(self) -> list[str]:
+        """As `to` would name them. A header never names an audience or a context."""
+        return [name if "@" in name else PUBLIC for name in self._package.addressee.found]
 
     def check(self, returned: AnyDraft, *, kind: str = "auto") -> Report:
         """Check the text that came back, for everyone whom the draft was for."""

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
@@ -103,15 +104,11 @@ def handoff(
         return _refuse(blocked, format, "nothing was written")
     if not command:
         _show(made.report, format, sys.stderr)
-        lists = {"--to": to, "--known": known, "--notes": notes, "--allow": allow}
-        pairs = [(flag, value) for flag, values in lists.items() for value in values or ()]
-        flags = [
-            word
-            for flag, value in (*pairs, ("--channel", channel), ("--policy", policy))
-            if value
-            for word in (flag, value)
-        ]
-        again = shlex.join(["gate", "check", "FILE", *flags, *["--strict"] * strict])
+        # A mail may come back without the headers that named some of its readers.
+        readers = dict.fromkeys([*(to or ()), *made._header_recipients])
+        again = _check_command(
+            strict, to=readers, known=known, notes=notes, allow=allow, channel=channel, policy=policy
+        )
         console.notify(f"wrote {', '.join(made.files)} to {out}\ncheck what comes back: {again}")
         return PASSED
     try:
@@ -157,6 +154,14 @@ def review(
     elif report.discarded:
         console.notify(f"left out {counted(report.discarded, 'remark')} that did not quote the draft exactly")
     return code
+
+
+def _check_command(strict: bool, **options: Iterable[str] | str | None) -> str:
+    words = ["gate", "check", "FILE"]
+    for name, values in options.items():
+        for value in [values] if isinstance(values, str) else values or ():
+            words += [f"--{name}", value]
+    return shlex.join([*words, *["--strict"] * strict])
 
 
 def _boundary(policy: Policy) -> str | None:

@@ -74,6 +74,13 @@ def test_the_command_says_how_to_check_what_comes_back(policy, cli, write):
     assert cli(*again[1:]).returncode == 1
 
 
+def test_that_check_keeps_the_readers_whom_only_a_header_named(policy, cli, write):
+    write("mail.eml", "From: jo@fitters.example\nTo: ann@orchard.example\nSubject: Hello\n\nHello.\n")
+    done = cli("handoff", "mail.eml", "--to", "dairy", "--out", "package")
+    write("FILE", "Millbrook paid 31,000 for a cold store and two chillers.")
+    assert cli(*shlex.split(done.stderr.rpartition("comes back: ")[2])[1:]).returncode == 1
+
+
 def test_a_blocked_handoff_exits_1(policy, cli):
     done = cli("handoff", "-", "--to", "orchard", "--out", "package", stdin="Ptarmigan is late.")
     assert (done.returncode, os.path.exists("package")) == (1, False)
