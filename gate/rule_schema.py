@@ -13,7 +13,7 @@ from gate.draft import CHANNELS
 from gate.errors import GateError
 from gate.match import Action, Cause, detector_of
 from gate.rule_syntax import automaton_keys, openings, phrases, translate, trigger_spelling
-from gate.rulepacks import Form, Guard, Rule
+from gate.rulepacks import Form, Guard, PackedForm, Rule, pack_value
 
 # A rule's type and context follow from the first segment of its id.
 _DETECTORS = {"secret": (1, None), "confidential": (1, INTERNAL), "reference": (2, INTERNAL), "residue": (3, None)}
@@ -104,14 +104,15 @@ def _damaged(path: str, cause: str) -> GateError:
 
 def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
     leak_type, context = _DETECTORS[detector_of(rule.id)]
+    must_match = [example for written, _ in forms for example in written.must_match]
+    must_not_match = [example for written, _ in forms for example in written.must_not_match]
     return Rule(
         cause=Cause(rule.id, leak_type, rule.action, context, rule.message),
         channels=tuple(rule.channels),
         finds=rule.finds,
         harm=rule.harm,
-        must_match=tuple(example for written, _ in forms for example in written.must_match),
-        must_not_match=tuple(example for written, _ in forms for example in written.must_not_match),
-        forms=tuple(plain for _, plain in forms),
+        examples=pack_value([must_match, must_not_match]),
+        forms=tuple(PackedForm.of(plain) for _, plain in forms),
     )
 
 

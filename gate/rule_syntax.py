@@ -20,7 +20,7 @@ from gate.text.squeeze import SEPARATORS, squeeze
 _GAP = r"[\s>#*]"
 _LONGEST_GAP = 24
 _MOST_SPELLINGS = 1000
-_LONGEST_KEY = 10  # selective enough; longer keys are more, and make the automaton slower to build
+_LONGEST_KEY = 14  # selective enough; longer keys are more, and make the automaton slower to build
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{[a-z_]+\}|\(\?:|<<|>>| \??|.", re.DOTALL)
 _LAYOUT = re.compile(r"\A {2,}|\n\s*")
 _RANGE = re.compile(r"(\w)-(\w)")

@@ -1,7 +1,10 @@
 """Load the built-in rules from patterns/rules."""
 
+import json
 import os
 import re
+import zlib
+from binascii import a2b_base64, b2a_base64
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +14,7 @@ from gate.resources import shipped
 
 _PUNCTUATION = re.compile(r"\W+")
 _OPENING_LENGTH = 16
+_STORED_FORMAT = b"2"  # raise it when the same packs would give another result
 
 
 class Guard(NamedTuple):
@@ -41,14 +45,48 @@ class Form(NamedTuple):
     explains: bool
 
 
+class PackedForm(NamedTuple):
+    """What triggers a form. A hook needs the rest of only a few, so that is decoded on first use."""
+
+    keys: str  # joined by spaces
+    locator: str | None
+    channels: list[str]
+    packed: str
+
+    @classmethod
+    def of(cls, form: Form) -> "PackedForm":
+        return cls(" ".join(form.keys), form.locator, form.channels, pack_value(form))
+
+
 class Rule(NamedTuple):
     cause: Cause
     channels: tuple[str, ...]
     finds: str
     harm: str
-    must_match: tuple[str, ...]
-    must_not_match: tuple[str, ...]
-    forms: tuple[Form, ...]
+    examples: str  # packed
+    forms: tuple[PackedForm, ...]
+
+    @property
+    def must_match(self) -> tuple[str, ...]:
+        return tuple(_unpack_value(self.examples)[0])
+
+    @property
+    def must_not_match(self) -> tuple[str, ...]:
+        return tuple(_unpack_value(self.examples)[1])
+
+
+def pack_value(value: object) -> str:
+    """Return a value as one short string, which costs next to nothing to read from the cache."""
+    return b2a_base64(zlib.compress(json.dumps(value).encode()), newline=False).decode()
+
+
+def _unpack_value(packed: str) -> Any:
+    return json.loads(zlib.decompress(a2b_base64(packed)))
+
+
+@cache
+def unpack_form(packed: str) -> Form:
+    return Form._make(_unpack_value(packed))
 
 
 def opening(text: str) -> str:
@@ -71,8 +109,9 @@ def builtin_rules() -> tuple[Rule, ...]:
         return read_packs(paths)
 
     # The slot names the folder, so that two installations do not keep evicting each other.
-    stored = cached(f"rules:{os.path.dirname(paths[0])}", [*file_bytes(paths), repr(Form._fields).encode()], build)
+    inputs = [*file_bytes(paths), _STORED_FORMAT, repr(Form._fields).encode()]
+    stored = cached(f"rules:{os.path.dirname(paths[0])}", inputs, build)
     return tuple(
-        Rule(Cause(*cause), tuple(channels), finds, harm, tuple(hits), tuple(misses), tuple(map(Form._make, forms)))
-        for cause, channels, finds, harm, hits, misses, forms in stored
+        Rule(Cause(*cause), tuple(channels), finds, harm, examples, tuple(map(PackedForm._make, forms)))
+        for cause, channels, finds, harm, examples, forms in stored
     )

@@ -27,7 +27,7 @@ def form(*lines, rule="residue.sample"):
 @pytest.mark.parametrize(
     ("source", "keys", "text"),
     [
-        ("<<as (?:you )?{wish}>>", ["asasked", "aswished", "asyouasked", "asyouwishe"], "as you\n> asked"),
+        ("<<as (?:you )?{wish}>>", ["asasked", "aswished", "asyouasked", "asyouwished"], "as you\n> asked"),
         ("<<notes?|step [1-2]>>", ["note", "step1", "step2"], "step  2"),
         ("  <<işte>>\n  {_}taslağı", ["iste"], "iste taslagi"),
         ("<<پیش‌نویس>>", ["پیشنویس"], "پیش نویس"),

@@ -13,7 +13,7 @@ from gate.text.fold import Folded
 
 _LONGEST_HALF = 240  # of a sentence, on each side of its trigger
 _MOST_KEPT = 4096
-_WORD = r"\w+(?:'\w+)*|[:?!()\[\]{}<]|؟|\.\.\."
+_WORD = r"\w++(?:'\w++)*|[:?!()\[\]{}<؟]|\.\.\."
 # The stop of "...", "e.g." and the Turkish ordinal in "4. madde" ends nothing.
 _AFTER_STOP = r"""(?<!\n)(?<!\.\.\.)(?<!\b[a-z]\.[a-z]\.)(?<![0-9]\.(?= [a-z]))["')\]*_]{0,3}(?=\s)"""
 # A line break before a small letter or "I" is a wrap. Any other ends a heading, a list item or a paragraph.

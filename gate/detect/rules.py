@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gate.detect.rule_checks import CHECKS, Page
 from gate.detect.rule_cues import compiled
 from gate.match import Cause, Match
-from gate.rulepacks import Form, Rule, opening
+from gate.rulepacks import Form, Rule, opening, unpack_form
 from gate.spans import Spans
 from gate.text.edges import follows_escape
 from gate.text.fold import Folded
@@ -35,11 +35,12 @@ class RuleSet:
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._forms = [(rule.cause, form) for rule in rules for form in rule.forms]
-        self._by_key: dict[str, list[int]] = {}
+        self._by_key: dict[str, tuple[int, ...]] = {}
         self._by_channel_and_locator: dict[str, dict[str, list[int]]] = {}
         for number, (_, form) in enumerate(self._forms):
-            for key in form.keys:
-                self._by_key.setdefault(key, []).append(number)
+            own = dict.fromkeys(form.keys.split(), (number,))
+            shared = {key: (*self._by_key[key], number) for key in own.keys() & self._by_key.keys()}
+            self._by_key |= own | shared
             if form.locator:
                 for channel in form.channels:
                     self._by_channel_and_locator.setdefault(channel, {}).setdefault(form.locator, []).append(number)
@@ -50,7 +51,7 @@ class RuleSet:
         triggered: dict[Cause, list[tuple[Form, list[int]]]] = {}
         for number, positions in sorted(self._triggers(text, hits, channel).items()):
             cause, form = self._forms[number]
-            triggered.setdefault(cause, []).append((form, positions))
+            triggered.setdefault(cause, []).append((unpack_form(form.packed), positions))
         page = Page(text, channel)
         matches = [
             Match(*text.span(found.start, found.end), cause, key=found.key, replacement="" if found.deletable else None)
@@ -73,8 +74,10 @@ class RuleSet:
             small = words.lower()
             for number in self._by_key[key]:
                 form = self._forms[number][1]
-                if channel in form.channels and (_opens(form, small) or (small != words and _opens(form, words))):
-                    triggers.setdefault(number, []).append(start)
+                if channel in form.channels:
+                    openings = _split(unpack_form(form.packed).openings)
+                    if _opens(openings, small) or (small != words and _opens(openings, words)):
+                        triggers.setdefault(number, []).append(start)
         for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
             if positions := _located(locator, text.text):
                 for number in numbers:
@@ -90,15 +93,14 @@ def _located(locator: str, text: str) -> list[int]:
     return [hit.start() for hit in pattern.finditer(text, first.start())] if first else []
 
 
-def _opens(form: Form, words: str) -> bool:
+def _opens(openings: list[str], words: str) -> bool:
     # The openings are sorted and none continues another, so only one can fit.
-    openings = _split(form.openings)
     return words.startswith(openings[bisect_right(openings, words) - 1])
 
 
 @cache
-def _split(openings: str) -> tuple[str, ...]:
-    return tuple(openings.split("|"))
+def _split(openings: str) -> list[str]:
+    return openings.split("|")
 
 
 def _without_weaker_readings(matches: list[Match]) -> list[Match]:

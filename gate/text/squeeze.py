@@ -26,9 +26,11 @@ class Unsqueezer:
     def position(self, squeezed: int) -> int:
         mask, position, missing = self._mask, self._position, squeezed - self._squeezed
         while missing > 0:
-            start = mask.find(0, position + 1)
+            start = position + 1
+            if mask[start]:
+                start = mask.find(0, start)
             position = start + missing - 1
-            missing = mask.count(1, start, position + 1)
+            missing = mask.count(1, start, position + 1) if missing > 1 else 0
         while missing < 0:
             stop = mask.rfind(0, 0, position) + 1
             position = stop + missing

@@ -8,7 +8,7 @@ import pytest
 import gate
 from gate.detect.rules import RuleSet
 from gate.detect.scanner import Scanner
-from gate.rulepacks import builtin_rules
+from gate.rulepacks import PackedForm, builtin_rules, unpack_form
 from gate.text.fold import Folded
 
 TOKEN = "ghp_" + "FAKE0000" * 4 + "FAKE"
@@ -26,6 +26,10 @@ def matches(text, channel="email", engine=None):
     rules, scanner = engine or shipped_rules()
     folded = Folded(text)
     return sorted(rules.find(folded, scanner.hits(folded.lower), channel), key=lambda m: (m.start, m.cause.rule))
+
+
+def forms_of(rule):
+    return [unpack_form(form.packed) for form in rule.forms]
 
 
 def found(text, channel="email"):
@@ -129,8 +133,8 @@ def test_a_token_longer_than_its_window_is_covered_whole():
 
 def test_the_edge_of_a_window_is_not_the_end_of_a_word():
     rule = builtin_rules()[0]
-    form = rule.forms[0]._replace(regex=r"akia[a-z]{4,8}\b", keys=["akia"], openings="akia", reach=10, guards=[])
-    rules = RuleSet([rule._replace(forms=(form._replace(case_sensitive=False),))])
+    form = forms_of(rule)[0]._replace(regex=r"akia[a-z]{4,8}\b", keys=["akia"], openings="akia", reach=10, guards=[])
+    rules = RuleSet([rule._replace(forms=(PackedForm.of(form._replace(case_sensitive=False)),))])
     spans = [(m.start, m.end) for m in matches("akiaabcdefghijk and akiaabcdefg", engine=(rules, Scanner(rules.keys)))]
     assert spans == [(20, 31)]
 
@@ -191,7 +195,10 @@ def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
 
     def engine(change):
         rules = RuleSet(
-            [rule._replace(forms=tuple(change(f) for f in rule.forms if f.regex)) for rule in builtin_rules()]
+            [
+                rule._replace(forms=tuple(PackedForm.of(change(f)) for f in forms_of(rule) if f.regex))
+                for rule in builtin_rules()
+            ]
         )
         return rules, Scanner(rules.keys)
 
@@ -226,6 +233,6 @@ def test_a_flood_hides_no_leak_after_it(unit):
 def test_every_regex_compiles_and_every_message_says_what_to_do():
     for rule in builtin_rules():
         assert re.fullmatch(r"[^;{}]+; [^{}]+", rule.cause.message)
-        for form in rule.forms:
+        for form in forms_of(rule):
             for regex in (form.regex, form.locator or "", *(guard[2] for guard in form.guards)):
                 re.compile(regex)
