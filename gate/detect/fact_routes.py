@@ -53,8 +53,7 @@ def _reads(passage: Passage, positions: range, wording: tuple[Keys, ...]) -> int
 
 
 def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
-    if not passage.key_set.issuperset(profile.weights):
-        return
+    """The passage must have every anchor of the profile."""
     lead = next((n for n, word in enumerate(profile.wording) if word[0] in profile.weights), 0)
     pivot = profile.wording[lead][0]
     for at in passage.positions[pivot] if profile.weights else compress(count(), map(pivot.__eq__, passage.words)):
@@ -139,17 +138,21 @@ def _weigh(
     return Evidence("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
 
 
-def _promising_sentences(profile: Profile, passage: Passage, present: list[str]) -> set[int]:
-    """Return the sentences whose anchors could be enough if all the others stood near. Most candidates have none."""
+def _promising_sentences(profile: Profile, passage: Passage, present: list[str]) -> tuple[set[int], float]:
+    """Return the sentences that could be enough if all other anchors stood near, and the weight that one needs."""
     lacking, sentence_of = profile.least - _ROUNDING, passage.sentence_of
     held: dict[int, float] = {}
     for key in present:
         gain = profile.gains[key]
         lost_outside = 0.0 if key in profile.subject else min(gain, profile.weights[key] * (1 - IN_ANOTHER_SENTENCE))
         lacking -= gain - lost_outside
-        for sentence in {sentence_of[at] for at in passage.positions[key]}:
-            held[sentence] = held.get(sentence, 0.0) + lost_outside
-    return {sentence for sentence, value in held.items() if value >= lacking}
+        latest = -1
+        for at in passage.positions[key]:
+            if sentence_of[at] != latest:
+                latest = sentence_of[at]
+                held[latest] = held.get(latest, 0.0) + lost_outside
+    least = max(profile.least * _LEAST_IN_ONE_SENTENCE, lacking / (1 - IN_ANOTHER_SENTENCE))
+    return {sentence for sentence, value in held.items() if value >= lacking}, least
 
 
 def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
@@ -158,12 +161,13 @@ def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evid
         yield from (Evidence("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
     if sum(map(profile.gains.__getitem__, present)) < profile.least - _ROUNDING:
         return
-    if not (promising := _promising_sentences(profile, passage, present)):
+    promising, least = _promising_sentences(profile, passage, present)
+    if not promising:
         return
     hits = sorted([(at, key) for key in present for at in passage.positions[key]])
     cores = [hit for hit in hits if passage.sentence_of[hit[0]] in promising]
     taken: set[int] = set()  # a word is evidence once
-    for start, end in _runs(profile, cores, profile.least * _LEAST_IN_ONE_SENTENCE, passage.sentence_of):
+    for start, end in _runs(profile, cores, least, passage.sentence_of):
         if cores[start][0] in taken:
             continue
         core: dict[str, int] = {}
@@ -202,9 +206,7 @@ def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[s
     return sum(profile.weights[key] for key in shared if key not in profile.subject) >= sensitive.least
 
 
-def topic(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
-    if not (sensitive := profile.sensitive):
-        return
+def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topics) -> Iterator[Evidence]:
     for matter in topics.matters:
         mention, places = matter.mention, matter.places
         if mention.topic in sensitive.topics:

@@ -75,9 +75,11 @@ def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
 
 def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:
     for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
-        yield from fact_routes.exact(profile, passage)
+        if passage.key_set.issuperset(profile.weights):
+            yield from fact_routes.exact(profile, passage)
         yield from fact_routes.anchors(profile, passage, topics)
-        yield from fact_routes.topic(profile, passage, topics)
+        if profile.sensitive:
+            yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
 
 
 def _match(fact: GuardedFact, passage: Passage, evidence: Evidence) -> Match:
