@@ -3,9 +3,12 @@
 import re
 from typing import NamedTuple
 
+_INSIDE_QUOTES = r'(?:[^"\\]|\\.)*+'
+# A quote that is never closed takes the rest, or each escaped quote after it would be searched from anew.
 _TOKEN = re.compile(
-    r'"(?P<quoted>(?:[^"\\]|\\.)*+)"(?!@)|\((?P<comment>(?:[^()]|\([^()]*+\))*+)\)|<(?P<angle>[^<>]*+)>|(?P<mark>[,;:])'
-    r'|(?P<encoded>=\?[^?\s]++\?[bBqQ]\?[^?\s@]*+\?=)|(?P<word>(?:"[^"]*+"(?=@))?[^\s"(<,;:]++|\S)',
+    rf'"(?P<quoted>{_INSIDE_QUOTES})"(?!@)|\((?P<comment>(?:[^()]|\([^()]*+\))*+)\)|<(?P<angle>[^<>]*+)>|(?P<mark>[,;:])'
+    r"|(?P<encoded>=\?[^?\s]++\?[bBqQ]\?[^?\s@]*+\?=)"
+    rf'|(?P<word>(?:"{_INSIDE_QUOTES}")?[^\s"(<,;:]++|".*|\S)',
     re.DOTALL,
 )
 # A `%` or `!` in the local part asks a server to pass the mail on to another domain.
