@@ -12,7 +12,8 @@ from gate.errors import UsageError
 from gate.git.holdings import RECORD, note_urls
 from gate.git.repository import POLICY_KEY, PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import HOOKS, MARK, hook_problem, is_shared, script_at, slot_of, uses_husky
-from gate.policy.load import NO_POLICY, is_inside, load_policy
+from gate.policy.load import NO_POLICY, load_policy
+from gate.policy.paths import is_inside
 from gate.render.terminal import printable
 from gate.resources import shipped
 from gate.userdirs import write_private

@@ -14,8 +14,9 @@ from gate.memory.merge import Imported, batch_of
 from gate.memory.recall import Hint
 from gate.memory.records import Carry, Record, future_day, valid_keep, valid_place, valid_text
 from gate.memory.store import StoreFile
-from gate.policy.load import is_inside, load_policy
+from gate.policy.load import load_policy
 from gate.policy.model import Policy
+from gate.policy.paths import is_inside
 
 AnyPath = str | os.PathLike[str]
 

@@ -21,6 +21,7 @@ from gate.policy.model import (
     Store,
     Term,
 )
+from gate.policy.paths import is_inside, resolved
 from gate.policy.watch import Watch
 from gate.readers import canonical_name
 from gate.rulepacks import builtin_rules
@@ -42,14 +43,6 @@ class Source(NamedTuple):
     folder: str
     layer: str
     table: dict[str, Any]
-
-
-def resolved(folder: str, path: str) -> str:
-    return os.path.abspath(os.path.join(folder, path if "\0" in path else os.path.expanduser(path)))
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(folder), ""))
 
 
 def assemble(sources: Sequence[Source], watch: Watch, *, named: bool = True) -> Policy:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from gate.errors import PolicyError
-from gate.policy.assemble import Source, assemble, resolved
-from gate.policy.assemble import is_inside as is_inside
+from gate.policy.assemble import Source, assemble
 from gate.policy.model import Policy
 from gate.policy.parse import LIST_SUFFIXES, parse_file, parse_table
+from gate.policy.paths import is_inside, resolved
 from gate.policy.watch import Watch
 from gate.userdirs import private_policy_path
 
