@@ -13,7 +13,7 @@ from gate.match import Cause
 from gate.resources import shipped
 
 _PUNCTUATION = re.compile(r"\W+")
-_OPENING_LENGTH = 16
+OPENING_LENGTH = 16
 _STORED_FORMAT = b"2"  # raise it when the same packs would give another result
 
 
@@ -91,7 +91,7 @@ def unpack_form(packed: str) -> Form:
 
 def opening(text: str) -> str:
     """Return the first words of a text. Unlike a squeezed key, this tells "todo" from "to do" and "doc" from "dock"."""
-    return _PUNCTUATION.sub(" ", text)[:_OPENING_LENGTH]
+    return _PUNCTUATION.sub(" ", text)[:OPENING_LENGTH]
 
 
 def pack_paths() -> list[str]:

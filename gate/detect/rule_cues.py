@@ -45,6 +45,7 @@ class CueReader:
     def __init__(self, text: Folded) -> None:
         self._text = text
         self._words: dict[tuple[int, int], _Words] = {}
+        self._sentences: dict[int, tuple[int, int]] = {}
 
     def cued(self, form: Form, triggers: Iterable[int]) -> Iterator[Cued]:
         """Yield each trigger whose passage holds the form's cues."""
@@ -52,12 +53,25 @@ class CueReader:
         holds = False
         for trigger in sorted(triggers):
             if trigger >= end:
-                if not (span := _passage(form, self._text.text, trigger)):
+                if not (span := self._passage(form, trigger)):
                     continue
                 start, end = span
                 holds = end - start <= (form.longest or end) and _cues_hold(form, self._read(start, end))
             if holds:
                 yield Cued(max(trigger, start), start, end)
+
+    def _passage(self, form: Form, trigger: int) -> tuple[int, int] | None:
+        text = self._text.text
+        if form.locator:
+            located = compiled(form.locator).match(text, trigger)
+            return located.span("span" if "span" in located.re.groupindex else 0) if located else None
+        if form.in_brackets:
+            return _bracket(text, trigger)
+        if trigger not in self._sentences:
+            if len(self._sentences) == _MOST_KEPT:
+                self._sentences.clear()
+            self._sentences[trigger] = _sentence(text, trigger)
+        return self._sentences[trigger]
 
     def _read(self, start: int, end: int) -> _Words:
         if (start, end) not in self._words:
@@ -77,29 +91,23 @@ def _cues_hold(form: Form, passage: _Words) -> bool:
 
 
 def _has_one(passage: _Words, phrases: str) -> bool:
-    by_first_word, stems = _indexed(phrases)
+    by_word, stems = _indexed(phrases)
     holds = passage.spaced.__contains__
-    for word in by_first_word.keys() & passage.distinct:
-        if any(map(holds, by_first_word[word])):
+    for word in by_word.keys() & passage.distinct:
+        if any(map(holds, by_word[word])):
             return True
     return any(map(holds, stems))
 
 
 @cache
 def _indexed(phrases: str) -> tuple[dict[str, list[str]], list[str]]:
-    by_first_word: dict[str, list[str]] = {}
+    by_word: dict[str, list[str]] = {}
     stems: list[str] = []
     for phrase in filter(None, phrases.split("|")):
-        first, is_whole, _ = phrase[1:].partition(" ")
-        (by_first_word.setdefault(first, []) if is_whole else stems).append(phrase)
-    return by_first_word, stems
-
-
-def _passage(form: Form, text: str, trigger: int) -> tuple[int, int] | None:
-    if form.locator:
-        located = compiled(form.locator).match(text, trigger)
-        return located.span("span" if "span" in located.re.groupindex else 0) if located else None
-    return _bracket(text, trigger) if form.in_brackets else _sentence(text, trigger)
+        # The last whole word: the first is too often "the" or "I".
+        word = phrase.rpartition(" ")[0].rpartition(" ")[2]
+        (by_word.setdefault(word, []) if word else stems).append(phrase)
+    return by_word, stems
 
 
 def _sentence(text: str, position: int) -> tuple[int, int]:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from gate.detect.rule_checks import CHECKS, Page
 from gate.detect.rule_cues import compiled
 from gate.match import Cause, Match
-from gate.rulepacks import Form, Rule, opening, unpack_form
+from gate.rulepacks import OPENING_LENGTH, Form, Rule, opening, unpack_form
 from gate.spans import Spans
 from gate.text.edges import follows_escape
 from gate.text.fold import Folded
 
 _GUARD_REACH = 240
 _TAIL = 900  # a locator that holds \Z is tried only this near the end
+_SHORT_SAMPLE = OPENING_LENGTH + 3  # mostly enough, and twice as quick
 _SAMPLE = 48  # holds a trigger's opening even when it is wrapped and indented
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _LINE_DECORATION = " \t\r*_>#"
@@ -35,12 +36,11 @@ class RuleSet:
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._forms = [(rule.cause, form) for rule in rules for form in rule.forms]
-        self._by_key: dict[str, tuple[int, ...]] = {}
+        self._by_key: dict[str, list[int]] = {}
         self._by_channel_and_locator: dict[str, dict[str, list[int]]] = {}
         for number, (_, form) in enumerate(self._forms):
-            own = dict.fromkeys(form.keys.split(), (number,))
-            shared = {key: (*self._by_key[key], number) for key in own.keys() & self._by_key.keys()}
-            self._by_key |= own | shared
+            for key in form.keys.split():
+                self._by_key.setdefault(key, []).append(number)
             if form.locator:
                 for channel in form.channels:
                     self._by_channel_and_locator.setdefault(channel, {}).setdefault(form.locator, []).append(number)
@@ -70,7 +70,9 @@ class RuleSet:
             inside_word = before.isalnum() and key[0].isalnum() and before.isascii() == key[0].isascii()
             if inside_word and not follows_escape(lower, start):
                 continue
-            words = opening(text.text[start : start + _SAMPLE] + " ")
+            words = opening(text.text[start : start + _SHORT_SAMPLE])
+            if len(words) < OPENING_LENGTH:
+                words = opening(text.text[start : start + _SAMPLE] + " ")
             small = words.lower()
             for number in self._by_key[key]:
                 form = self._forms[number][1]

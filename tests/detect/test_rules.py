@@ -6,7 +6,8 @@ from functools import cache
 import pytest
 
 import gate
-from gate.detect.rules import RuleSet
+from gate.detect import rule_cues
+from gate.detect.rules import RuleSet, _located, _opens
 from gate.detect.scanner import Scanner
 from gate.rulepacks import PackedForm, builtin_rules, unpack_form
 from gate.text.fold import Folded
@@ -214,6 +215,48 @@ def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
         assert spans(text, windowed) == expected
         total += len(expected)
     assert total > 200
+
+
+def test_bisection_finds_an_opening_just_when_trying_each_does():
+    chance = random.Random(8)
+    lists = [form.openings.split("|") for rule in builtin_rules() for form in forms_of(rule) if form.keys]
+    for openings in lists:
+        for one in chance.choices(openings, k=5) + chance.choice(lists)[:5]:
+            for words in (one, one[:-1], one + "x", one.upper()):
+                assert _opens(openings, words) == words.startswith(tuple(openings))
+
+
+def test_a_sentence_starts_after_the_last_of_all_the_boundaries_before_its_trigger():
+    chance = random.Random(9)
+    pieces = [*'.!?؟\n )"*aI4', "word " * 20, "e.g.", "...", "\r\n", "> "]
+    for _ in range(300):
+        text = "".join(chance.choices(pieces, k=40))
+        for position in (word.start() for word in re.finditer(r"\S{1,5}", text)):
+            first = max(0, position - rule_cues._LONGEST_HALF)
+            ends = [one.end() for one in re.compile(rule_cues._BOUNDARY).finditer(text, first, position + 2)]
+            start = max([first, *(end for end in ends if end <= position)])
+            assert rule_cues._sentence(text, position)[0] == position - len(text[start:position].lstrip())
+
+
+def test_the_index_of_phrases_finds_one_just_when_trying_each_does():
+    chance = random.Random(10)
+    cues = [cue.split("|") for rule in builtin_rules() for form in forms_of(rule) for cue in form.cues]
+    outcomes = set()
+    for cue in cues * 10:
+        words = (chance.choice(cue) + chance.choice(["", "x "]) + chance.choice(chance.choice(cues))).split()
+        words = words[chance.randrange(2) :]
+        spaced = f" {' '.join(words)} "
+        expected = any(phrase in spaced for phrase in cue)
+        assert rule_cues._has_one(rule_cues._Words(set(words), spaced), "|".join(cue)) == expected
+        outcomes.add(expected)
+    assert outcomes == {True, False}
+
+
+def test_a_locator_that_starts_with_zero_finds_what_a_class_of_digits_finds():
+    chance = random.Random(11)
+    text = "".join(chance.choices("0123456789 -aی😀\ud800", k=5000))
+    expected = [run.start() for run in re.finditer("[0-9][0-9 -]{8}[0-9]", text)]
+    assert _located("(?:0[0 -]{8}0)", text) == expected != []
 
 
 def test_threads_that_share_a_rule_set_get_the_same_matches():
