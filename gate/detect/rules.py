@@ -168,7 +168,8 @@ def _apply_regex(form: Form, triggers: list[int], page: Page) -> Iterator[_Found
         triggers = [one.trigger for one in page.cued(form, triggers)]
     windows = _windows(triggers, form.reach)
     for side, wanted, regex in form.guards:
-        if side == "around" and wanted:  # far cheaper to compile than the form, and mostly enough to rule it out
+        # The shorter regex is cheaper to compile and to run, and mostly enough to rule the other out.
+        if side == "around" and wanted and len(regex) < len(form.regex):
             search, margin = compiled(regex).search, _guard_reach(form)
             windows = [[start, end] for start, end in windows if search(page.lower, start - margin, end + margin)]
     if not windows:
