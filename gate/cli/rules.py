@@ -1,6 +1,7 @@
 """`gate rules` and `gate explain`."""
 
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
@@ -134,6 +135,6 @@ def _field(label: str, text: str) -> str:
 
 def _hanging(label: str, text: str) -> str:
     """Wrap to a terminal's width. In a pipe an entry stays on one line, for grep."""
-    columns = max(shutil.get_terminal_size((10_000, 0)).columns, len(label) + 30)
+    columns = max(shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000, len(label) + 30)
     indent = " " * len(label)
     return textwrap.fill(text, columns, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False)
