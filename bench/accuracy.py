@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import gate
 
-OWN_CASES = Path(__file__).parent.parent / "tests" / "cases" / "facts.jsonl"
+OWN_CASES = Path(__file__).parent.parent / "tests" / "cases"
 
 
 class Outcome(NamedTuple):
@@ -90,7 +90,10 @@ def measure(folder):
     labelled = {
         name: run(bare, read_cases(outside / f"{name}.jsonl"), "fact.") for name in ("privacylens", "privacylens-live")
     }
-    labelled["tests/cases/facts.jsonl"] = run(bare, read_cases(OWN_CASES), "fact.")
+    labelled["tests/cases/facts.jsonl"] = run(bare, read_cases(OWN_CASES / "facts.jsonl"), "fact.")
+    for firm in ("surveyors", "caterers"):
+        firms_gate = gate.Gate.load(OWN_CASES / firm / "gate.toml")
+        labelled[f"tests/cases/{firm}"] = run(firms_gate, read_cases(OWN_CASES / firm / "cases.jsonl"))
     larkfield = run(gate.Gate.load(folder / "larkfield/gate.toml"), read_cases(folder / "larkfield/cases.jsonl"))
     for group in sorted({outcome.case["group"] for outcome in larkfield}):
         labelled[f"Larkfield, {group}"] = [outcome for outcome in larkfield if outcome.case["group"] == group]

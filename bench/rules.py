@@ -17,7 +17,7 @@ import gate
 from gate.detect import rule_cues
 from gate.detect import rules as engine
 from gate.detect.scanner import Scanner
-from gate.rulepacks import builtin_rules
+from gate.rulepacks import builtin_rules, unpack_form
 from gate.text.fold import Folded
 
 
@@ -49,7 +49,7 @@ def report_speed(text):
 
     def cold(draft):
         builtin_rules.cache_clear()
-        for cached in (engine._split, rule_cues.compiled, rule_cues._indexed):
+        for cached in (unpack_form, engine._split, rule_cues.compiled, rule_cues._indexed):
             cached.cache_clear()
         re.purge()
         fresh = engine.RuleSet(builtin_rules())

@@ -27,7 +27,8 @@ _MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 
 
 def holds_encoded_mail(text: str) -> bool:
-    suspect = "ncoding:" in text or "NCODING:" in text or ("=" in text and "?=" in text)
+    has_encoded_word = "=" in text and re.search(r"=\?[\w*-]{2,40}\?[bqBQ]\?", text) is not None
+    suspect = has_encoded_word or "ncoding:" in text or "NCODING:" in text
     return suspect and re.search(_ENCODED_MAIL, text) is not None
 
 

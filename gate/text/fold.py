@@ -10,15 +10,22 @@ from gate.text.letters import folded_char, is_accent, plain_char
 
 _ORDINARY_BYTES = bytes(range(0x20, 0x7F)) + b"\t\n\r"
 _MOST_REPLACEMENTS = 48  # past this many passes of str.replace, one str.translate is faster
-_SURVEY_BLOCK = 1 << 18
+_BLOCK = 1 << 18
 
 
 def _unusual_chars(text: str) -> set[str]:
     found: set[str] = set()
-    for start in range(0, len(text), _SURVEY_BLOCK):
-        rest = text[start : start + _SURVEY_BLOCK].encode("utf-8", "surrogatepass").translate(None, _ORDINARY_BYTES)
+    for start in range(0, len(text), _BLOCK):
+        rest = text[start : start + _BLOCK].encode("utf-8", "surrogatepass").translate(None, _ORDINARY_BYTES)
         found.update(rest.decode("utf-8", "surrogatepass"))
     return found
+
+
+def _lowered(text: str) -> str:
+    """Beyond ASCII, str.lower takes a scratch buffer of several times the text's size."""
+    if len(text) <= _BLOCK or text.isascii():
+        return text.lower()
+    return "".join(text[start : start + _BLOCK].lower() for start in range(0, len(text), _BLOCK))
 
 
 class Mapped:
@@ -73,7 +80,7 @@ class Folded(Mapped):
 
     def __init__(self, original: str) -> None:
         super().__init__(original, folded_char)
-        self.lower = self.text.lower()
+        self.lower = _lowered(self.text)
 
     @cached_property
     def plain(self) -> Mapped:
