@@ -94,7 +94,7 @@ def _notes(finding: Finding, also_in: list[str], has_allow_flag: bool) -> Iterat
     elif detector in ("term", "pattern"):
         yield "help", "remove it" if finding.type != 2 else "describe the thing in words that this reader knows"
     elif detector == "fact" and finding.line is not None:
-        yield "help", "leave it out; rewording it further does not make it theirs to know"
+        yield "help", "leave it out of this draft"
     if finding.action == "block":
         yield "if this is wrong", _way_past(finding, has_allow_flag)
 
