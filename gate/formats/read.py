@@ -72,7 +72,9 @@ def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name:
             data = source if isinstance(source, bytes) else _read_rest(file, head)
     except (OSError, ValueError) as error:
         raise _unreadable(name, error) from None
-    yield read_draft(data, kind=kind, name=name)
+    draft = read_draft(data, kind=kind, name=name)
+    del data  # or the bytes would be held while the draft is checked
+    yield draft
 
 
 def _read_mailbox(file: BinaryIO, head: bytes, name: str) -> Iterator[Draft]:

@@ -4,7 +4,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 from gate.text.letters import folded_char, is_accent, plain_char
 
@@ -21,11 +21,19 @@ def _unusual_chars(text: str) -> set[str]:
     return found
 
 
-def _lowered(text: str) -> str:
-    """Beyond ASCII, str.lower takes a scratch buffer of several times the text's size."""
+def _by_blocks(text: str, change: Callable[[str], str]) -> str:
+    """Beyond ASCII, changing a long text at once takes scratch copies of several times its size."""
     if len(text) <= _BLOCK or text.isascii():
-        return text.lower()
-    return "".join(text[start : start + _BLOCK].lower() for start in range(0, len(text), _BLOCK))
+        return change(text)
+    return "".join(change(text[start : start + _BLOCK]) for start in range(0, len(text), _BLOCK))
+
+
+def _replaced(changes: dict[str, str], text: str) -> str:
+    if len(changes) > _MOST_REPLACEMENTS:
+        return text.translate(str.maketrans(changes))
+    for char, new in changes.items():
+        text = text.replace(char, new)
+    return text
 
 
 class Mapped:
@@ -35,12 +43,7 @@ class Mapped:
         self.original = original
         changes = {char: new for char in _unusual_chars(original) if (new := convert(char)) != char}
         self._resized = {char: len(new) for char, new in changes.items() if len(new) != 1}
-        if len(changes) > _MOST_REPLACEMENTS:
-            self.text = original.translate(str.maketrans(changes))
-        else:
-            self.text = original
-            for char, new in changes.items():
-                self.text = self.text.replace(char, new)
+        self.text = _by_blocks(original, partial(_replaced, changes)) if changes else original
 
     def origin(self, position: int) -> int:
         """Return where the character at this position came from."""
@@ -80,7 +83,7 @@ class Folded(Mapped):
 
     def __init__(self, original: str) -> None:
         super().__init__(original, folded_char)
-        self.lower = _lowered(self.text)
+        self.lower = _by_blocks(self.text, str.lower)
 
     @cached_property
     def plain(self) -> Mapped:

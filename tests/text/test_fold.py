@@ -41,13 +41,15 @@ def test_folding_is_final_and_lowering_keeps_the_length():
         assert len(folded.lower()) == len(folded)
 
 
-def test_fast_folding_and_offsets_agree_with_a_character_by_character_map():
+def test_fast_folding_and_offsets_agree_with_a_character_by_character_map(monkeypatch):
+    monkeypatch.setattr("gate.text.fold._BLOCK", 16)
     rng = random.Random(1)
     many = "".join(map(chr, range(0xC0, 0x180)))
     for round_ in range(400):
         text = "".join(rng.choices(AWKWARD, k=rng.randrange(40))) + many * (round_ % 20 == 0)
         folded = Folded(text)
         assert folded.text == "".join(map(folded_char, text))
+        assert folded.lower == folded.text.lower()
         origins = [index for index, char in enumerate(text) for _ in folded_char(char)]
         assert [folded.origin(position) for position in range(len(folded.text))] == origins
 
