@@ -50,6 +50,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     warnings.showwarning = lambda message, *_, **__: console.notify(str(message))
     code = run(sys.argv[1:])
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        os._exit(code)  # tearing down is a tenth of a hook's run, and `console` has flushed all its output
     gc.freeze()
     sys.exit(code)
 
