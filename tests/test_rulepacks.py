@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from gate.errors import GateError
-from gate.rule_schema import read_packs
-from gate.rule_syntax import automaton_keys, phrases, translate
+from gate.rulepacks.schema import read_packs
+from gate.rulepacks.syntax import automaton_keys, phrases, translate
 from scripts.build_rule_docs import PAGE, updated
 
 RULE = """

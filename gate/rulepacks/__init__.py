@@ -104,7 +104,7 @@ def builtin_rules() -> tuple[Rule, ...]:
     paths = pack_paths()
 
     def build() -> Any:
-        from gate.rule_schema import read_packs  # pydantic is too slow to import on every run
+        from gate.rulepacks.schema import read_packs  # pydantic is too slow to import on every run
 
         return read_packs(paths)
 

@@ -12,8 +12,8 @@ from gate.detect.rule_checks import CHECKS
 from gate.draft import CHANNELS
 from gate.errors import GateError
 from gate.match import Action, Cause, detector_of
-from gate.rule_syntax import automaton_keys, openings, phrases, translate, trigger_spelling
 from gate.rulepacks import Form, Guard, PackedForm, Rule, pack_value
+from gate.rulepacks.syntax import automaton_keys, openings, phrases, translate, trigger_spelling
 
 # A rule's type and context follow from the first segment of its id.
 _DETECTORS = {"secret": (1, None), "confidential": (1, INTERNAL), "reference": (2, INTERNAL), "residue": (3, None)}
