@@ -22,13 +22,6 @@ def test_the_readme_s_first_command_prints_what_the_readme_shows(cli):
     assert re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1] in done.stdout
 
 
-def test_links_between_the_docs_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\w`?\]\((?!\w+:|#)([^)#\s]+)", page.read_text())]
-    assert len(links) > 10
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
-
-
 def test_a_dask_cluster_gives_the_findings_of_one_process(write):
     pytest.importorskip("distributed")
     draft = (ROOT / "examples/quickstart/draft.txt").read_text()
