@@ -18,7 +18,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import gate
-from gate.resources import shipped
+from gate.system.shipped import shipped
 
 DOCUMENTS, DOCUMENT_BYTES, DRAFT_BYTES = 1000, 10_000, 2048
 PASSAGE_WORDS, PASSAGES = 25, 2000

@@ -10,7 +10,7 @@ import json
 import time
 from pathlib import Path
 
-from gate.detect.echo import find_echoes
+from gate.detect.echo.find import find_echoes
 from gate.text.fold import Folded
 
 CASES = Path(__file__).parent.parent / "tests/cases/echo.jsonl"

@@ -14,10 +14,10 @@ from pathlib import Path
 from workload import DRAFT_SIZE, prose
 
 import gate
-from gate.detect import rule_cues
-from gate.detect import rules as engine
+from gate.detect.rules import cues as rule_cues
+from gate.detect.rules import find as engine
+from gate.detect.rules.packs import builtin_rules, unpack_form
 from gate.detect.scanner import Scanner
-from gate.rulepacks import builtin_rules, unpack_form
 from gate.text.fold import Folded
 
 

@@ -4,10 +4,10 @@ from gate.version import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gate.adapters.decorator import guard
     from gate.api import Gate, check
     from gate.cleanroom import Brief, Handoff, Review, brief, handoff, review
     from gate.errors import Blocked, GateError
-    from gate.guarding import guard
     from gate.memory.api import Memory
     from gate.report import Finding, Report
     from gate.values import Audience, Fact
@@ -24,7 +24,7 @@ _HOMES = {
         "api": ("Gate", "check"),
         "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
         "errors": ("Blocked", "GateError"),
-        "guarding": ("guard",),
+        "adapters.decorator": ("guard",),
         "memory.api": ("Memory",),
         "report": ("Finding", "Report"),
         "values": ("Audience", "Fact"),

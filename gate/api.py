@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from gate.arguments import known_texts, listed
 from gate.checker import Checker
 from gate.draft import KINDS, Draft
 from gate.errors import GateError, PolicyError, UnexpectedError, UsageError
+from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import NO_POLICY, load_policy, policy_from_dict
-from gate.policy.watch import Watch
 from gate.report import Report
+from gate.request import known_texts, listed
+from gate.system.watch import Watch
 from gate.values import Audience, Fact
-from gate.withholding import protected_names_withheld
 
 if TYPE_CHECKING:
     from email.message import Message

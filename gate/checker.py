@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from gate.audience.readers import Grant, Reader, canonical_name, resolve
 from gate.draft import CHANNELS, Draft, Part, SourceMap
 from gate.errors import GateError, UsageError
-from gate.evidence import Detector, Evidence
-from gate.findings import Name, finding_for, locate, name_of, source_of
+from gate.evidence.gather import Detector, Evidence
 from gate.formats import read_draft
-from gate.judge import Occasion, Party, judge
-from gate.known import Known
+from gate.judge.findings import Name, finding_for, locate, name_of, source_of
+from gate.judge.known import Known
+from gate.judge.rulings import Occasion, Party, judge
 from gate.match import Cause, Match
 from gate.policy.model import Policy
-from gate.readers import Grant, Reader, canonical_name, resolve
 from gate.report import WITHHELD, Detail, Finding, Report
+from gate.system import clock
 
 if TYPE_CHECKING:
     from gate.values import Audience, Fact
@@ -60,7 +60,7 @@ class Checker:
         channel = channel or draft.channel or "document"
         if channel not in CHANNELS:
             raise UsageError(f"unknown channel; use one of {', '.join(CHANNELS)}")
-        policy, today = self.policy, time.strftime("%Y-%m-%d")
+        policy, today = self.policy, clock.today()
         readers = self.readers(to, draft.recipients)
         known_by_name = self._known_by_name(known, to)
         stores = self.evidence.stores()

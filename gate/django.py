@@ -7,9 +7,9 @@ from django.conf import settings
 from django.core.mail.backends.base import BaseEmailBackend
 from django.utils.module_loading import import_string
 
+from gate.adapters.checkpoint import Checkpoint, Options, log, mail_draft
 from gate.api import current_gate
 from gate.errors import GateError, UsageError
-from gate.sending import Checkpoint, Options, log, mail_draft
 
 __all__ = ["EmailBackend"]
 

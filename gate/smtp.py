@@ -4,8 +4,8 @@ import smtplib
 from collections.abc import Sequence
 from typing import Any
 
+from gate.adapters.checkpoint import Checkpoint, mail_draft
 from gate.report import Report
-from gate.sending import Checkpoint, mail_draft
 
 __all__ = ["SMTP", "SMTP_SSL"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
-from gate.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
+from gate.audience.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
 from gate.errors import UsageError
 from gate.match import Action
 

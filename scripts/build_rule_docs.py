@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from gate.detect.rules.packs import Rule, builtin_rules
 from gate.draft import CHANNELS
-from gate.rulepacks import Rule, builtin_rules
 
 PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
 MARKER = "<!-- The rest is written by scripts/build_rule_docs.py. -->\n"

@@ -11,9 +11,9 @@ from gate.agents import tools
 from gate.agents.hosts import read_event
 from gate.agents.loosening import loosening
 from gate.agents.outline import Outline
-from gate.commands.drafts import drafts_of
-from gate.commands.sends import send_of
-from gate.commands.shell import walk_command
+from gate.sends.drafts import drafts_of
+from gate.sends.programs import send_of
+from gate.shell.walk import walk_command
 
 COMMANDS = [
     "git add -A && git -C . commit -am \"$(cat <<'EOF'\nIt's `x`.\nEOF\n)\" --no-verify; git tag -a v1 -F a.md",

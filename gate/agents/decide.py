@@ -7,9 +7,9 @@ import os
 import re
 
 from gate.agents.hosts import Decision, ToolCall
-from gate.commands.sends import repository_at, send_of
 from gate.errors import InputError
-from gate.wordlists import shipped_table
+from gate.sends.programs import repository_at, send_of
+from gate.system.wordlists import shipped_table
 
 _FOLDER_KEYS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
 # Where a command can start, for a script that the grammar did not read to its end.
@@ -56,7 +56,7 @@ def _decide_command(command: str, call: ToolCall, policy: str | None) -> Decisio
     if not _may_matter(command):
         return Decision()
     from gate.agents.loosening import loosening
-    from gate.commands.shell import walk_command
+    from gate.shell.walk import walk_command
 
     below = next((value for key in _FOLDER_KEYS if isinstance(value := call.input.get(key), str)), "")
     outcome = walk_command(command, os.path.normpath(os.path.join(call.folder, below)))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from gate.commands.model import Call, is_known, programs
-from gate.commands.options import parse_options
-from gate.commands.shell import Outcome
-from gate.wordlists import shipped_table
+from gate.shell.model import Call, is_known, programs
+from gate.shell.options import parse_options
+from gate.shell.walk import Outcome
+from gate.system.wordlists import shipped_table
 
 _GIT_SETTING = r"(?i)core\.hookspath|\bgate\.(?:policy|program)|^include(?:if\..*)?\.path|^(?:gate|core)$|no-verify"
 _ALWAYS = {
@@ -67,7 +67,7 @@ def _warnings(call: Call) -> Iterator[str]:
     program, arguments = call.program, call.arguments[1:]
     runs_the_gate = False
     if program == "git":
-        from gate.commands.git import parse_git
+        from gate.sends.git import parse_git
 
         git = parse_git(call)
         runs_the_gate = git.subcommand in _RUN_HOOKS

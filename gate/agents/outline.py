@@ -12,7 +12,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from gate.errors import GateError
-from gate.userdirs import cache_dir, config_dir, data_dir, write_private
+from gate.system.userdirs import cache_dir, config_dir, data_dir, write_private
 from gate.version import __version__
 
 _SETTINGS = ("GATE_POLICY", "GATE_MEMORY", "GIT_CONFIG_GLOBAL", "GIT_DIR")
@@ -52,24 +52,15 @@ def _stamp(path: str) -> list[int] | None:
 
 
 def _build(folder: str, named: str | None) -> tuple[Outline, list[str]]:
-    from gate.commands.model import work_tree_of
-    from gate.commands.policy import policy_for
-    from gate.commands.sends import repository_at
-    from gate.policy.watch import Watch
+    from gate.sends.policy import policy_for
+    from gate.sends.programs import repository_at
+    from gate.shell.model import work_tree_of
+    from gate.system.watch import Watch
 
     watched = [os.path.expanduser("~/.gitconfig"), os.environ.get("GIT_CONFIG_GLOBAL", "")]
     protected = [config_dir(), data_dir(), cache_dir()]
 
-    class Recorder(Watch):
-        def exists(self, path: str) -> bool:
-            watched.append(path)
-            return super().exists(path)
-
-        def read(self, path: str, named_by: str, *, pipe_allowed: bool = False) -> bytes:
-            watched.append(path)
-            protected.append(path)
-            return super().read(path, named_by, pipe_allowed=pipe_allowed)
-
+    watch = Watch()
     try:
         if repository := work_tree_of(folder) and repository_at(folder):
             settings = [f"{repository.common_folder}/config", f"{repository.git_folder}/config.worktree"]
@@ -77,8 +68,10 @@ def _build(folder: str, named: str | None) -> tuple[Outline, list[str]]:
             protected += [*settings, repository.hooks_folder]
         else:
             watched.append(os.path.join(folder, ".git"))
-        policy = policy_for(folder, named, Recorder())
+        policy = policy_for(folder, named, watch)
     except GateError as error:
-        return Outline([os.path.realpath(path) for path in protected], problem=str(error)), watched
+        return Outline([os.path.realpath(path) for path in [*protected, *watch.files]], problem=str(error)), watched
+    watched += watch.stamps
+    protected += watch.files
     protected += [store.path + suffix for store in policy.stores for suffix in ("", "-wal", "-journal")]
     return Outline([os.path.realpath(path) for path in protected], policy.send_tools, policy.ignore_tools), watched

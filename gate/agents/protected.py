@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 
 from gate.agents.outline import Outline
-from gate.commands.model import HOLE
-from gate.wordlists import shipped_table
+from gate.shell.model import HOLE
+from gate.system.wordlists import shipped_table
 
 
 def change_warnings(paths: Iterable[str], outline: Outline) -> list[str]:

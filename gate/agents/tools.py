@@ -8,9 +8,9 @@ from functools import cache
 
 from gate.agents.hosts import ToolCall
 from gate.agents.outline import Outline
-from gate.commands.model import Piece, Send, file_reference
 from gate.errors import InputError, PolicyError
-from gate.wordlists import shipped_table
+from gate.shell.model import Piece, Send, file_reference
+from gate.system.wordlists import shipped_table
 
 MAX_NESTING = 50
 _FILE_NAME = r"(?!.*://)[^\[{\n][^\n]*(?:/[^/\n]+|\.\w{1,8})"  # and not a URL, an id or JSON
@@ -51,7 +51,7 @@ def paths_in(call: ToolCall) -> list[str]:
     fields = list(_leaves(call.input))
     names = [value for keys, value in fields if _bare(keys[-1]) in _listed("keys", "paths")]
     if call.name == "apply_patch":
-        from gate.commands.effects import patched_files
+        from gate.shell.effects import patched_files
 
         names += [name for _, value in fields for name in patched_files(value)]
     return [_path(call, name) for name in names]
@@ -113,7 +113,7 @@ def _pieces(call: ToolCall, keys: tuple[str, ...], value: str) -> Iterator[Piece
 
 
 def _decoded_mail(value: str) -> str:
-    from gate.commands.drafts import from_base64
+    from gate.sends.drafts import from_base64
 
     message = from_base64(value).decode("utf-8", "surrogateescape") or value
     return message if re.match(r"[\w-]+:", message) else ""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from gate.agents.hosts import Decision
 from gate.checker import Checker
-from gate.commands.drafts import UNKNOWN_TEXT, drafts_of, without_template
-from gate.commands.model import Send, is_known
-from gate.commands.policy import policy_for
+from gate.judge.withholding import protected_names_withheld
 from gate.report import Finding, Report
-from gate.withholding import protected_names_withheld
+from gate.sends.drafts import UNKNOWN_TEXT, drafts_of, without_template
+from gate.sends.policy import policy_for
+from gate.shell.model import Send, is_known
 
 _SEVERITY = ("pass", "flag", "ask", "block")
 

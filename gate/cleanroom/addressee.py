@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.api import Gate, checker_of
-from gate.arguments import known_texts, listed
+from gate.audience.contexts import PUBLIC
+from gate.audience.readers import Reader, canonical_name, resolve
 from gate.checker import Checker
-from gate.contexts import PUBLIC
 from gate.draft import Draft, Part
 from gate.errors import UsageError
-from gate.readers import Reader, canonical_name, resolve
 from gate.report import Report
+from gate.request import known_texts, listed
 from gate.values import Audience, Fact
 
 if TYPE_CHECKING:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.api import Gate, failing_closed
+from gate.audience.contexts import valid_context
+from gate.audience.readers import Reader, context_reader
 from gate.cleanroom.addressee import Addressee, document
-from gate.contexts import valid_context
 from gate.errors import UsageError
-from gate.fix import fixed
-from gate.readers import Reader, context_reader
+from gate.judge.fix import fixed
 from gate.render.terminal import counted
 from gate.report import Report
+from gate.system import clock
 from gate.text.words import weighted_keys
 from gate.values import Fact
 
@@ -152,7 +152,7 @@ def _declared_records(addressee: Addressee, readers: _Readers) -> Iterator[_Reco
 
 
 def _stored_records(addressee: Addressee, readers: _Readers, query: str | None, limit: int) -> Iterator[_Record]:
-    policy, today = addressee.checker.policy, time.strftime("%Y-%m-%d")
+    policy, today = addressee.checker.policy, clock.today()
     for store in policy.stores:
         if store.path in addressee.checker.evidence.seen_stores:
             from gate.memory.recall import recall_for

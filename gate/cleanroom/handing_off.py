@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from gate.api import Gate, failing_closed
-from gate.arguments import listed
+from gate.audience.contexts import PUBLIC
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import after_prompt
 from gate.cleanroom.package import Package, pack
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
-from gate.contexts import PUBLIC
 from gate.errors import GateError, UsageError
-from gate.formats.content import is_binary
+from gate.formats.recognise import is_binary
 from gate.report import Report
-from gate.userdirs import make_private_folder, write_private
+from gate.request import listed
+from gate.system.userdirs import make_private_folder, write_private
 from gate.values import Fact
 
 if TYPE_CHECKING:

@@ -12,12 +12,12 @@ from gate.checker import Checker
 from gate.cleanroom.addressee import Addressee, Portrait, document
 from gate.draft import Draft, Part
 from gate.errors import GateError, InputError
-from gate.findings import MASK, source_of
 from gate.formats import read_draft
-from gate.formats.read import MAX_INPUT_BYTES
+from gate.formats.drafts import MAX_INPUT_BYTES
+from gate.judge.findings import MASK, source_of
 from gate.match import Match, detector_of
 from gate.report import Report
-from gate.spans import Spans
+from gate.text.spans import Spans
 
 if TYPE_CHECKING:
     from gate.api import Texts

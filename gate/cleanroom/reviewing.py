@@ -14,11 +14,11 @@ from gate.cleanroom.answers import Remark, remarks_in
 from gate.cleanroom.package import Package, pack, secrets_in, without_secrets
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.draft import Part
-from gate.findings import Name, locate, source_of
-from gate.judge import Ruling
+from gate.judge.findings import Name, locate, source_of
+from gate.judge.rulings import Ruling
 from gate.match import Cause, Match
 from gate.report import Finding, Report
-from gate.resources import shipped
+from gate.system.shipped import shipped
 from gate.values import Fact
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from gate.git.changes import StoredFile, read_bounded
 from gate.git.examine import Examiner, Item
 from gate.git.outgoing import all_refs, pushed_items, range_items, staged_items
 from gate.git.repository import Repository
+from gate.judge.withholding import protected_names_withheld
 from gate.policy.model import Policy
 from gate.report import Report
-from gate.withholding import protected_names_withheld
 
 EVERY_REF = "--all"
 

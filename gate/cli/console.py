@@ -44,7 +44,7 @@ def use_colour(stream: TextIO) -> bool:
 
 def read_standard_input() -> bytes:
     """Return all of it, or one byte more than a draft may hold, which the readers then refuse."""
-    from gate.formats.read import MAX_INPUT_BYTES
+    from gate.formats.drafts import MAX_INPUT_BYTES
 
     if sys.stdin is None:
         raise InputError("standard input is closed; pipe a draft in, or name a file")

@@ -3,28 +3,28 @@
 import os
 import re
 import shutil
-import time
 from collections.abc import Iterator
 from typing import Literal
 
-from gate.agents.install import agent_status
+from gate.audience.contexts import kind_of
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.options import PolicyPath
-from gate.contexts import kind_of
 from gate.draft import Draft
 from gate.errors import GateError
 from gate.git.changes import tracked_files
 from gate.git.examine import Examiner
-from gate.git.install import describe_remotes
 from gate.git.outgoing import loaded
 from gate.git.repository import PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
+from gate.install.agents import agent_status
+from gate.install.git import describe_remotes
 from gate.match import detector_of
 from gate.policy.load import NO_POLICY, load_policy
 from gate.policy.model import Policy
 from gate.render.terminal import counted, printable
 from gate.report import Report
+from gate.system import clock
 
 Level = Literal["ok", "note", "warning", "problem", "error"]
 Line = tuple[Level, str]
@@ -94,7 +94,7 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
 
 
 def _policy_warnings(policy: Policy) -> Iterator[Line]:
-    today = time.strftime("%Y-%m-%d")
+    today = clock.today()
     for allowance in policy.combined.allowances:
         if allowance.until and allowance.until < today:
             yield "warning", f"{allowance.place} expired on {allowance.until}; remove or extend it"

@@ -13,10 +13,10 @@ from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyP
 from gate.cli.reporter import Reporter
 from gate.draft import Draft
 from gate.errors import InputError
-from gate.findings import source_of
-from gate.fix import fixed
 from gate.formats import read_drafts
 from gate.formats.decode import decode_text
+from gate.judge.findings import source_of
+from gate.judge.fix import fixed
 from gate.render.terminal import counted
 from gate.report import Report
 

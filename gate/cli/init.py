@@ -9,8 +9,8 @@ from gate.cli import PASSED, console
 from gate.errors import UsageError
 from gate.policy.load import POLICY_NAME
 from gate.render.terminal import printable
-from gate.resources import shipped
-from gate.userdirs import make_private_folder, private_policy_path
+from gate.system.shipped import shipped
+from gate.system.userdirs import make_private_folder, private_policy_path
 
 
 def init(

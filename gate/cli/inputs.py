@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.channels import channel_of_path
 from gate.cli import console
 from gate.draft import Draft, Unread
 from gate.errors import GateError, InputError
 from gate.formats import read_drafts
+from gate.formats.channels import channel_of_path
 
 STANDARD_INPUT = "<stdin>"
 _VERSION_CONTROL = (".git", ".hg", ".svn")

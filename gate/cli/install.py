@@ -19,12 +19,12 @@ def install(
 ) -> int:
     """Put the gate in front of git or a coding agent. Hooks that are already there keep running."""
     if host == "git":
-        from gate.git.install import install_git
+        from gate.install.git import install_git
 
         _refuse_user(user)
         _say(install_git(policy))
     else:
-        from gate.agents.install import install_agent
+        from gate.install.agents import install_agent
 
         _say(install_agent(host, user=user, policy=policy))
     _warm_up(policy)
@@ -34,11 +34,11 @@ def install(
 def uninstall(host: Host, user: User = False) -> int:
     """Remove what `gate install` put in place, and nothing else."""
     if host == "git":
-        from gate.git.install import uninstall_git
+        from gate.install.git import uninstall_git
 
         _refuse_user(user)
         return _say(uninstall_git())
-    from gate.agents.install import uninstall_agent
+    from gate.install.agents import uninstall_agent
 
     return _say(uninstall_agent(host, user=user))
 
@@ -48,9 +48,9 @@ def _warm_up(policy: str | None) -> None:
     from compileall import compile_dir
 
     from gate.checker import Checker
-    from gate.commands.policy import policy_for
-    from gate.commands.sends import repository_at
     from gate.draft import Draft
+    from gate.sends.policy import policy_for
+    from gate.sends.programs import repository_at
 
     # Some installers leave no bytecode, and where Python may not write it, every hook would compile the package.
     compile_dir(os.path.dirname(os.path.dirname(__file__)), quiet=2)

@@ -11,7 +11,7 @@ from gate.cli.checking import CheckOptions
 from gate.cli.loading import load_checker
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError
-from gate.formats.read import MAX_INPUT_BYTES
+from gate.formats.drafts import MAX_INPUT_BYTES
 from gate.values import Audience, Fact
 
 _ARGUMENTS = ("to", "facts", "known", "notes", "channel", "kind", "strict", "allow")

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from gate.cli import console
-from gate.commands.drafts import drafts_of
-from gate.commands.model import HOLE, Call, Files, Piece, Send, file_reference
-from gate.commands.sends import send_of
-from gate.commands.wrappers import inner_calls
 from gate.draft import Draft, Part
 from gate.errors import UsageError
 from gate.formats import read_drafts
+from gate.sends.drafts import drafts_of
+from gate.sends.programs import send_of
+from gate.shell.model import HOLE, Call, Files, Piece, Send, file_reference
+from gate.shell.wrappers import inner_calls
 
 # Stands for standard input until it is clear that the command uses it: reading it in vain could wait for ever.
 _STDIN = file_reference("/dev/stdin")

@@ -17,11 +17,11 @@ from gate.memory.carrying import check_route
 from gate.memory.columns import record_fields
 from gate.memory.database import DamagedStore, translated
 from gate.memory.erase import Erasure
-from gate.memory.handle import today
 from gate.memory.recall import DEFAULT_LIMIT
 from gate.memory.records import future_day, valid_place
 from gate.render.terminal import counted, printable
-from gate.userdirs import write_private
+from gate.system.clock import today
+from gate.system.userdirs import write_private
 
 memory = Typer(help="Keep facts with the context they were learned in.", rich_markup_mode=None, no_args_is_help=True)
 

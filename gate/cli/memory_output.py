@@ -5,8 +5,8 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from gate.audience.contexts import UNLABELLED
 from gate.cli import PASSED, console
-from gate.contexts import UNLABELLED
 from gate.memory.audit import Audit
 from gate.memory.erase import Erasure
 from gate.memory.merge import Imported

@@ -13,9 +13,9 @@ from gate.cli.reporter import Reporter
 from gate.cli.shared_log import errors_fit_for
 from gate.draft import Draft, Part
 from gate.errors import InputError, UsageError
+from gate.formats.collector import MAX_INPUT_BYTES, Reading
 from gate.formats.decode import decode_text
-from gate.formats.reading import MAX_INPUT_BYTES, Reading
-from gate.formats.text import read_text
+from gate.formats.plain import read_text
 from gate.git.changes import read_bounded
 from gate.git.descriptions import descriptions_in
 from gate.git.event import Posting, read_event

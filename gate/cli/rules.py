@@ -11,16 +11,16 @@ from typer import Argument
 
 from gate.cli import PASSED, console
 from gate.cli.options import Channel, PolicyPath
-from gate.detect.terms import derived_rule
+from gate.detect.rules.packs import Rule, builtin_rules
+from gate.detect.terms.find import derived_rule
 from gate.draft import CHANNELS
 from gate.errors import UsageError
-from gate.judge import effective_action
+from gate.judge.rulings import effective_action
 from gate.match import Cause, detector_of, rule_selected
 from gate.policy.load import load_policy
 from gate.policy.model import Policy
 from gate.render.terminal import counted, printable
-from gate.rulepacks import Rule, builtin_rules
-from gate.wordlists import shipped_table
+from gate.system.wordlists import shipped_table
 
 _TYPES = {1: "confidential", 2: "a reference that the reader cannot follow", 3: "residue of drafting"}
 _MOST_EXAMPLES = 4

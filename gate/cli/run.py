@@ -14,11 +14,11 @@ from gate.cli.launch import drafts_and_input, start
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.cli.shared_log import errors_fit_for
-from gate.commands.drafts import UNKNOWN_TEXT, without_template
-from gate.commands.policy import policy_for
-from gate.commands.sends import repository_at
 from gate.errors import InputError
 from gate.policy.load import NO_POLICY
+from gate.sends.drafts import UNKNOWN_TEXT, without_template
+from gate.sends.policy import policy_for
+from gate.sends.programs import repository_at
 
 
 def run(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from gate.checker import Checker
 from gate.cli.reporter import SHARED_FORMATS
 from gate.errors import GateError, InputError
-from gate.withholding import protected_names_withheld
+from gate.judge.withholding import protected_names_withheld
 
 
 @contextmanager

@@ -8,16 +8,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gate.audience.contexts import INTERNAL, PUBLIC
 from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath
-from gate.contexts import INTERNAL, PUBLIC
 from gate.detect.patterns import find_patterns
-from gate.documents.files import Listing, current_files
 from gate.documents.mining import Candidate, Mine, is_ordinary
 from gate.documents.reading import read_document
 from gate.errors import UsageError
-from gate.evidence import Evidence
+from gate.evidence.gather import Evidence
 from gate.match import Cause
+from gate.notes.listing import Listing, current_files
 from gate.policy.load import load_policy
 from gate.policy.model import FileSet, Policy
 from gate.render.terminal import printable

@@ -3,8 +3,8 @@
 from gate.cli import BLOCKED, PASSED, console
 from gate.cli.loading import load_checker
 from gate.cli.options import PolicyPath
+from gate.cli.selftest import run_examples
 from gate.render.terminal import printable
-from gate.selftest import run_examples
 
 
 def test(policy: PolicyPath = None) -> int:

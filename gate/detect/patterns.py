@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gate.errors import PolicyError
-from gate.match import Match
-from gate.policy.model import Pattern
+from gate.match import Cause, Match
 from gate.text.fold import Folded
 
 BASE_SECONDS = 2.0
 SECONDS_PER_MILLION_CHARACTERS = 0.5
+
+
+class Pattern(NamedTuple):
+    regex: str
+    cause: Cause
+    place: str  # file and key, for errors
 
 
 def find_patterns(text: Folded, patterns: Sequence[Pattern]) -> list[Match]:

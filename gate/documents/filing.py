@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from typing import TypedDict
 
-from gate.detect import document_names as names
-from gate.detect.document_passages import LONGEST_EDIT
-from gate.detect.document_prints import Wording, fingerprints, posting
-from gate.detect.document_words import pattern
+from gate.detect.documents import names
+from gate.detect.documents.passages import LONGEST_EDIT
+from gate.detect.documents.prints import Wording, fingerprints, posting
+from gate.detect.documents.words import pattern
 from gate.documents.reading import PICTURE, Document, defined_labels, split_paragraphs
 from gate.text.fold import Folded
 from gate.text.words import whole

@@ -9,8 +9,8 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
-from gate.contexts import UNLABELLED
-from gate.detect.document_prints import KEY_SHIFT, Section
+from gate.audience.contexts import UNLABELLED
+from gate.detect.documents.prints import KEY_SHIFT, Section
 from gate.documents.blocks import Blocks
 from gate.match import Cause
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from gate.detect.document_names import is_public_label
-from gate.detect.document_words import pattern, stems
+from gate.detect.documents.names import is_public_label
+from gate.detect.documents.words import pattern, stems
 from gate.text.fold import Folded, fold
 from gate.text.grammar import grammar
 from gate.text.stems import rarity, stem

@@ -7,12 +7,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.detect.document_names import LABEL, LABEL_SHAPE, SHORT_LABEL, is_public_label, says_document, says_something
-from gate.documents.files import how_to_leave_out
-from gate.documents.marks import Marks, body_start, read_marks
+from gate.detect.documents.names import LABEL, LABEL_SHAPE, SHORT_LABEL, is_public_label, says_document, says_something
 from gate.draft import Draft, Part
 from gate.errors import InputError, PolicyError
 from gate.formats import read_drafts
+from gate.notes.listing import how_to_leave_out
+from gate.notes.marks import Marks, body_start, read_marks
 from gate.policy.model import FileSet
 from gate.text.fold import Folded
 

@@ -9,13 +9,13 @@ from hashlib import sha256
 from itertools import pairwise
 from typing import Any
 
-from gate.detect.document_prints import KEY_SHIFT, POSITION_SHIFT, POSITIONS
+from gate.detect.documents.prints import KEY_SHIFT, POSITION_SHIFT, POSITIONS
 from gate.documents.blocks import pack
-from gate.documents.files import Listing, Stamp, content_digest
 from gate.documents.filing import FiledDocument, file_document, repeated_edges
 from gate.documents.index import FILES, Index
 from gate.documents.reading import read_document
 from gate.errors import PolicyError
+from gate.notes.listing import Listing, Stamp, content_digest
 
 _POSTING_BITS = 64
 _PILE_BITS = 8  # postings are sorted pile by pile, so that they are never all Python objects at once

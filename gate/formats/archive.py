@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from gate.formats.content import read_content
+from gate.formats.bookkeeping import is_stamp
+from gate.formats.collector import BREAK, MAX_PARTS, Reading
 from gate.formats.decode import decode_leniently, likeliest_text
-from gate.formats.mechanics import is_stamp
 from gate.formats.opaque import read_strings
-from gate.formats.reading import BREAK, MAX_PARTS, Reading
+from gate.formats.recognise import read_content
 
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OSError, RuntimeError, OverflowError)
 _BLOCK = 1 << 13  # of gzip data at a time, since deflate expands a thousandfold
@@ -99,11 +99,11 @@ READERS = {"zip": read_zip, "gzip": read_gzip, "tar": read_tar}
 
 def _package_reader(names: set[str]) -> Callable[[Reading, dict[str, bytes]], None] | None:
     if "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names):
-        from gate.formats.ooxml import read_ooxml
+        from gate.formats.office.ooxml import read_ooxml
 
         return read_ooxml
     if "META-INF/manifest.xml" in names and names & {"content.xml", "styles.xml"}:
-        from gate.formats.odf import read_odf
+        from gate.formats.office.odf import read_odf
 
         return read_odf
     return None

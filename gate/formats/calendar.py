@@ -3,11 +3,11 @@
 import re
 from binascii import a2b_qp
 
-from gate.formats.content import read_content
+from gate.formats.collector import Reading
 from gate.formats.decode import likeliest_text
 from gate.formats.escapes import decode_base64
 from gate.formats.html import read_html
-from gate.formats.reading import Reading
+from gate.formats.recognise import read_content
 from gate.formats.view import View
 
 _LINE = re.compile(r"[^\r\n]++(?:(?:\r?\n[ \t]|(?<==)\r?\n(?![A-Z-]++[:;]))[^\r\n]*+)*+")

@@ -7,8 +7,8 @@ we support, so tags are found with one expression. It decides only which view a 
 import re
 from typing import NamedTuple
 
+from gate.formats.collector import Reading
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, around_inline_data, unescape
-from gate.formats.reading import Reading
 from gate.formats.seams import BETWEEN_ELEMENTS, tag_seam
 from gate.formats.view import View
 

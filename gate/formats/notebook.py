@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from gate.formats.content import read_content
+from gate.formats.collector import Reading
 from gate.formats.escapes import BACKSLASH_ESCAPE, decode_base64, unescape
-from gate.formats.reading import Reading
-from gate.formats.text import read_text
+from gate.formats.plain import read_text
+from gate.formats.recognise import read_content
 from gate.formats.view import Through, View
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')

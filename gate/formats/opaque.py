@@ -3,7 +3,7 @@
 import re
 from struct import unpack_from
 
-from gate.formats.reading import BREAK, Reading
+from gate.formats.collector import BREAK, Reading
 
 # An inline picture within both bounds is taken for a logo or an icon.
 LOGO_BYTES = 50_000

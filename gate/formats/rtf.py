@@ -2,8 +2,8 @@
 
 import re
 
+from gate.formats.collector import Reading
 from gate.formats.decode import likeliest_text
-from gate.formats.reading import Reading
 from gate.formats.seams import ALWAYS
 from gate.formats.view import View
 

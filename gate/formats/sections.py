@@ -1,6 +1,6 @@
 """Gather many small texts into a few parts, each text keeping the name of its own place."""
 
-from gate.formats.reading import BREAK, Reading
+from gate.formats.collector import BREAK, Reading
 
 
 class Sections:

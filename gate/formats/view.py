@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 from gate.draft import SourceMap
-from gate.formats.reading import Reading
+from gate.formats.collector import Reading
 from gate.formats.seams import SEAM, is_seam
 
 Replace = Callable[[re.Match[str]], str]

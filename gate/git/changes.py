@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gate.formats.reading import MAX_INPUT_BYTES
-from gate.git.process import GitError, ObjectReader
+from gate.formats.collector import MAX_INPUT_BYTES
 from gate.git.repository import Repository
+from gate.system.git import GitError, ObjectReader
 
 _RAW = ("-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none", "--diff-filter=d")
 _NO_BLOB = ("000000", "160000")  # the modes of an absent file and of a submodule

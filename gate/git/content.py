@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from gate.draft import Part, Unread
 from gate.errors import InputError
-from gate.findings import source_of
-from gate.formats.content import is_binary, is_container, is_mail, read_content
+from gate.formats.collector import BREAK, Reading
 from gate.formats.decode import decode_leniently
-from gate.formats.reading import BREAK, Reading
-from gate.formats.text import holds_encoded_mail, read_text
+from gate.formats.plain import holds_encoded_mail, read_text
+from gate.formats.recognise import is_binary, is_container, is_mail, read_content
 from gate.formats.view import Through, View
 from gate.git.lines import Span, added_spans, with_context
+from gate.judge.findings import source_of
 from gate.report import Finding
-from gate.spans import Spans
+from gate.text.spans import Spans
 
 _ONLY_READABLE_WHOLE = (".ipynb", ".rtf")
 
@@ -91,7 +91,7 @@ def _read_other_encodings(reading: Reading, added: bytes) -> None:
 
 
 def _read_encoded_mail(reading: Reading, content: bytes, text: str) -> None:
-    from gate.formats.mail import read_mail
+    from gate.formats.mail.message import read_mail
 
     # The mail reader takes addresses for recipients. In a repository they are content.
     reading.add("headers", text.replace("\r\n", "\n").partition(BREAK)[0], channel="code")

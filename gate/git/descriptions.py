@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from gate.formats.decode import decode_leniently
 from gate.git.changes import read_bounded
-from gate.globs import path_matches
 from gate.match import rule_selected
 from gate.report import Finding, Report
+from gate.system.globs import path_matches
 
 _REQUEST = r"(?i)\.?(?:pr|mr|(?:pull|merge)[-_ ]?request)"
 _DESCRIPTION = rf"{_REQUEST}(?P<plainly>[-_ ]?(?:desc|description|body|message|summary|text))?\.(?:md|markdown|txt)"

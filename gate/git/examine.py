@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from gate.channels import channel_of_path
 from gate.checker import Checker
 from gate.draft import Draft, Part
 from gate.errors import InputError
+from gate.formats.channels import channel_of_path
 from gate.git.changes import StoredFile
 from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders

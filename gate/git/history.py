@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gate.draft import Draft, Part
 from gate.errors import UsageError
+from gate.formats.collector import MAX_INPUT_BYTES
 from gate.formats.decode import decode_leniently
-from gate.formats.reading import MAX_INPUT_BYTES
-from gate.git.process import GitError, ObjectReader
 from gate.git.repository import Repository
+from gate.system.git import GitError, ObjectReader
 
 SHORT = 10
 

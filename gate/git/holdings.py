@@ -9,11 +9,11 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
+from gate.audience.recipients import remote_form
 from gate.git.history import present_commits
-from gate.git.process import GitError
 from gate.git.repository import Repository
-from gate.recipients import remote_form
-from gate.userdirs import write_private
+from gate.system.git import GitError
+from gate.system.userdirs import write_private
 
 # For each remote: its URL when last seen, and the tracking commits that date from an earlier URL.
 RECORD = "gate-remotes.json"

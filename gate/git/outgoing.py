@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gate.draft import Draft, Part
-from gate.formats.reading import MAX_INPUT_BYTES
+from gate.formats.collector import MAX_INPUT_BYTES
 from gate.git.changes import (
     Change,
     StoredFile,
@@ -18,8 +18,8 @@ from gate.git.changes import (
 from gate.git.descriptions import descriptions_in
 from gate.git.examine import Item
 from gate.git.history import commit_draft, commits_in, message_parts, present_commits, split_object
-from gate.git.process import ObjectReader
 from gate.git.repository import Repository
+from gate.system.git import ObjectReader
 
 
 class PushedRef(NamedTuple):

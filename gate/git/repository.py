@@ -4,9 +4,9 @@ import os
 import re
 from functools import cached_property
 
+from gate.audience.recipients import remote_form
 from gate.errors import PolicyError
-from gate.git.process import GitError, run_git
-from gate.recipients import remote_form
+from gate.system.git import GitError, run_git
 
 POLICY_KEY = "gate.policy"
 PROGRAM_KEY = "gate.program"

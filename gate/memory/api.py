@@ -8,7 +8,7 @@ from gate.errors import UsageError
 from gate.memory import backups, carrying, columns, entries, erase, recall
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
-from gate.memory.handle import Handle, today
+from gate.memory.handle import Handle
 from gate.memory.importing import import_file
 from gate.memory.merge import Imported, batch_of
 from gate.memory.recall import Hint
@@ -16,7 +16,8 @@ from gate.memory.records import Carry, Record, future_day, valid_keep, valid_pla
 from gate.memory.store import StoreFile
 from gate.policy.load import load_policy
 from gate.policy.model import Policy
-from gate.policy.paths import is_inside
+from gate.system.clock import today
+from gate.system.paths import is_inside
 
 AnyPath = str | os.PathLike[str]
 

@@ -11,7 +11,7 @@ from gate.memory.database import DamagedStore, Database, ForeignFile, blank, con
 from gate.memory.merge import Batch, Closure, Imported, batch_of, merge
 from gate.memory.records import case_of, days_after, now
 from gate.memory.store import StoreFile
-from gate.userdirs import write_private
+from gate.system.userdirs import write_private
 
 BACKUP_DAYS = 30
 # A backup has no index. This stands in the analyser's place, with the store's path, until someone writes to the file.

@@ -2,7 +2,8 @@
 
 from dataclasses import astuple
 
-from gate.contexts import PUBLIC, UNLABELLED, is_within
+from gate.audience.contexts import PUBLIC, UNLABELLED, is_within
+from gate.audience.readers import context_reader
 from gate.errors import UsageError
 from gate.memory import ledger, sql
 from gate.memory.database import Database
@@ -10,7 +11,6 @@ from gate.memory.entries import versions
 from gate.memory.recall import is_closed
 from gate.memory.records import Carry, Record, new_id, now
 from gate.memory.store import StoreFile
-from gate.readers import context_reader
 
 
 def check_route(context: str, to: str) -> None:

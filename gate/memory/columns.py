@@ -24,7 +24,7 @@ from gate.memory.records import (
     valid_preference,
     valid_text,
 )
-from gate.tables import BOOLEANS
+from gate.system.csv_tables import BOOLEANS
 
 Row = Mapping[str, Any]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from gate.errors import StoreError
 from gate.memory import sql
-from gate.userdirs import write_private
+from gate.system.userdirs import write_private
 
 READER_PATIENCE, WRITER_PATIENCE = 4.0, 30.0  # seconds; a hook must answer before its host gives up on it
 _VERIFIED_BYTES = 1 << 18  # a store this small is verified whole on opening; a larger one, page by page as it is read

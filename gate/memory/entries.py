@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from gate.contexts import UNLABELLED, is_within
+from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
 from gate.memory import index, ledger, sql
 from gate.memory.database import Database

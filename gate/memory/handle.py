@@ -1,11 +1,11 @@
 """The memory as someone who works inside one context sees it. This is what an agent is given."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
-from gate.contexts import UNLABELLED, is_within
+from gate.audience.contexts import UNLABELLED, is_within
+from gate.audience.readers import context_reader
 from gate.errors import UsageError
 from gate.memory import entries, erase, usage
 from gate.memory.erase import Erasure
@@ -24,12 +24,7 @@ from gate.memory.records import (
     valid_text,
 )
 from gate.memory.store import StoreFile
-from gate.readers import context_reader
-
-
-def today() -> str:
-    """The same day as the scanner's."""
-    return time.strftime("%Y-%m-%d")
+from gate.system.clock import today
 
 
 class OutOfReach(UsageError):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gate.contexts import UNLABELLED
+from gate.audience.contexts import UNLABELLED
 from gate.errors import InputError, UsageError
 from gate.memory import columns
 from gate.memory.merge import Batch, Imported, merge

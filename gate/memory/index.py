@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
-from gate.detect.fact_packing import FIELDS, packed_profiles
-from gate.detect.fact_window import SHARE_OF, DraftKeys, marks_of, window_of
-from gate.detect.facts import ANALYSER_VERSION, FULL_SHARE
+from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE
+from gate.detect.facts.packing import FIELDS, packed_profiles
+from gate.detect.facts.window import SHARE_OF, DraftKeys, marks_of, window_of
 from gate.memory import postings, sql
 from gate.memory.database import Database
 from gate.text.fold import Folded

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gate.contexts import kind_of
+from gate.audience.contexts import kind_of
+from gate.audience.readers import Grant
 from gate.memory import sql
 from gate.memory.database import Database
 from gate.policy.model import MemorySettings
-from gate.readers import Grant
 
 _UNSHARED = ("personal", "project", "case")
 

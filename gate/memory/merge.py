@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from gate.contexts import UNLABELLED, is_within
+from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import InputError
 from gate.memory import entries, index, ledger, sql
 from gate.memory.carrying import answers

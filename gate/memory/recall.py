@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from gate.contexts import KINDS, PUBLIC
+from gate.audience.contexts import KINDS, PUBLIC
+from gate.audience.readers import Reader, context_reader
 from gate.errors import UsageError
 from gate.memory import sql, usage
 from gate.memory.database import Database
@@ -20,7 +21,6 @@ from gate.memory.leave import Leave, leave_for
 from gate.memory.records import MAX_TEXT, Record, case_of, record_from
 from gate.memory.store import StoreFile
 from gate.policy.model import MemorySettings
-from gate.readers import Reader, context_reader
 
 DEFAULT_LIMIT = 10
 _MOST_HINTS = 5

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from gate.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
+from gate.audience.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
 from gate.errors import UsageError
 from gate.policy.model import MemorySettings
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from gate.errors import InputError
 from gate.formats.decode import decode_text
-from gate.memory import markdown
 from gate.memory.columns import COLUMNS, unescaped
 from gate.memory.json_lines import JsonText, Value
-from gate.tables import column_name, find_header
+from gate.notes import items as markdown
+from gate.system.csv_tables import column_name, find_header
 
 MAX_IMPORT_BYTES = 256 << 20
 _MEM0_PAGE = 20

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gate.contexts import KINDS, PUBLIC, UNLABELLED, kind_of
+from gate.audience.contexts import KINDS, PUBLIC, UNLABELLED, kind_of
+from gate.audience.readers import canonical_name
+from gate.detect.rules.packs import builtin_rules
 from gate.errors import GateError, PolicyError
 from gate.match import Action, Cause, rule_selected
 from gate.policy.model import (
@@ -21,12 +23,11 @@ from gate.policy.model import (
     Store,
     Term,
 )
-from gate.policy.paths import is_inside, resolved
-from gate.policy.watch import Watch
-from gate.readers import canonical_name
-from gate.rulepacks import builtin_rules
-from gate.userdirs import default_store_path
-from gate.wordlists import shipped_table
+from gate.policy.parse import read_watched
+from gate.system.paths import is_inside, resolved
+from gate.system.userdirs import default_store_path
+from gate.system.watch import Watch
+from gate.system.wordlists import shipped_table
 
 _MESSAGES = {
     ("term", 1): "confidential term that {reader} may not be told",
@@ -151,7 +152,7 @@ def _known_texts(source: Source, globs: Sequence[str], place: str, watch: Watch)
             )
         for path in paths:
             watch.exists(os.path.dirname(path))  # so that a new file beside it is noticed
-            for draft in read_drafts(watch.read(path, place), name=path):
+            for draft in read_drafts(read_watched(watch, path, place), name=path):
                 yield from (part.text for part in draft.parts)
 
 

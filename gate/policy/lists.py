@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from gate.errors import PolicyError
-from gate.tables import BOOLEANS, column_name, find_header
+from gate.system.csv_tables import BOOLEANS, column_name, find_header
 
 COLUMNS = (
     "match",

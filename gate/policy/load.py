@@ -7,10 +7,10 @@ from typing import Any
 from gate.errors import PolicyError
 from gate.policy.assemble import Source, assemble
 from gate.policy.model import Policy
-from gate.policy.parse import LIST_SUFFIXES, parse_file, parse_table
-from gate.policy.paths import is_inside, resolved
-from gate.policy.watch import Watch
-from gate.userdirs import private_policy_path
+from gate.policy.parse import LIST_SUFFIXES, parse_file, parse_table, read_watched
+from gate.system.paths import is_inside, resolved
+from gate.system.userdirs import private_policy_path
+from gate.system.watch import Watch
 
 POLICY_NAME = "gate.toml"
 MAX_INCLUDE_DEPTH = 16
@@ -52,7 +52,7 @@ def _find_upward(folder: str, watch: Watch) -> str | None:
 
 
 def _read(path: str, layer: str, watch: Watch) -> list[Source]:
-    content = watch.read(path, "the policy's path", pipe_allowed=layer == "named")
+    content = read_watched(watch, path, "the policy's path", pipe_allowed=layer == "named")
     table = parse_file(path, content, as_list=path.lower().endswith(LIST_SUFFIXES))
     source = Source(path, os.path.dirname(path), layer, table)
     return [source, *_included(source, watch, {os.path.realpath(path)}, 1)]
@@ -70,7 +70,7 @@ def _included(parent: Source, watch: Watch, seen: set[str], depth: int) -> list[
         if depth > MAX_INCLUDE_DEPTH:
             raise PolicyError(f"{place}: includes nest at most {MAX_INCLUDE_DEPTH} deep; list the files side by side")
         seen.add(os.path.realpath(path))
-        table = parse_file(path, watch.read(path, place), as_list=path.lower().endswith(LIST_SUFFIXES))
+        table = parse_file(path, read_watched(watch, path, place), as_list=path.lower().endswith(LIST_SUFFIXES))
         source = Source(path, os.path.dirname(path), parent.layer, table)
         sources += [source, *_included(source, watch, seen, depth + 1)]
     return sources

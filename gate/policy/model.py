@@ -3,20 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from gate.audience.declared import Allowance, Authority, DeclaredAudience
+from gate.detect.patterns import Pattern
+from gate.detect.terms.find import Term
 from gate.match import Cause
 
-
-class Term(NamedTuple):
-    spellings: Sequence[str]
-    cause: Cause  # with an empty rule id when the entry has none; it is then derived from the spelling that matched
-    case_sensitive: bool = False
-    unless: Sequence[str] = ()
-
-
-class Pattern(NamedTuple):
-    regex: str
-    cause: Cause
-    place: str  # file and key, for errors
+# A pickled Gate names all of a policy's values as living here.
+__all__ = [
+    "Allowance", "Authority", "DeclaredAudience", "Examples", "FileSet", "MemorySettings", "Pattern", "Policy",
+    "PolicyFile", "StandingFact", "Store", "Term",
+]  # fmt: skip
 
 
 class StandingFact(NamedTuple):
@@ -39,41 +35,6 @@ class Examples(NamedTuple):
     spellings: Sequence[str]  # for a term, whose rule id may be derived from them
     must_match: Sequence[str]
     must_not_match: Sequence[str]
-
-
-class DeclaredAudience(NamedTuple):
-    name: str
-    addresses: Sequence[str] = ()  # these three in the forms of gate.recipients
-    remotes: Sequence[str] = ()
-    handles: Sequence[str] = ()
-    reads: Sequence[str] = ()
-    description: str | None = None
-    style: str | None = None
-    known: Sequence[str] = ()  # the texts of its `known` files
-
-    @property
-    def shared(self) -> bool:
-        return bool(self.remotes) or any("*" in claim for claim in (*self.addresses, *self.handles))
-
-
-class Allowance(NamedTuple):
-    place: str
-    folder: str
-    match: str | None
-    rule: str | None
-    source: str | None
-    to: Sequence[str]
-    paths: Sequence[str]  # as written
-    commits: Sequence[str]
-    until: str | None  # ISO dates compare as text
-
-
-class Authority(NamedTuple):
-    """Everything in a policy that can let a match through."""
-
-    audiences: Mapping[str, DeclaredAudience]
-    me: Sequence[str] = ()
-    allowances: Sequence[Allowance] = ()
 
 
 class Store(NamedTuple):

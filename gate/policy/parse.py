@@ -5,12 +5,25 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from gate.cache import cached, file_bytes
 from gate.errors import GateError, PolicyError
+from gate.system.cache import cached, file_bytes
+from gate.system.files import TooLarge, cause_of
+from gate.system.watch import Watch
 
 Table = dict[str, Any]
+MAX_POLICY_BYTES = 64 << 20
 LIST_SUFFIXES = (".csv", ".tsv", ".txt")
 _VALIDATORS = [os.path.join(os.path.dirname(__file__), name) for name in ("parse.py", "schema.py", "lists.py")]
+
+
+def read_watched(watch: Watch, path: str, named_by: str, *, pipe_allowed: bool = False) -> bytes:
+    try:
+        return watch.read(path, MAX_POLICY_BYTES, pipe_allowed=pipe_allowed)
+    except TooLarge:
+        problem = f"a policy file holds at most {MAX_POLICY_BYTES >> 20} MB; split it with `include`"
+    except OSError as error:
+        problem = f"{cause_of(error)}; restore the file, or correct {named_by}"
+    raise PolicyError(f"{path}: {problem}")
 
 
 def parse_file(path: str, content: bytes, *, as_list: bool) -> Table:

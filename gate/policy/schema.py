@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from gate.contexts import INTERNAL, UNLABELLED, valid_context
+from gate.audience.contexts import INTERNAL, UNLABELLED, valid_context
+from gate.audience.recipients import address_claim, remote_form
 from gate.errors import PolicyError, UsageError
-from gate.recipients import address_claim, remote_form
 from gate.text.fold import fold
 from gate.text.letters import plain_char
 from gate.text.squeeze import squeeze

@@ -83,7 +83,7 @@ def _claims(unclaimed: Iterable[str]) -> Iterator[str]:
 
 
 def _claim(recipient: str) -> tuple[str, str]:
-    from gate.recipients import parse_recipients
+    from gate.audience.recipients import parse_recipients
 
     kind = parse_recipients(recipient)[0].kind
     if kind in ("address", "handle"):

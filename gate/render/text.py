@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from gate.contexts import UNLABELLED
+from gate.audience.contexts import UNLABELLED
 from gate.match import detector_of
 from gate.render.terminal import counted, printable, width
 from gate.report import Finding, Report

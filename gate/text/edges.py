@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
+from gate.system.wordlists import shipped_table
 from gate.text.fold import Folded
 from gate.text.letters import is_spaceless, is_word_char
-from gate.wordlists import shipped_table
 
 _ZERO_WIDTH_BREAKS = "\u200b\u200c"
 _LONGEST_ENDING = 24

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from gate.cache import cached, file_bytes
-from gate.resources import shipped
+from gate.system.cache import cached, file_bytes
+from gate.system.shipped import shipped
 from gate.text.fold import fold
 
 LANGUAGES = ("en", "tr", "fa")

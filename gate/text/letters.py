@@ -3,7 +3,7 @@
 import unicodedata
 from functools import cache, lru_cache
 
-from gate.resources import shipped
+from gate.system.shipped import shipped
 
 # Marks that decorate a letter. Others, such as Indic vowel signs and kana voicing, make a different letter.
 _ACCENT_RANGES = (

@@ -9,9 +9,9 @@ from functools import cache
 
 import Stemmer
 
-from gate.resources import shipped
+from gate.system.shipped import shipped
 from gate.text.grammar import grammar
-from gate.text.table import SortedTable
+from gate.text.sorted_file import SortedTable
 
 STEMMER_VERSION: str = Stemmer.version()
 LIGHTEST, HEAVIEST = 0.5, 5.0

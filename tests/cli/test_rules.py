@@ -5,9 +5,9 @@ from typing import get_args
 import pytest
 
 import gate
-from gate.detect.fact_routes import Evidence
-from gate.rulepacks import builtin_rules
-from gate.wordlists import shipped_table
+from gate.detect.facts.routes import Evidence
+from gate.detect.rules.packs import builtin_rules
+from gate.system.wordlists import shipped_table
 
 POLICY = """
 version = 1

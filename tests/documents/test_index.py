@@ -18,7 +18,7 @@ POLICY = 'version = 1\n[[documents]]\npaths = ["docs/**"]\n'
 @pytest.fixture
 def indexes(home, monkeypatch):
     """Return the index files, in a cache of this test's own."""
-    monkeypatch.setattr("gate.documents.guard.cache_dir", lambda: str(home / "cache"))
+    monkeypatch.setattr("gate.evidence.documents.cache_dir", lambda: str(home / "cache"))
     return lambda: sorted(home.glob("cache/documents/*"))
 
 
@@ -114,7 +114,7 @@ def test_an_index_of_another_version_is_built_again(protect, indexes, monkeypatc
     settle()
     protect({}).check("Hello")
     before = indexes()[0].read_bytes()
-    monkeypatch.setattr("gate.documents.guard.analysis_version", lambda: "another")
+    monkeypatch.setattr("gate.evidence.documents.analysis_version", lambda: "another")
     assert not protect({}).check(SECRET).ok
     assert indexes()[0].read_bytes() != before
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 
 import gate
+from gate.audience.readers import Reader, context_reader
 from gate.errors import UsageError
 from gate.memory import recall as recall_module
 from gate.memory.recall import recall_for
 from gate.policy.model import MemorySettings
-from gate.readers import Reader, context_reader
 
 PRICE = "Acme pays 41,500 a year"
 LEAVE = {"reason": "the owner said so", "until": "2999-01-01"}

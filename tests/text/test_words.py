@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from gate.errors import GateError
-from gate.resources import shipped
+from gate.system.shipped import shipped
 from gate.text.fold import Folded
 from gate.text.sentences import sentences
+from gate.text.sorted_file import SortedTable
 from gate.text.stems import stem
-from gate.text.table import SortedTable
 from gate.text.words import OVERLAP, anchors, passages, weight, weighted_keys, whole
 
 

@@ -1,0 +1,1 @@
+"""Put the check in front of a program's own way of sending."""

@@ -1,0 +1,1 @@
+"""Who receives a draft, and which contexts they read."""

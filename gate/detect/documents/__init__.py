@@ -1,0 +1,1 @@
+"""Find what a draft has from the policy's documents."""

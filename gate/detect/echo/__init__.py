@@ -1,0 +1,1 @@
+"""Find editorial notes that resurface in a draft."""

@@ -1,0 +1,1 @@
+"""Find private facts, verbatim or reworded."""

@@ -1,0 +1,122 @@
+"""Find context-tagged facts in a draft, verbatim or reworded.
+
+A source files each fact under `filing(text)`, a share for each key. The fact is a candidate for a draft when the
+shares of the draft's keys add up to `FULL_SHARE`. That test loses no match: it only saves scoring every fact.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from gate.detect.facts import routes as fact_routes
+from gate.detect.facts.index import ShareTable
+from gate.detect.facts.packing import unpacked_profiles
+from gate.detect.facts.profile import FULL_SHARE, filing, profiles
+from gate.detect.facts.routes import Evidence
+from gate.detect.facts.topics import Topics, topic_key
+from gate.detect.facts.window import DraftKeys
+from gate.match import Cause, Match
+from gate.text.fold import Folded
+from gate.text.words import WORDS_VERSION, Passage, passages
+
+__all__ = ["ANALYSER_VERSION", "FULL_SHARE", "FactIndex", "FactSource", "GuardedFact", "filing", "find_facts"]
+
+# Raise the number whenever `filing` or `profiles` may answer differently, so that stores file their facts anew.
+ANALYSER_VERSION = f"3.{WORDS_VERSION}"
+
+_MESSAGES = {
+    "exact": "repeats a fact that {reader} may not be told",
+    "anchors": "rewords a fact that {reader} may not be told",
+    "topic": "hints at a private matter that {reader} may not be told",
+}
+_HALF_STRENGTH_WEIGHT = 4.0
+
+
+class GuardedFact(NamedTuple):
+    text: str
+    cause: Cause  # its action is the most that a match may do
+    packed: bytes = b""  # its profiles, if a store made them when the fact was written
+
+
+class FactSource(Protocol):
+    """This call's facts, the policy's, or the memory store."""
+
+    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
+        """Return, in a stable order, every fact whose shares under these keys add up to `FULL_SHARE` or more."""
+
+
+class FactIndex:
+    """Facts held in memory, filed on first use."""
+
+    def __init__(self, facts: Iterable[GuardedFact]) -> None:
+        self._facts = tuple(facts)
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def __iter__(self) -> Iterator[GuardedFact]:
+        return iter(self._facts)
+
+    @cached_property
+    def _table(self) -> ShareTable:
+        return ShareTable([filing(fact.text) for fact in self._facts])
+
+    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
+        return [self._facts[number] for number in self._table.reached_by(keys)]
+
+
+def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
+    keys = DraftKeys(passage.stem_set, passage)
+    keys.update(passage.key_set)
+    keys.update(topic_key(matter.mention.topic, key) for matter in topics.matters for key in matter.places)
+    keys.update(matter.mention.kind for matter in topics.matters if matter.mention.kind)
+    return keys
+
+
+def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:
+    for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
+        if passage.key_set.issuperset(profile.weights):
+            yield from fact_routes.exact(profile, passage)
+        yield from fact_routes.anchors(profile, passage, topics)
+        if profile.sensitive:
+            yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
+
+
+def _match(fact: GuardedFact, passage: Passage, evidence: Evidence) -> Match:
+    cause = fact.cause._replace(
+        rule=f"fact.{evidence.route}",
+        action=fact.cause.action if evidence.blocks else "flag",
+        message=_MESSAGES[evidence.route],
+    )
+    # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
+    reworded = evidence.explained / (evidence.explained + _HALF_STRENGTH_WEIGHT)
+    return Match(*passage.span(evidence.first, evidence.last), cause, 1.0 if evidence.route == "exact" else reworded)
+
+
+def _best_at_each_place(matches: list[Match]) -> list[Match]:
+    """Of one fact's overlapping matches, keep the one that blocks, then the strongest, then the shortest."""
+
+    def rank(match: Match) -> tuple[bool, float, int]:
+        return match.cause.action == "block", match.strength, match.start - match.end
+
+    kept: list[Match] = []
+    for match in sorted(matches, key=lambda match: (match.end, match.start)):
+        rivals = len(kept)
+        while rivals and kept[rivals - 1].end > match.start:
+            rivals -= 1
+        if all(rank(match) > rank(rival) for rival in kept[rivals:]):
+            kept[rivals:] = [match]
+    return kept
+
+
+def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
+    """Return every place where a fact of these sources appears, in the order of the text."""
+    sources = [source for source in sources if not isinstance(source, FactIndex) or len(source)]
+    found: dict[GuardedFact, list[Match]] = {}
+    for passage in passages(text) if sources else ():
+        topics = Topics(passage)
+        keys = _draft_keys(passage, topics)
+        for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
+            for evidence in _evidence(fact, passage, topics):
+                found.setdefault(fact, []).append(_match(fact, passage, evidence))
+    return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

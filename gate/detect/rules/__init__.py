@@ -1,0 +1,1 @@
+"""Load the built-in rules, and find what they describe."""

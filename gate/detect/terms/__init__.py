@@ -1,0 +1,1 @@
+"""Find the policy's terms, however they are spelt."""

@@ -1,0 +1,76 @@
+"""Find the policy's terms among the scanner's hits. Every term that is there is a match, nested ones too."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from unicodedata import normalize
+
+from gate.detect.terms.spelling import confirm, spelling_of
+from gate.match import Cause, Match
+from gate.text.edges import last_letter_changes
+from gate.text.fold import Folded, fold
+from gate.text.spans import Spans
+from gate.text.squeeze import squeeze
+
+
+class Term(NamedTuple):
+    spellings: Sequence[str]
+    cause: Cause  # with an empty rule id when the entry has none; it is then derived from the spelling that matched
+    case_sensitive: bool = False
+    unless: Sequence[str] = ()
+
+
+def derived_rule(spelling: str) -> str:
+    name = normalize("NFC", spelling).replace("İ", "i").lower()
+    return "term." + ("-".join(re.findall(r"[^\W_]+", name)) or name)
+
+
+class TermSet:
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._terms = terms
+        # Flat lists of strings and numbers, so that start-up folds all spellings at once and builds no object for each.
+        self._spellings: list[str] = []
+        self._owners: list[int] = []
+        for owner, term in enumerate(terms):
+            self._spellings += [*term.spellings, *term.unless]
+            self._owners += [owner] * (len(term.spellings) + len(term.unless))
+        keys = _keys(self._spellings)
+        indexes = list(range(len(keys)))
+        changes = last_letter_changes() if terms else {}
+        changing = [index for index, key in enumerate(keys) if key[-1] in changes]
+        keys += [keys[index][:-1] + changes[keys[index][-1]] for index in changing]
+        indexes += changing
+        self.keys = dict(zip(keys, indexes, strict=True))
+        self._shadowed: dict[str, list[int]] = {}  # spellings whose key a later one shares
+        if len(self.keys) < len(keys):
+            for key, index in zip(keys, indexes, strict=True):
+                if self.keys[key] != index:
+                    self._shadowed.setdefault(key, []).append(index)
+
+    def find(self, text: Folded, hits: Iterable[tuple[str, int, int]]) -> list[Match]:
+        found: list[tuple[int, Match]] = []
+        innocent: dict[int, list[tuple[int, int]]] = {}
+        for key, start, end in hits:
+            for index in (*self._shadowed.get(key, ()), self.keys[key]):
+                written, owner = self._spellings[index], self._owners[index]
+                term = self._terms[owner]
+                excuses = written in term.unless
+                spelling = spelling_of(written)
+                span = confirm(text, start, end, spelling, exact_case=term.case_sensitive and not excuses)
+                if span is None:
+                    continue
+                if excuses:
+                    innocent.setdefault(owner, []).append(text.span(*span))
+                    continue
+                cause = term.cause if term.cause.rule else term.cause._replace(rule=derived_rule(written))
+                # Neither inflected nor respelt as an identifier, such as `blue_heron`.
+                is_bare = cause.say and text.lower[slice(*span)].split() == fold(written).split()
+                say = cause.say if is_bare else None
+                found.append((owner, Match(*text.span(*span), cause, key=written, replacement=say)))
+        phrases = {owner: Spans(spans) for owner, spans in innocent.items()}
+        return [m for owner, m in found if owner not in phrases or not phrases[owner].covers(m.start, m.end)]
+
+
+def _keys(spellings: Sequence[str]) -> list[str]:
+    """Policy validation refuses a spelling that holds the joining character, or nothing but separators."""
+    return squeeze(fold("\ufffc".join(spellings))).split("\ufffc") if spellings else []

@@ -1,0 +1,1 @@
+"""Gather what a policy guards, and hand it to the detectors."""

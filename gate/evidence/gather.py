@@ -1,0 +1,143 @@
+"""Gather what a policy guards, and run the detectors. Each detector is imported only if it has work to do."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from gate.audience.contexts import UNLABELLED
+from gate.detect.patterns import find_patterns
+from gate.detect.rules.find import RuleSet
+from gate.detect.rules.packs import builtin_rules
+from gate.detect.scanner import Scanner
+from gate.detect.terms.find import TermSet
+from gate.errors import StoreError
+from gate.match import Cause, Match
+from gate.policy.model import Policy, StandingFact
+from gate.text.fold import Folded
+
+if TYPE_CHECKING:
+    from gate.detect.facts.find import FactSource, GuardedFact
+    from gate.evidence.stored_facts import StoreGuard
+    from gate.values import Fact
+
+Detector = Callable[[Folded], list[Match]]
+
+
+class Evidence:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._terms = TermSet(policy.terms)
+        self._rules = RuleSet(builtin_rules())
+        self._scanner = Scanner(chain(self._terms.keys, self._rules.keys))
+        self._standing = _index(policy.facts) if policy.facts else None
+        self._recent_facts = lru_cache(maxsize=16)(self._index_call_facts)
+        self._last_facts: tuple[list[Fact], FactSource] | None = None
+        self._stores: dict[str, StoreGuard] = {}
+        self.seen_stores = {store.path for store in policy.stores if os.path.lexists(store.path)}
+        self._live = self._documents = None
+        if policy.fact_files:
+            from gate.evidence.fact_files import LiveFacts
+
+            self._live = LiveFacts(policy.fact_files)
+        if policy.documents:
+            from gate.evidence.documents import DocumentGuard
+
+            self._documents = DocumentGuard(policy.documents)
+
+    def prepare(self) -> None:
+        """Do now what would otherwise slow an early check. A hook, which checks once, does not."""
+        self._scanner.prepare()
+
+    def stores(self) -> list[StoreGuard]:
+        """Return a guard for each store that exists now. One that was named, or was there before, must."""
+        guards = []
+        for store in self._policy.stores:
+            if not _is_there(store.path):
+                if store.required or store.path in self.seen_stores:
+                    repair = "restore it, correct its path, or create it with `gate memory add`"
+                    raise StoreError(f"{store.path}: the memory store is missing; {repair}")
+                continue
+            if store.path not in self._stores:
+                from gate.evidence.stored_facts import StoreGuard
+
+                self._stores[store.path] = StoreGuard(store, self._policy.memory)
+                self.seen_stores.add(store.path)
+            guards.append(self._stores[store.path])
+        return guards
+
+    def detectors(self, stores: Sequence[StoreGuard], facts: list[Fact], notes: Sequence[str]) -> list[Detector]:
+        """Return the detectors of one check, beside the scan that every check has."""
+        detectors: list[Detector] = []
+        if self._policy.patterns:
+            detectors.append(lambda text: find_patterns(text, self._policy.patterns))
+        live = self._live.current() if self._live else None
+        optional = (self._standing, live, self._call_facts(facts) if facts else None)
+        if sources := [source for source in (*optional, *stores) if source is not None]:
+            from gate.detect.facts.find import find_facts
+
+            detectors.append(lambda text: find_facts(text, sources))
+        if self._documents:
+            detectors.append(self._documents.current())
+        if notes:
+            from gate.detect.echo.find import find_echoes
+
+            detectors.append(lambda text: find_echoes(text, notes))
+        return detectors
+
+    def find(self, original: str, channel: str, detectors: Sequence[Detector]) -> list[Match]:
+        text = Folded(original)
+        term_keys, rule_keys = self._terms.keys, self._rules.keys
+        term_hits, rule_hits = [], []
+        for hit in self._scanner.hits(text.lower):
+            if hit[0] in term_keys:
+                term_hits.append(hit)
+            if hit[0] in rule_keys:
+                rule_hits.append(hit)
+        matches = self._rules.find(text, rule_hits, channel)
+        if term_hits:
+            matches += self._terms.find(text, term_hits)
+        for detector in detectors:
+            matches += detector(text)
+        return matches
+
+    def live_facts(self) -> list[GuardedFact]:
+        """Return what the `[[facts]]` files hold now."""
+        return list(self._live.current()) if self._live else []
+
+    def find_terms(self, original: str) -> list[Match]:
+        text = Folded(original)
+        return self._terms.find(text, (hit for hit in self._scanner.hits(text.lower) if hit[0] in self._terms.keys))
+
+    def _call_facts(self, facts: list[Fact]) -> FactSource:
+        # Comparing lists of the same objects is far cheaper than hashing each fact.
+        last = self._last_facts
+        if last is None or last[0] != facts:
+            last = self._last_facts = facts, self._recent_facts(tuple(facts))
+        return last[1]
+
+    def _index_call_facts(self, facts: Sequence[Fact]) -> FactSource:
+        def cause(fact: Fact) -> Cause:
+            action = "flag" if fact.context == UNLABELLED else fact.action
+            return Cause("fact", 1, action, fact.context, "", source=fact.id, foreign=self._policy.only_found)
+
+        return _index([StandingFact(fact.text, cause(fact)) for fact in facts])
+
+
+def _index(facts: Sequence[StandingFact]) -> FactSource:
+    from gate.detect.facts.find import FactIndex, GuardedFact
+
+    return FactIndex([GuardedFact(fact.text, fact.cause) for fact in facts])
+
+
+def _is_there(path: str) -> bool:
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise StoreError(f"{path}: {error.strerror}; make the memory store readable") from None
+    return True

@@ -1,0 +1,149 @@
+"""Turn what a caller hands in into a draft. A plain string takes a short way that imports no reader."""
+
+import os
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from itertools import chain
+from typing import Any, BinaryIO
+
+from gate.draft import KINDS, Draft, Part
+from gate.errors import InputError, UsageError
+from gate.formats.collector import MAX_INPUT_BYTES, Reading
+from gate.formats.decode import decode_text
+from gate.formats.plain import read_plain, read_rendered, read_text
+from gate.formats.recognise import is_binary, is_container, is_mail, is_mailbox, read_content
+
+__all__ = ["MAX_INPUT_BYTES", "is_message", "read_draft", "read_drafts"]
+
+_HEAD = 1 << 16
+
+
+def read_draft(
+    source: object,
+    *,
+    kind: str = "auto",
+    name: str | None = None,
+    is_attachment: bool = False,
+    envelope: Sequence[str] = (),
+) -> Draft:
+    """Read a str, bytes, Path or Message as one draft; `name` becomes its id."""
+    if kind not in KINDS:
+        raise UsageError(f"unknown kind {kind!r}; use one of {', '.join(KINDS)}")
+    if isinstance(source, os.PathLike):
+        name = name or os.fsdecode(source)
+        try:
+            with open(source, "rb") as file:
+                source = _read_rest(file)
+        except (OSError, ValueError) as error:
+            raise _unreadable(name, error) from None
+    reading = Reading(name or "draft")
+    reading.is_attachment, reading.envelope = is_attachment, envelope
+    if isinstance(source, str):
+        reading.check_size(len(source))
+        recipients = _read_string(reading, source, kind)
+    elif isinstance(source, bytes | bytearray | memoryview):
+        reading.check_size(len(source))
+        recipients = _read_bytes(reading, bytes(source), kind, name or "")
+    elif is_message(source):
+        recipients = _read_mail(reading, source)
+    else:
+        raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
+    if is_attachment:
+        recipients = None
+    channel = None if recipients is None else "email"
+    return Draft(reading.parts or [Part("body", "")], name, reading.unread, recipients or (), channel)
+
+
+def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name: str | None = None) -> Iterator[Draft]:
+    """Like `read_draft`, but a mailbox gives one draft a message, read as they are asked for."""
+    if not isinstance(source, os.PathLike | bytes) or kind not in ("auto", "mail"):
+        yield read_draft(source, kind=kind, name=name)
+        return
+    if isinstance(source, os.PathLike):
+        name = name or os.fsdecode(source)
+    try:
+        with BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
+            head = file.read(_HEAD)
+            if is_mailbox(head):
+                yield from _read_mailbox(file, head, name or "mailbox")
+                return
+            data = source if isinstance(source, bytes) else _read_rest(file, head)
+    except (OSError, ValueError) as error:
+        raise _unreadable(name, error) from None
+    draft = read_draft(data, kind=kind, name=name)
+    del data  # or the bytes would be held while the draft is checked
+    yield draft
+
+
+def _read_mailbox(file: BinaryIO, head: bytes, name: str) -> Iterator[Draft]:
+    from gate.formats.mail.message import split_mailbox
+
+    # No seeking back, since the file may be a pipe; no line is read whole that is past the limit by itself.
+    rest = iter(lambda: file.readline(MAX_INPUT_BYTES + 1), b"")
+    lines = chain(BytesIO(head + next(rest, b"")), rest)
+    for number, message in enumerate(split_mailbox(Reading(name), lines), 1):
+        yield read_draft(message, kind="mail", name=f"{name}#{number}")
+
+
+def _read_rest(file: BinaryIO, head: bytes = b"") -> bytes:
+    """Read to the end, or to just past the limit, which the caller then reports."""
+    blocks, size = [head], len(head)
+    while size <= MAX_INPUT_BYTES and (block := file.read(1 << 20)):
+        blocks.append(block)
+        size += len(block)
+    return b"".join(blocks)
+
+
+def _unreadable(name: str | None, error: Exception) -> InputError:
+    cause = getattr(error, "strerror", None) or "not a valid path"
+    return InputError(f"{name}: cannot be read ({cause.lower()}). Check the path and its permissions")
+
+
+def _read_string(reading: Reading, text: str, kind: str) -> list[str] | None:
+    """Return the recipients if it is a mail, else None; so does `_read_bytes`."""
+    if kind == "mail":
+        from gate.formats.mail.headers import to_bytes
+
+        return _read_mail(reading, to_bytes(text.removeprefix("\ufeff")))
+    if kind == "html":
+        from gate.formats.html import read_html
+
+        read_html(reading, text)
+    else:
+        read_plain(reading, text)
+        if kind == "auto":
+            read_rendered(reading, text)
+    return None
+
+
+def _read_bytes(reading: Reading, data: bytes, kind: str, filename: str) -> list[str] | None:
+    if kind != "text" and is_container(data):
+        read_content(reading, data, filename)
+    elif (kind == "mail" and 0 not in data[:8]) or (kind == "auto" and is_mail(data, filename)):
+        return _read_mail(reading, data.removeprefix(BOM_UTF8))
+    elif kind == "auto" and is_binary(data):
+        read_content(reading, data, filename)
+    else:
+        text, codec = decode_text(data, reading.draft_name)
+        if kind != "auto":
+            return _read_string(reading, text, kind)
+        if codec != "utf-8" and is_mail(text[:_HEAD].encode(), filename):
+            return _read_string(reading, text, "mail")
+        read_text(reading, text, filename)
+    return None
+
+
+def _read_mail(reading: Reading, source: Any) -> list[str]:
+    from gate.formats.mail.message import read_mail
+
+    try:
+        return read_mail(reading, source)
+    except RecursionError:  # multiparts and archives in turn, each within its own limit
+        raise reading.past_limit("is nested too deeply") from None
+
+
+def is_message(source: object) -> bool:
+    module = sys.modules.get("email.message")  # whoever made a Message has imported it
+    return module is not None and isinstance(source, module.Message)

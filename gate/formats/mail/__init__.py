@@ -1,0 +1,1 @@
+"""Read mail: its headers, and every part of its body."""

@@ -1,0 +1,1 @@
+"""Read Word, Excel, PowerPoint and OpenDocument files."""

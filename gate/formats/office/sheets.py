@@ -1,0 +1,149 @@
+"""Read Excel's cells as they are shown, each under its own address."""
+
+import re
+from datetime import date, timedelta
+
+from gate.formats.collector import Reading
+from gate.formats.office.xmltext import Attributes, Paragraph, RunStyle, Walker, column_name, whole_number
+from gate.formats.sections import Sections
+
+_BUILT_IN_FORMATS = {"9": "%", "10": "%", **dict.fromkeys(("14", "15", "16", "17", "22"), "d")}
+
+
+def unescape_cell(text: str) -> str:
+    """Office writes the characters that XML forbids as `_x000D_`."""
+    if "_x" not in text:
+        return text
+    return re.sub(r"_x(0[0-9A-Fa-f]{3})_", lambda found: chr(int(found[1], 16)), text)
+
+
+class Workbook(Walker):
+    """Holds what the sheets share: strings, number formats and the day from which dates count."""
+
+    def __init__(self, reading: Reading, sections: Sections) -> None:
+        self.reading, self.sections = reading, sections
+        self._strings: list[str] = []
+        self._used: set[int] = set()
+        self._formats = dict(_BUILT_IN_FORMATS)
+        self._styles: list[str] = []
+        self._epoch = date(1899, 12, 30)
+        self._string, self._style = Paragraph(), RunStyle()
+        self._in_styles = self._in_text = False
+
+    def learn(self, data: bytes, member: str) -> None:
+        self.walk(self.reading, data, member)
+
+    def read_sheet(self, data: bytes, member: str, title: str, rest: Walker) -> None:
+        """Read the cells, and hand whatever else the sheet holds to `rest`."""
+        _Sheet(self, title, rest).walk(self.reading, data, member)
+
+    def close(self) -> None:
+        for index, text in enumerate(self._strings):
+            if index not in self._used:
+                self.sections.add("text left from deleted cells", text)
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        self._in_text = tag == "t"
+        self._style.start(tag, attributes)
+        if tag == "rPh":
+            self._string.add("\n\n")  # a pronunciation guide, which is no part of the word before it
+        elif tag == "cellXfs":
+            self._in_styles = True
+        elif tag == "xf" and self._in_styles:
+            self._styles.append(self._formats.get(attributes.get("numFmtId", ""), ""))
+        elif tag == "numFmt":
+            code = re.sub(r'"[^"]*"|\[[^\[\]]*\]|\\.', "", attributes.get("formatCode", "")).lower()
+            self._formats[attributes.get("numFmtId", "")] = (
+                "%" if "%" in code else "d" if {"d", "y"} & set(code) else ""
+            )
+        elif tag == "workbookPr" and attributes.get("date1904") in ("1", "true"):
+            self._epoch = date(1904, 1, 1)
+
+    def end(self, tag: str) -> None:
+        self._in_text = False
+        if tag == "si":
+            self._strings.append(unescape_cell(self._string.without()))
+            self._string, self._style = Paragraph(), RunStyle()
+        elif tag == "cellXfs":
+            self._in_styles = False
+
+    def text(self, text: str) -> None:
+        if self._in_text:
+            self._style.mark(self._string)
+            self._string.add(text)
+
+    def shown(self, value: str, cell: Attributes) -> str:
+        kind = cell.get("t", "n")
+        if kind == "s" and (index := whole_number(value, -1)) in range(len(self._strings)):
+            if index in self._used:
+                self.reading.unpack(len(self._strings[index]))  # one long string may fill a million cells
+            self._used.add(index)
+            return self._strings[index]
+        if kind != "n":
+            return unescape_cell(value)
+        style = whole_number(cell.get("s"))
+        shape = self._styles[style] if style < len(self._styles) else ""
+        try:
+            if shape == "d":
+                return (self._epoch + timedelta(days=float(value))).isoformat()
+            # The last digits of 0.1 + 0.2 are noise, and long enough to pass for a card number.
+            return f"{float(value) * 100:.10g}%" if shape else f"{float(value):.12g}" if "." in value else value
+        except (ValueError, OverflowError):
+            return value
+
+
+class _Sheet(Walker):
+    def __init__(self, workbook: Workbook, title: str, rest: Walker) -> None:
+        self._workbook, self._title, self._rest = workbook, title, rest
+        self._cell: Attributes | None = None
+        self._row = self._column = 0
+        self._value: list[str] = []
+        self._formula: list[str] = []
+        self._into = self._value
+        self._rich: tuple[Paragraph, RunStyle] | None = None  # a string that is kept in its cell
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        if tag == "c":
+            self._cell, self._column = attributes, self._column + 1
+        elif self._cell is not None:
+            self._into = self._formula if tag == "f" else self._value
+            if tag == "r" and not self._rich:
+                self._rich = Paragraph(), RunStyle()
+            if self._rich:
+                self._rich[1].start(tag, attributes)
+        elif tag == "row":
+            self._row, self._column = whole_number(attributes.get("r"), self._row + 1), 0
+        else:
+            self._rest.start(tag, attributes)
+
+    def end(self, tag: str) -> None:
+        if self._cell is None:
+            if tag not in ("row", "c"):
+                self._rest.end(tag)
+        elif tag == "c":
+            if self._rich:
+                self._value.append(self._rich[0].without())
+                self._rich = None
+            if self._value or self._formula:
+                self._close_cell(self._cell)
+            self._cell = None
+
+    def text(self, text: str) -> None:
+        if self._cell is None:
+            self._rest.text(text)
+        elif "\n" in text and text.isspace():  # the XML's own indentation
+            return
+        elif self._rich:
+            self._rich[1].mark(self._rich[0])
+            self._rich[0].add(text)
+        else:
+            self._into.append(text)
+
+    def _close_cell(self, cell: Attributes) -> None:
+        place = f"{self._title}!{cell.get('r') or column_name(self._column) + str(self._row)}"
+        sections = self._workbook.sections
+        sections.add(self._title, self._workbook.shown("".join(self._value), cell), place=place)
+        if self._formula:
+            sections.add(self._title, "".join(self._formula), place=f"{place} formula", channel="code")
+        self._value.clear()
+        self._formula.clear()

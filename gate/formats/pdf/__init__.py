@@ -1,0 +1,1 @@
+"""Read a PDF's pages and its other objects."""

@@ -1,0 +1,222 @@
+"""Read a PDF: the text of its pages, and the strings and files kept anywhere else in it."""
+
+import logging
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import Any
+
+from pypdf import PageObject, PdfReader
+from pypdf.errors import DependencyError, LimitReachedError
+from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamObject, TextStringObject
+
+from gate.errors import GateError
+from gate.formats.bookkeeping import is_stamp, without_software
+from gate.formats.collector import BREAK, Reading
+from gate.formats.decode import likeliest_text
+from gate.formats.escapes import ADDRESS_ESCAPE, unescape
+from gate.formats.opaque import LOGO_PIXELS, read_strings
+from gate.formats.pdf.pages import read_page_text
+from gate.formats.recognise import read_content
+from gate.formats.sections import Sections
+
+# Keeps pypdf's warnings, which may quote the file, off standard error.
+logging.getLogger("pypdf").addHandler(logging.NullHandler())
+
+# pypdf reads drawing instructions far more slowly than we read text, so they have a limit of their own.
+MAX_PAGE_BYTES = 16 << 20
+_LABELS = {
+    "/Annots": "annotation",
+    "/AcroForm": "form fields",
+    "/Outlines": "bookmarks",
+    "/StructTreeRoot": "alt text",
+    "/Metadata": "properties",
+    "/Info": "properties",
+}
+_PROSE_KEYS = ("/Contents", "/Subj", "/Subject", "/Title", "/V", "/Alt", "/URI", "/Desc")
+# Fonts, appearances and keys; and the ways back up the tree, which would file a string under the wrong page.
+_SKIPPED_KEYS = (
+    *("/Resources", "/DR", "/DA", "/DS", "/AP", "/Thumb", "/OutputIntents", "/Encrypt", "/Cert", "/CheckSum"),
+    *("/P", "/Pg", "/Pages"),
+)
+_STAMP_KEYS = ("/ID", "/Lang", "/M", "/NM", "/CreationDate", "/ModDate", "/Producer")
+_INFO_KEYS = ("/Title", "/Author", "/Subject", "/Keywords", "/Creator", "/Trapped", *_STAMP_KEYS)
+_XMP_MACHINERY = re.compile(
+    r"<\?xpacket[^<>]*+>|xmlns:\w++=\"[^\"]*+\"|<\w++:image\b[^<>]*+>(?:[A-Za-z0-9+/=]{20,}+|&#xA;|\s)*+|application/pdf"
+)
+
+
+def read_pdf(reading: Reading, data: bytes) -> None:
+    try:
+        document = PdfReader(BytesIO(data))
+        if document.is_encrypted and not document.decrypt(""):
+            return reading.skip("input.locked")
+        reading.count(len(document.pages))
+        pages = list(document.pages)
+    except GateError:
+        raise
+    except (DependencyError, NotImplementedError):
+        return reading.skip("input.locked")  # AES needs the optional `cryptography`, even with no password
+    except Exception:  # pypdf raises nearly every built-in type on damaged files
+        reading.cannot_open("PDF")
+        return read_strings(reading, data)
+    sections = Sections(reading)
+    strings = _Strings(reading, sections)
+    for number, page in enumerate(pages, 1):
+        label = f"page {number}"
+        with _damage_contained(reading, label):
+            _read_page(reading, page, label)
+        for key, value in page.items():
+            if key not in ("/Contents", "/Parent"):
+                strings.read(key, value, f"{label} {_LABELS.get(key, 'properties')}")
+    with _damage_contained(reading, "properties"):
+        for key, value in [("/Info", document.trailer.get("/Info")), *document.root_object.items()]:
+            strings.read(key, value, _LABELS.get(key, "document data"))
+    return sections.close()
+
+
+def _read_page(reading: Reading, page: PageObject, label: str) -> None:
+    contents = page.get_contents()
+    drawing = contents.get_data() if contents is not None else b""
+    reading.unpack(len(drawing))
+    if len(drawing) > MAX_PAGE_BYTES:
+        raise reading.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
+    resources = list(_resources(page))
+    streams = _resolve(page.get("/Contents", []))
+    forms = [item for item in resources if item.get("/Subtype") == "/Form"]
+    if any(_is_damaged(_resolve(item)) for item in [*(streams if isinstance(streams, list) else [streams]), *forms]):
+        reading.skip("input.malformed", label)
+    text = read_page_text(reading, page, [form for form in forms if isinstance(form, StreamObject)], label)
+    pictures = [_area(item) for item in resources if item.get("/Subtype") == "/Image"]
+    # Without any text, even a small picture or a drawing may be the page's words.
+    is_drawn = bool(pictures) or len(drawing) > 2000 or b" ID" in drawing or b"\nID" in drawing
+    if sum(pictures) > LOGO_PIXELS or (is_drawn and not text.strip()):
+        reading.skip("input.image", label)
+    if any(_hides_its_letters(item) for item in resources):
+        reading.skip("input.encoding", label)
+
+
+def _resources(page: PageObject) -> Iterator[Any]:
+    """Yield the fonts and pictures of a page, and those of the forms that it draws."""
+    holders: list[Any] = [page]
+    seen = set()
+    while holders:
+        resources = _resolve(holders.pop().get("/Resources")) or {}
+        for kind in ("/Font", "/XObject"):
+            for item in map(_resolve, (_resolve(resources.get(kind)) or {}).values()):
+                if isinstance(item, dict) and id(item) not in seen:
+                    seen.add(id(item))
+                    holders.append(item)
+                    yield item
+
+
+def _is_damaged(stream: Any) -> bool:
+    """pypdf only logs a stream that it cannot unpack, and goes on as if it were empty."""
+    if not isinstance(stream, StreamObject):
+        return True
+    size, packed = len(stream.get_data()), stream._data
+    if stream.get("/Filter") not in ("/FlateDecode", ["/FlateDecode"]):
+        return not size and len(packed) > 32
+    try:
+        zlib.decompressobj().decompress(packed, 2 * size + 1024)
+    except zlib.error:
+        return True
+    return False
+
+
+def _area(image: Any) -> int:
+    return int(_resolve(image.get("/Width", 0))) * int(_resolve(image.get("/Height", 0)))
+
+
+def _hides_its_letters(font: Any) -> bool:
+    """Return whether the font numbers its glyphs in its own way, with no table that leads back to letters."""
+    return "/ToUnicode" not in font and str(font.get("/Encoding")).startswith("/Identity")
+
+
+def _resolve(value: Any) -> Any:
+    return value.get_object() if isinstance(value, IndirectObject) else value
+
+
+class _Strings:
+    """Follows every reference once. Comments, form values, bookmarks and attachments are all found this way."""
+
+    def __init__(self, reading: Reading, sections: Sections) -> None:
+        self._reading, self._sections = reading, sections
+        self._seen: set[tuple[int, int]] = set()
+
+    def read(self, key: str, value: Any, label: str) -> None:
+        pending = [(key, value)]
+        while pending:
+            key, value = pending.pop()
+            if key in _SKIPPED_KEYS:
+                continue
+            if isinstance(value, IndirectObject):
+                if (value.idnum, value.generation) in self._seen:
+                    continue
+                self._seen.add((value.idnum, value.generation))
+            with _damage_contained(self._reading, label):
+                pending += reversed(self._visit(key, _resolve(value), label))
+
+    def _visit(self, key: str, value: Any, label: str) -> list[tuple[str, Any]]:
+        """Take in one object, and return those that it holds."""
+        if isinstance(value, TextStringObject | ByteStringObject):
+            text = str(value) if isinstance(value, str) else likeliest_text(bytes(value))
+            self._add(key, text, label)
+        elif isinstance(value, NameObject) and key == "/V":  # a form's chosen option
+            self._sections.add(label, value[1:], channel="code")
+        elif isinstance(value, list):
+            return [(key, item) for item in value if not isinstance(item, int | float)]
+        elif isinstance(value, StreamObject):
+            if key in ("/Metadata", "/JS", "/RC", "/V", "/XFA"):
+                self._add(key, likeliest_text(self._unpack(value, label)), label)
+        elif isinstance(value, dict) and value.get("/Type") != "/Page":
+            if key in ("/Info", "/Dests"):  # people choose these keys
+                own = (name[1:] for name in value if name not in (*_INFO_KEYS, "/Names", "/Kids", "/Limits"))
+                self._sections.add(label, BREAK.join(own), channel="code")
+            name = str(_resolve(value.get("/UF") or value.get("/F")))
+            streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
+            for stream in streams.values():
+                read_content(self._reading.inside(name), self._unpack(stream, name), name)
+            is_signature = "/ByteRange" in value
+            return [
+                item for item in value.items() if item[0] != "/EF" and not (is_signature and item[0] == "/Contents")
+            ]
+        return []
+
+    def _add(self, key: str, text: str, label: str) -> None:
+        if key in ("/Metadata", "/XFA", "/RC"):
+            markup = _XMP_MACHINERY.sub("", text)
+            pieces = [re.sub(r"<[^<>]*+>", "", markup)] if key == "/RC" else re.split(r"<[^<>]*+>", markup)
+            pieces += re.findall(r'="([^"<>]*+)"', markup)
+            if key == "/Metadata":
+                pieces = [without_software(piece) for piece in pieces if not is_stamp(piece)]
+            text = BREAK.join(pieces)
+        elif key in _STAMP_KEYS:
+            text = "" if is_stamp(text) else without_software(text)
+        if key in ("/Metadata", "/XFA", "/RC", "/URI"):
+            text = ADDRESS_ESCAPE.sub(unescape, text)
+        self._sections.add(label, text.replace("\r", "\n"), channel=None if key in _PROSE_KEYS else "code")
+
+    def _unpack(self, stream: StreamObject, label: str) -> bytes:
+        if _is_damaged(stream):
+            self._reading.skip("input.malformed", label)
+        data = stream.get_data()
+        self._reading.unpack(len(data))
+        return data
+
+
+@contextmanager
+def _damage_contained(reading: Reading, label: str) -> Iterator[None]:
+    """Turn a failure into a finding about one place, so that the rest is still read."""
+    try:
+        yield
+    except GateError:
+        raise
+    except LimitReachedError:
+        raise reading.past_limit("holds a PDF stream that unpacks too far") from None
+    except DependencyError:
+        reading.skip("input.locked", label)
+    except Exception:
+        reading.skip("input.malformed", label)

@@ -1,0 +1,153 @@
+"""Read decoded text: as it stands, and also as it is shown wherever markup or escapes could hide a word."""
+
+import re
+from collections.abc import Iterator
+
+from gate.formats.collector import Reading
+
+# Left as strings, for `re` to compile when a draft first needs them.
+_HTML_START = (
+    r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,4000}?-->\s*+)*+"
+    r"<(?:!doctype\s+html|(?:html|head|body|meta)\b|(?:div|p|table|span|h[1-6]|ul|a|b|font|style|center)[\s>])"
+)
+_ENCODED_MAIL = (
+    r"(?im)^[> \t]{0,20}(?:content-transfer-encoding:[ \t]*+(?:base64|quoted-printable)[ \t]*+\r?$"
+    r"|(?:[a-z-]{2,40}:[^\n]{0,200}?|(?<=[ \t]))=\?[\w*-]{2,40}\?[bq]\?[^?\s]{1,900}\?=)"
+)
+# Each starts with a literal, which `re` finds many times faster than one of several alternatives.
+_HTML_SIGNS = (("<", r"<(?:/[A-Za-z]|w?br\b|!--|(?:[biu]|em|strong)>|(?:span|img) )"), ("&", r"&#?\w{2,8};"))
+_MARKUP_SIGNS = (
+    *_HTML_SIGNS,
+    ("]", r"\][(\[]"),
+    ("%", r"%[0-9A-Fa-f]{2}"),
+    ("*", r"\*(?<=\w\*)\*{0,2}\w"),
+)
+_ESCAPE_SIGNS = (("\\", r"\\(?:[nrt]|u[0-9a-fA-F]{4})"), ("\x1b", r"\x1b\["))
+_MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
+
+
+def holds_encoded_mail(text: str) -> bool:
+    has_encoded_word = "=" in text and re.search(r"=\?[\w*-]{2,40}\?[bqBQ]\?", text) is not None
+    suspect = has_encoded_word or "ncoding:" in text or "NCODING:" in text
+    return suspect and re.search(_ENCODED_MAIL, text) is not None
+
+
+def read_plain(reading: Reading, text: str, label: str = "") -> None:
+    reading.add(label, text)
+    _name_encoded_mail(reading, text, label)
+
+
+def _name_encoded_mail(reading: Reading, text: str, label: str) -> None:
+    if holds_encoded_mail(text):
+        reading.skip("input.encoded", label)
+
+
+def read_rendered(reading: Reading, text: str) -> None:
+    """A string is text, but may be sent as an HTML body. Add what it would show, for terms, facts and secrets."""
+    if "<" not in text and "&" not in text:
+        return
+    if _is_html(text[:4096].lstrip()):
+        from gate.formats.html import read_html
+
+        page = Reading(reading.draft_name)  # of its own, so that the string gets no finding about pictures
+        read_html(page, text)
+        page.as_code(0)
+        reading.parts.extend(page.parts)
+    elif marked := list(_lines_with(_HTML_SIGNS, text, [(0, len(text))])):
+        from gate.formats.markdown import render_markdown
+
+        render_markdown(text, marked).add_to(reading, "", "code")
+
+
+def read_text(reading: Reading, text: str, filename: str = "", label: str = "") -> None:
+    """Recognise the format by content. Only Markdown and some HTML fragments need their name."""
+    filename = filename.lower()
+    start = text[:4096].lstrip()
+    if not filename.endswith(_MARKDOWN) and (filename.endswith((".html", ".htm", ".xhtml")) or _is_html(start)):
+        from gate.formats.html import read_html
+
+        return read_html(reading, text, label)
+    if start[:15].upper().startswith(("BEGIN:VCALENDAR", "BEGIN:VCARD")):
+        from gate.formats.calendar import read_calendar
+
+        return read_calendar(reading, text, label)
+    if start.startswith("{") and '"nbformat"' in text:
+        from gate.formats.notebook import read_notebook
+
+        if read_notebook(reading, text):
+            return None
+    if start.startswith("{\\rtf"):
+        from gate.formats.rtf import read_rtf
+
+        return read_rtf(reading, text, label)
+    if start.startswith(("-----BEGIN PGP MESSAGE-----", "-----BEGIN AGE ENCRYPTED FILE-----")):
+        reading.skip("input.locked", label)
+        return reading.add(label, text, channel="code")
+    is_json = start.startswith(("{", "[")) and re.match(r'[\[{\s]+"', start) is not None
+    return _read_marked_up(reading, text, label, is_markdown=filename.endswith(_MARKDOWN), is_json=is_json)
+
+
+def _is_html(start: str) -> bool:
+    return start.startswith("<") and re.match(_HTML_START, start) is not None
+
+
+def _read_marked_up(reading: Reading, text: str, label: str, *, is_markdown: bool, is_json: bool) -> None:
+    """A format's own rendering is read whole, as prose. In other text only the lines with markup are, for terms."""
+    if ";base64," in text:
+        spans = _read_around_data(reading, text, label)
+    else:
+        spans = [(0, len(text))]
+        reading.add(label, text)
+    _name_encoded_mail(reading, text, label)
+    if marked := spans if is_markdown else list(_lines_with(_MARKUP_SIGNS, text, spans)):
+        from gate.formats.markdown import render_markdown
+
+        view = render_markdown(text, marked)
+        if view.text.rstrip() != text.rstrip():
+            view.add_to(reading, label, None if is_markdown else "code")
+    if escaped := list(_lines_with(_ESCAPE_SIGNS, text, spans)):
+        from gate.formats.escapes import BACKSLASH_ESCAPE, unescape
+        from gate.formats.view import View
+
+        view = View(text)
+        for span in spans if is_json else escaped:
+            view.rewrite(*span, BACKSLASH_ESCAPE, unescape)
+            view.end_line()
+        view.add_to(reading, label, None if is_json else "code")
+
+
+def _read_around_data(reading: Reading, text: str, label: str) -> list[tuple[int, int]]:
+    """Leave base64 out of the text, where it would spell short terms by chance, and return the spans that remain."""
+    from gate.formats.escapes import around_inline_data
+    from gate.formats.view import View
+
+    view = View(text)
+    spans = list(around_inline_data(reading, text, 0, len(text)))
+    for span in spans:
+        view.copy(*span)
+    view.add_to(reading, label)
+    return spans
+
+
+def _lines_with(
+    signs: tuple[tuple[str, str], ...], text: str, spans: list[tuple[int, int]]
+) -> Iterator[tuple[int, int]]:
+    """Yield the runs of lines that hold a sign, with a line either side, since a term may be wrapped."""
+    patterns = [re.compile(pattern) for literal, pattern in signs if literal in text]
+    for low, high in spans:
+        windows = []
+        for pattern in patterns:
+            position = low
+            while found := pattern.search(text, position, high):
+                start = text.rfind("\n", low, max(low, text.rfind("\n", low, found.start()))) + 1 or low
+                position = text.find("\n", found.end(), high) + 1 or high
+                windows.append((start, text.find("\n", position, high) + 1 or high))
+        first = last = low
+        for start, end in sorted(windows):
+            if start > last:
+                if last > first:
+                    yield first, last
+                first = start
+            last = max(last, end)
+        if last > first:
+            yield first, last

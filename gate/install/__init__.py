@@ -1,0 +1,1 @@
+"""Put the hooks in place, and take them away again."""

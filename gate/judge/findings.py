@@ -1,0 +1,116 @@
+"""Turn rulings into findings: a place that a person can find, and an excerpt that shows no secret."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from gate.draft import Part
+from gate.judge.rulings import BUILT_IN, Ruling
+from gate.match import Match, detector_of
+from gate.report import Detail, Finding
+from gate.text.spans import Spans
+
+MASK = "********"
+_EXCERPT_REACH = 60
+
+
+class Name(NamedTuple):
+    """The name of a file or part."""
+
+    shown: str  # with secrets masked
+    is_private: bool = False  # it holds something protected, so it stays out of shared logs
+
+
+def name_of(name: str, matches: Sequence[Match]) -> Name:
+    """`matches` are those in the name itself, whoever the draft is for."""
+    is_private = any(detector_of(match.cause.rule) not in ("reference", "residue") for match in matches)
+    return Name(_masked(name, 0, len(name), _secrets(matches)), is_private)
+
+
+def _secrets(matches: Iterable[Match]) -> Spans:
+    return Spans((match.start, match.end) for match in matches if detector_of(match.cause.rule) == "secret")
+
+
+def source_of(part: Part) -> str:
+    """Return the text that a finding's offsets count in."""
+    return part.source_map.source if part.source_map else part.text
+
+
+def finding_for(ruling: Ruling, part: Name, excerpt: Detail, **place: object) -> Finding:
+    cause = ruling.match.cause
+    names = tuple(dict.fromkeys(reader.name for reader in ruling.readers))
+    built_in = detector_of(cause.rule) in BUILT_IN
+    return Finding(
+        type=cause.type or None,
+        action=ruling.action,
+        rule=cause.rule,
+        context=cause.context,
+        source=cause.source,
+        part=part.shown,
+        message=cause.message.replace("{reader}", names[0] if len(names) == 1 else "a reader"),
+        say=cause.say,
+        _detail=excerpt._replace(
+            readers=names,
+            unclaimed=tuple(reader.recipient for reader in ruling.readers if reader.unclaimed),
+            barred=any(reader.is_barred_from(cause.context) for reader in ruling.readers),
+            shared_message=cause.message.replace("{reader}", "the reader") if built_in else None,
+            part_is_private=part.is_private,
+            replacement=ruling.match.replacement,
+        ),
+        **place,  # type: ignore[arg-type]
+    )
+
+
+def locate(
+    part: Part, rulings: Sequence[Ruling], matches: Iterable[Match], named: Callable[[str], Name]
+) -> Iterator[Finding]:
+    """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed."""
+    text = source_of(part)
+    secrets = _secrets(matches)
+    places = () if part.source_map else part.places
+    offsets = [offset for offset, _ in places]
+    base = counted = line_start = 0
+    line = part.first_line
+    for ruling in rulings:
+        start, end = ruling.match.start, ruling.match.end
+        index = bisect_right(offsets, start) - 1
+        piece, name = places[index] if index >= 0 else (0, part.name)
+        piece_end = offsets[index + 1] if index + 1 < len(offsets) else len(text)
+        if piece != base:
+            base, counted, line_start, line = piece, piece, piece, 1
+        line += text.count("\n", counted, start)
+        line_start = max(line_start, text.rfind("\n", counted, start) + 1)
+        counted = start
+        yield finding_for(
+            ruling,
+            named(name),
+            _excerpt(text, start, end, line_start, max(end, piece_end), secrets),
+            start=start - base,
+            end=end - base,
+            line=line,
+            column=start - line_start + 1,
+            text=_masked(text, start, end, secrets),
+        )
+
+
+def _masked(text: str, start: int, end: int, secrets: Spans) -> str:
+    pieces: list[str] = []
+    for secret_start, secret_end in secrets.overlapping(start, end):
+        if secret_start > start or not pieces:
+            pieces += [text[start:secret_start], MASK]
+        start = max(start, secret_end)
+    return "".join(pieces) + text[start:end]
+
+
+def _excerpt(text: str, start: int, end: int, line_start: int, limit: int, secrets: Spans) -> Detail:
+    left = max(line_start, start - _EXCERPT_REACH)
+    right = min(limit, min(end, start + 2 * _EXCERPT_REACH) + _EXCERPT_REACH)
+    line_end = text.find("\n", start, right)
+    cut = line_end < 0 and right < limit
+    right = right if line_end < 0 else line_end
+    end = min(end, right)
+    return Detail(
+        before="…" * (left > line_start) + (_masked(text, left, start, secrets) if left < start else ""),
+        marked=_masked(text, start, end, secrets).rstrip("\r"),
+        after=(_masked(text, end, right, secrets) if end < right else "").rstrip("\r") + "…" * cut,
+    )

@@ -1,0 +1,111 @@
+"""Make the edits that need no judgement: put a `say` in a bare codename's place, and delete whole pieces of residue."""
+
+import re
+from collections.abc import Sequence
+
+from gate.report import Finding
+from gate.system.wordlists import shipped_table
+from gate.text.spans import Spans
+
+_REACH = 80
+# A term is a word of the prose only between these. Anything else may be a URL, an identifier or an inflection.
+_FREE_BEFORE = re.compile(r"""(?:^|\s)[(\["“‘«]?\**\Z""")
+_FREE_AFTER = re.compile(r"""\**[)\]"”»]?[.,;:!?،؛؟]*[)"”»]?(?:\s|\Z)""")
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|<[^<>\n]*>", re.DOTALL)
+_SENTENCE_START = re.compile(
+    r"""(?:\A|[.!?]["”)]?\s|\n[ \t]*\r?\n|(?:\A|\n)[ \t]*(?:[-*>]|#+|\d+\.)[ \t])\s*[("“*]*\Z"""
+)
+
+_DIVIDER_AFTER = re.compile(r"(?:---+|\*\*\*+)[ \t]*(?:\r?\n){2,}")
+_DIVIDER_BEFORE = re.compile(r"(?<=\n)(?:\r?\n)+(?:---+|\*\*\*+)[ \t]*\r?\n\Z")
+
+Edit = tuple[int, int, str]
+
+
+def fixed(text: str, findings: Sequence[Finding]) -> tuple[str, int]:
+    """Return the text and the number of edits. The findings' offsets count in `text`."""
+    located = [(f.start, f.end, f) for f in findings if f.start is not None and f.end is not None]
+    confidential = Spans((start, end) for start, end, finding in located if finding.type == 1)
+    code = Spans(found.span() for found in _CODE.finditer(text))
+    edits = []
+    for start, end, finding in located:
+        replacement = finding._detail.replacement
+        if replacement is None or any(confidential.overlapping(start, end)):
+            continue
+        if not replacement:
+            edits.append(_deletion(text, start, end))
+        elif not code.covers(start, end) and (edit := _substitution(text, start, end, replacement)):
+            edits.append(edit)
+    return _applied(text, edits + _dividers(text, edits))
+
+
+def _dividers(text: str, edits: Sequence[Edit]) -> list[Edit]:
+    """A model sets `---` between its own remarks and the draft. It goes with a remark at either end."""
+    dividers = []
+    for start, end, replacement in edits:
+        if not replacement and start == 0 and (found := _DIVIDER_AFTER.match(text, end)):
+            dividers.append((*found.span(), ""))
+        if (
+            not replacement
+            and end == len(text)
+            and (found := _DIVIDER_BEFORE.search(text, max(0, start - _REACH), start))
+        ):
+            dividers.append((*found.span(), ""))
+    return dividers
+
+
+def _applied(text: str, edits: Sequence[Edit]) -> tuple[str, int]:
+    pieces, position, count = [], 0, 0
+    for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
+        if start >= position or (not replacement and end > position):
+            pieces += [text[position:start], replacement]
+            position, count = end, count + 1
+    return "".join(pieces) + text[position:], count
+
+
+def _deletion(text: str, start: int, end: int) -> Edit:
+    """Take the spaces or blank lines along that would be left dangling."""
+    left, right = start, end
+    while left > 0 and text[left - 1] in " \t":
+        left -= 1
+    while right < len(text) and text[right] in " \t":
+        right += 1
+    starts_line = left == 0 or text[left - 1] == "\n"
+    if not starts_line:
+        return (left if end == len(text) or not text[end].isalnum() else start), end, ""
+    if right < len(text) and text[right] not in "\r\n" and text[end - 1] != "\n":
+        return start, right, ""
+    after = re.compile(r"(?:[ \t]*\r?\n)*").match(text, end if text[end - 1] == "\n" else right)
+    stop = after.end() if after else right
+    if stop == len(text):  # the last paragraph: the text now ends with the line before it
+        kept = len(text[:left].rstrip())
+        return min(left, text.find("\n", kept) + 1) if kept else 0, stop, ""
+    if left == 0 or re.search(r"\n[ \t]*\r?\n\Z", text[max(0, left - _REACH) : left]):
+        return left, stop, ""
+    return left, text.find("\n", end - 1) + 1, ""
+
+
+def _substitution(text: str, start: int, end: int, say: str) -> Edit | None:
+    before, written = text[max(0, start - _REACH) : start], text[start:end]
+    if not _FREE_BEFORE.search(before) or not _FREE_AFTER.match(text, end):
+        return None
+    words = shipped_table("articles.toml")
+    article, _, noun = say.partition(" ")
+    has_article = bool(noun) and article.lower() in words["articles"]
+    earlier = re.findall(r"[\w'’]+", re.split(r"[.,;:!?\n]\s", before)[-1])[-4:]
+    for distance, as_written in enumerate(reversed(earlier)):
+        word = as_written.lower()
+        if word in words["breaks"]:
+            break
+        if word in words["determiners"] or word.endswith(("'s", "’s")):
+            if has_article and distance:
+                return None  # "the new Nightjar" and "the team ships Nightjar" need different repairs
+            say = noun if has_article else say
+            break
+        if word in words["unclear"] and (has_article or not distance):
+            return None
+        if has_article and not distance and not as_written.islower():
+            return None  # a number or a name that belongs to the phrase: "Project Nightjar"
+    if _SENTENCE_START.search(before) and not written.islower():
+        say = ("İ" if say[0] == "i" and re.search("[ığş]", say) else say[0].upper()) + say[1:]
+    return start, end, say

@@ -1,0 +1,216 @@
+"""The only place that decides whether a match may reach these readers.
+
+In order: `[rules]` may switch a built-in rule off. Then each reader must read the match's context, hold a grant or
+an allowance for it, know it already (Type 2), or read a fact or document that explains the same words as well.
+Of what is left, a match inside another of its detector and type is dropped, and `strict` turns flags into blocks.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, cast
+
+from gate.audience.readers import Grant, Reader, canonical_name
+from gate.judge.known import Known
+from gate.match import Action, Cause, Match, detector_of, rule_selected
+from gate.policy.model import Allowance, Policy
+from gate.system.globs import path_matches
+from gate.text.fold import fold
+from gate.text.spans import Spans
+from gate.text.squeeze import squeeze
+
+BUILT_IN = ("secret", "confidential", "reference", "residue", "input", "echo")
+_EXPLAINING = ("fact", "document")
+_SEVERITY = {"off": 0, "flag": 1, "block": 2}
+_LONGEST_QUOTED_LINE = 2000
+_RAGGED_EDGE = 24  # characters: two sources of one passage seldom start and end on the same word
+
+
+class Party(NamedTuple):
+    reader: Reader
+    known: Known
+
+
+class Occasion(NamedTuple):
+    """Everything about one send that a verdict depends on, apart from the draft and the policy."""
+
+    own: Sequence[Party]  # the readers as the user's own policy sees them
+    combined: Sequence[Party]  # and as a found policy does
+    grants: Sequence[Grant]
+    allow: Sequence[str]
+    strict: bool
+    today: str
+    paths: Sequence[str] = ()  # the draft's path as given, and absolute
+    commit: str | None = None
+
+
+class Ruling(NamedTuple):
+    match: Match
+    action: Action
+    readers: tuple[Reader, ...]  # those who may not have it
+
+
+def effective_action(cause: Cause, overrides: Sequence[Mapping[str, str]]) -> str:
+    """Apply `[rules]`: the longest selector wins, and every table after the first can only tighten."""
+    action: str = cause.action
+    if detector_of(cause.rule) in BUILT_IN:
+        for position, table in enumerate(overrides):
+            if selectors := [selector for selector in table if rule_selected(cause.rule, selector)]:
+                chosen = table[max(selectors, key=len)]
+                action = chosen if position == 0 else max(action, chosen, key=_SEVERITY.__getitem__)
+    return action
+
+
+def judge(text: str, matches: Iterable[Match], policy: Policy, occasion: Occasion) -> list[Ruling]:
+    """Return the matches that stand, in the order of the text."""
+    ordered = sorted(matches, key=lambda m: (m.start, -m.end, -_SEVERITY[m.cause.action], -m.strength, m.cause.rule))
+    bench = _Bench(text, ordered, policy, occasion)
+    rulings = _without_nested(_without_settled_labels(ordered, [bench.rule_on(match) for match in ordered], policy))
+    if occasion.strict:
+        return [r if detector_of(r.match.cause.rule) == "input" else r._replace(action="block") for r in rulings]
+    return rulings
+
+
+def _is_foreign(cause: Cause, policy: Policy) -> bool:
+    return cause.foreign or (policy.only_found and detector_of(cause.rule) in BUILT_IN)
+
+
+class _Bench:
+    def __init__(self, text: str, matches: Sequence[Match], policy: Policy, occasion: Occasion) -> None:
+        self.text, self.policy, self.occasion = text, policy, occasion
+        self.explanations: dict[tuple[int, int], list[Match]] = {}
+        for match in matches:
+            if detector_of(match.cause.rule) in _EXPLAINING:
+                self.explanations.setdefault((match.start, match.end), []).append(match)
+        self.explained_spans = Spans(self.explanations)
+        # What depends on the cause alone is worked out once, so that a flood of one term stays cheap.
+        self.outsiders: dict[Cause, tuple[str, list[Party]]] = {}
+
+    def rule_on(self, match: Match) -> Ruling | None:
+        cause = match.cause
+        if cause not in self.outsiders:
+            parties = self.occasion.combined if _is_foreign(cause, self.policy) else self.occasion.own
+            outsiders = [party for party in parties if not self.reads(party.reader, cause)]
+            self.outsiders[cause] = effective_action(cause, self.policy.rule_actions), outsiders
+        action, outsiders = self.outsiders[cause]
+        if action == "off":
+            return None
+        refused = [party for party in outsiders if not self.is_excused(match, party)]
+        if not refused:
+            return None
+        if cause.type == 1 and all(party.known.is_quoted_in(self.lines_of(match)) for party in refused):
+            action = "flag"
+        return Ruling(match, cast(Action, action), tuple(party.reader for party in refused))
+
+    def reads(self, reader: Reader, cause: Cause) -> bool:
+        grants = (grant for grant in self.occasion.grants if not grant.foreign or _is_foreign(cause, self.policy))
+        return cause.context is not None and reader.may_have(
+            cause.context, fact=cause.source, sensitive=cause.sensitive, grants=grants
+        )
+
+    def is_excused(self, match: Match, party: Party) -> bool:
+        cause, reader = match.cause, party.reader
+        if cause.type == 2 and party.known.mentions(match, self.text[match.start : match.end]):
+            return True
+        if detector_of(cause.rule) in _EXPLAINING and self.is_explained(match, reader):
+            return True
+        if reader.is_barred_from(cause.context):
+            return False
+        if any(_names_source(name, cause) or _names_rule(name, cause.rule) for name in self.occasion.allow):
+            return True
+        authority = self.policy.combined if _is_foreign(cause, self.policy) else self.policy.own
+        return any(self.allows(allowance, match, reader) for allowance in authority.allowances)
+
+    def is_explained(self, match: Match, reader: Reader) -> bool:
+        """What the reader has must cover these words: sharing a sentence with a leak does not excuse it."""
+        position, unexplained = match.start, 0
+        for start, end in self.explained_spans.overlapping(match.start, match.end):
+            if any(self.explains(other, match, reader) for other in self.explanations[start, end]):
+                unexplained += max(0, start - position)
+                position = max(position, end)
+        if position == match.start:
+            return False
+        unexplained += max(0, match.end - position)
+        is_verbatim_fact = match.strength >= 1 and detector_of(match.cause.rule) == "fact"
+        return unexplained <= (0 if is_verbatim_fact else min(_RAGGED_EDGE, (match.end - match.start) // 4))
+
+    def explains(self, other: Match, match: Match, reader: Reader) -> bool:
+        may_loosen = _is_foreign(match.cause, self.policy) or not other.cause.foreign
+        return may_loosen and other.strength >= match.strength and self.reads(reader, other.cause)
+
+    def allows(self, allowance: Allowance, match: Match, reader: Reader) -> bool:
+        occasion, cause = self.occasion, match.cause
+        if allowance.until and occasion.today > allowance.until:
+            return False
+        if allowance.rule and not _names_rule(allowance.rule, cause.rule):
+            return False
+        if allowance.source and not _names_source(allowance.source, cause):
+            return False
+        if allowance.commits and not (occasion.commit or "").startswith(tuple(allowance.commits)):
+            return False
+        if allowance.paths and not _covers_path(allowance, occasion.paths):
+            return False
+        if allowance.match and not _is_same(allowance.match, self.text[match.start : match.end], match):
+            return False
+        audiences = self.policy.combined.audiences
+        return not allowance.to or any(reader.answers_to(canonical_name(name, audiences)) for name in allowance.to)
+
+    def lines_of(self, match: Match) -> str:
+        floor, ceiling = max(0, match.start - _LONGEST_QUOTED_LINE), match.end + _LONGEST_QUOTED_LINE
+        start, end = self.text.rfind("\n", floor, match.start) + 1, self.text.find("\n", match.end, ceiling)
+        if (floor and not start) or (end < 0 and ceiling < len(self.text)):
+            return "too long to be a quoted line"
+        return self.text[start : end if end >= 0 else ceiling]
+
+
+def _is_same(allowed: str, written: str, match: Match) -> bool:
+    """A term is allowed in all its spellings. In an identifier the separators count: 12-3 is not 1-23."""
+    spelling = squeeze if detector_of(match.cause.rule) == "term" else str.split
+    return any(spelling(fold(words)) == spelling(fold(allowed)) for words in (written, match.key) if words)
+
+
+def _names_rule(name: str, rule: str) -> bool:
+    """A policy entry also answers to its bare id."""
+    return rule_selected(rule, name) or rule in (f"term.{name}", f"pattern.{name}")
+
+
+def _names_source(name: str, cause: Cause) -> bool:
+    """A document's source is `entry:path`, and the entry's id stands for all its files."""
+    source = cause.source or ""
+    return name == cause.source or (detector_of(cause.rule) == "document" and source.startswith(f"{name}:"))
+
+
+def _covers_path(allowance: Allowance, paths: Sequence[str]) -> bool:
+    folder = allowance.folder.replace("\\", "/").rstrip("/") + "/"
+    return any(path_matches(glob, path.removeprefix(folder)) for glob in allowance.paths for path in paths)
+
+
+def _without_settled_labels(matches: Sequence[Match], rulings: Sequence[Ruling | None], policy: Policy) -> list[Ruling]:
+    """Where the policy declares an identifier, its word replaces a built-in rule's guess about the same label."""
+    declared = Spans(
+        (match.start, match.end)
+        for match, ruling in zip(matches, rulings, strict=True)
+        if (detector_of(match.cause.rule) in ("term", "pattern") or match.cause.rule == "document.label")
+        and (policy.only_found or not match.cause.foreign or ruling is not None)
+        and (ruling is None or (match.cause.type == 2 and ruling.action == "block"))
+    )
+    return [
+        ruling
+        for ruling in rulings
+        if ruling is not None
+        and not (
+            detector_of(ruling.match.cause.rule) == "reference"
+            and ruling.match.key is not None
+            and declared.covers(ruling.match.start, ruling.match.end)
+        )
+    ]
+
+
+def _without_nested(rulings: Iterable[Ruling]) -> list[Ruling]:
+    reach: dict[tuple[object, ...], int] = {}
+    kept = []
+    for ruling in rulings:
+        cause, end = ruling.match.cause, ruling.match.end
+        kind = detector_of(cause.rule), cause.type, cause.source, cause.context
+        if end > max(reach.get((*kind, "block"), -1), reach.get((*kind, ruling.action), -1)):
+            reach[(*kind, ruling.action)] = end
+            kept.append(ruling)
+    return kept

@@ -1,0 +1,1 @@
+"""Notes on disk and their context marks, for documents, fact files and imports alike."""

@@ -1,0 +1,175 @@
+"""Open the files of a send, and turn it into drafts for the checker."""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+
+from gate.draft import Draft, Part, Unread
+from gate.errors import InputError
+from gate.formats.collector import MAX_INPUT_BYTES, Reading
+from gate.formats.decode import decode_text
+from gate.formats.drafts import read_draft
+from gate.formats.plain import read_text
+from gate.formats.recognise import is_container, read_content
+from gate.judge.findings import source_of
+from gate.report import Report
+from gate.sends.programs import repository_at
+from gate.shell.model import FILE_END, FILE_START, HOLE, Piece, Send, is_known, work_tree_of
+
+UNKNOWN_TEXT = "input.unknown-text"
+_UNKNOWN_MESSAGE = "this text is not known until the command runs; write it out, or put it in a file first"
+_REFERENCE = f"{FILE_START}([^{FILE_START}{FILE_END}]*){FILE_END}"
+_MARKS = f"[{HOLE}{FILE_START}{FILE_END}]"
+
+
+def drafts_of(send: Send) -> list[Draft]:
+    reading = Reading(send.label)
+    parts: list[Part] = []
+    unread: list[Unread] = []
+    recipients = list(send.recipients)
+    descriptions = []
+    for piece in send.pieces:
+        if re.search(_MARKS, re.sub(_REFERENCE, "", piece.content)) and not send.backstop:
+            unread.append(Unread(piece.label, UNKNOWN_TEXT, _UNKNOWN_MESSAGE))
+        if piece.form == "mail":
+            mail = read_draft(_bytes_of(piece.content), kind="mail", name=send.label)
+            parts += mail.parts
+            unread += mail.unread
+            recipients += mail.recipients
+        elif piece.form == "description":
+            own = Reading(f"{send.label}, {piece.label}")
+            _read_markdown(own, text_of(piece.content))
+            descriptions.append(Draft(own.parts, own.draft_name, own.unread, recipients, send.channel))
+        elif piece.content or piece.filename:
+            _read_piece(reading, piece)
+    drafts = [Draft([*parts, *reading.parts], send.label, [*unread, *reading.unread], recipients, send.channel)]
+    drafts += descriptions
+    if send.commits and (repository := repository_at(send.folder)):
+        from gate.git.history import message_drafts
+
+        drafts += message_drafts(repository, send.commits, recipients)
+    return drafts
+
+
+def without_template(report: Report, draft: Draft, folder: str) -> Report:
+    """The placeholders of the repository's own issue and PR templates are not leaks."""
+    if not report.findings or draft.channel != "pr" or not is_known(folder) or not (top := work_tree_of(folder)):
+        return report
+    from gate.git.descriptions import template_lines, without_placeholders
+
+    text = next((source_of(part) for part in draft.parts if part.name == "body"), "")
+    return without_placeholders(report, text, template_lines(top))
+
+
+def text_of(content: str) -> str:
+    """Return the text with its files read in. A hole becomes a space."""
+    pieces = re.split(_REFERENCE, content)
+    pieces[1::2] = [decode_text(_read_file(path), path)[0] for path in pieces[1::2]]
+    text = re.sub(_MARKS, " ", "".join(pieces))
+    if re.search("[\udc80-\udcff]", text):  # bytes from standard input or an argument, which were not UTF-8
+        return decode_text(_encoded(text), "the command's text")[0]
+    return text.removeprefix("\ufeff")
+
+
+def _read_piece(reading: Reading, piece: Piece) -> None:
+    if piece.form == "name":
+        reading.add(piece.label, text_of(piece.content), channel="code")
+    elif piece.form == "base64" and (data := from_base64(text_of(piece.content))):
+        _read_attachment(reading, piece, data)
+    elif piece.form == "attachment":
+        _read_attachment(reading, piece, _bytes_of(piece.content))
+    elif piece.form != "markdown" and _is_file_rather_than_text(data := _bytes_of(piece.content)):
+        read_content(reading.inside(piece.label), data)
+    elif piece.form == "request":
+        _read_request(reading, piece.label, text_of(piece.content))
+    elif piece.form == "markdown":
+        _read_markdown(reading, text_of(piece.content), piece.label)
+    else:
+        read_text(reading, text_of(piece.content), "", piece.label)
+
+
+def _read_markdown(reading: Reading, text: str, label: str = "") -> None:
+    has_markup = any(sign in text for sign in "*_`~<&[%\\")  # without any, the renderer is not worth its import
+    read_text(reading, text, "text.md" if has_markup else "", label)
+
+
+def _is_file_rather_than_text(data: bytes) -> bool:
+    return is_container(data) or b"\0" in data[:8192]
+
+
+def _read_attachment(reading: Reading, piece: Piece, data: bytes) -> None:
+    from gate.formats.channels import channel_of_path
+
+    reading.add("file name", piece.filename, channel="code")
+    first = len(reading.parts)
+    read_content(reading.inside(piece.label), data, piece.filename)
+    if piece.filename and channel_of_path(piece.filename) == "code" and not piece.filename.endswith((".html", ".htm")):
+        reading.parts[first:] = [part._replace(channel=part.channel or "code") for part in reading.parts[first:]]
+
+
+def _read_request(reading: Reading, label: str, text: str) -> None:
+    """Read JSON and form bodies as their receiver does, so that an escape hides nothing."""
+    if re.fullmatch(r"[\w.%\[\]-]+=\S*\s*", text):
+        from urllib.parse import unquote_plus
+
+        reading.add(label, "\n\n".join(unquote_plus(field).replace("=", "\n", 1) for field in text.split("&")))
+        reading.add(label, text, channel="code")
+        return
+    try:
+        strings = list(_json_strings(json.loads(text, object_pairs_hook=list, parse_int=str, parse_float=str)))
+    except (ValueError, RecursionError):
+        strings = []
+    if strings:
+        read_text(reading, re.sub("[\ud800-\udfff]", " ", "\n\n".join(strings)), "", label)
+        reading.add(label, text, channel="code")  # a credential is often told by the key beside it
+    else:
+        read_text(reading, text, "", label)
+
+
+def _json_strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _json_strings(item)
+
+
+def from_base64(text: str) -> bytes:
+    from base64 import urlsafe_b64decode
+
+    packed = text.replace("\n", "").replace("\r", "").rstrip("=")
+    if len(packed) < 12 or len(packed) % 4 == 1 or not re.fullmatch(r"[A-Za-z0-9+/]+|[A-Za-z0-9_-]+", packed):
+        return b""
+    data = urlsafe_b64decode(packed + "==")
+    # A single long word is valid base64 too, but does not decode to text or to a known kind of file.
+    return data if len(packed) > 200 or is_container(data) or "\ufffd" not in data.decode(errors="replace") else b""
+
+
+def _bytes_of(content: str) -> bytes:
+    pieces = re.split(_REFERENCE, content)
+    if len(pieces) == 3 and not pieces[0] and not pieces[2]:
+        return _read_file(pieces[1])
+    return _encoded(text_of(content) if len(pieces) > 1 else re.sub(_MARKS, " ", content))
+
+
+def _encoded(text: str) -> bytes:
+    return re.sub("[\ud800-\udc7f\udd00-\udfff]", " ", text).encode("utf-8", "surrogateescape")
+
+
+def _read_file(path: str) -> bytes:
+    try:
+        status = os.stat(path)
+        # Reading a pipe would take the text away from the command, or wait for ever.
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"could not check {path}: not a regular file; save the text to a file, or pipe it in")
+        if status.st_size > MAX_INPUT_BYTES:
+            raise InputError(f"could not check {path}: larger than {MAX_INPUT_BYTES >> 20} MB; send it in pieces")
+        with open(path, "rb") as file:
+            return file.read(MAX_INPUT_BYTES)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "not a valid path"
+        raise InputError(
+            f"could not check {path}: {cause.lower()}; write the file first, or correct its path"
+        ) from None

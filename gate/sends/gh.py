@@ -1,0 +1,175 @@
+"""What a `gh` command would post. Its reader is the repository that it targets, which need not be `origin`."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gate.sends.programs import repository_at
+from gate.shell.model import HOLE, Call, Piece, Send, is_known
+from gate.shell.options import Options, attachment, common_pieces, name_piece, parse_options
+from gate.system.wordlists import shipped_table
+
+_REPO_FLAGS = "-R --repo"
+_PREFERRED_REMOTES = ("upstream", "github", "origin")  # gh's own order, when no default is set
+
+
+def read_gh(call: Call) -> Send | None:
+    tables = shipped_table("commands.toml")["gh"]
+    words = list(parse_options(call.arguments[1:], {"repo": _REPO_FLAGS}).operands[:2])
+    words = words[:1] if words[:1] == ["api"] else ["create" if word == "new" else word for word in words]
+    if (name := " ".join(words)) not in tables:
+        return None
+    table = {**tables[name], "repo": f"{_REPO_FLAGS} {tables[name].get('repo', '')}", "switch": "--help"}
+    options = parse_options(call.arguments[1:], table)
+    if options.has("switch", "dry"):
+        return None
+    options = options._replace(operands=options.operands[len(words) :])
+    if name == "api":
+        return _read_api(call, options)
+
+    pieces = [*common_pieces(call, options, "markdown"), *_fields(call, options), *_operands(call, name, options)]
+    pieces += [name_piece("--head", head) for head in options.values("head")]
+    if options.has("tag_notes"):
+        pieces.append(Piece("--notes-from-tag", _tag_message(call, options.operands[:1])))
+    commits = _filled_commits(call, options) if options.has("fill") else ()
+    if commits is None:
+        pieces.append(Piece("--fill", HOLE))
+    # Without a body, gh opens prompts or an editor if it has a terminal.
+    prompts = words[1] in ("create", "comment") and words[0] in ("pr", "issue", "release", "discussion")
+    prompts &= not options.has("body", "file", "fill", "tag_notes")
+    prompts |= words[1] in ("edit", "review", "merge") and not options.given
+    if not pieces and not commits and not prompts:
+        return None
+    targets = _targets(call, name, options)
+    return Send(f"gh {name}", call.folder, "pr", pieces, targets, prompts=prompts, commits=commits or ())
+
+
+def _operands(call: Call, name: str, options: Options) -> Iterator[Piece]:
+    operands = list(options.operands)
+    if name == "gist create":
+        yield from (attachment(call, operand) for operand in operands or ["-"])
+    elif name == "gist edit":
+        yield from (attachment(call, operand) for operand in operands[1:])
+        if len(operands) < 2 and not options.has("attach", "removes", "text"):
+            yield Piece("editor", HOLE)
+    elif name in ("release create", "release upload"):
+        yield from (name_piece("tag", tag) for tag in operands[:1] if name == "release create")
+        for operand in operands[1:]:
+            path, _, label = operand.partition("#")
+            yield attachment(call, path)
+            yield name_piece("label", label)
+    elif name in ("label create", "repo create", "repo rename", "gist rename"):
+        yield from (name_piece("name", operand) for operand in operands[-1:])
+    else:
+        # One operand may name the issue. An unknown word anywhere else could be any option.
+        spare = operands if name.endswith(" create") and not name.startswith("project") else operands[1:]
+        yield from (Piece("arguments", word, "name") for word in spare if not re.fullmatch(r"#?\d+|https?:.*", word))
+
+
+def _fields(call: Call, options: Options) -> Iterator[Piece]:
+    for role, flag, field in options.given:
+        if role in ("field", "raw_field"):
+            key, equals, value = field.partition("=")
+            value = call.read(value[1:]) if role == "field" and value.startswith("@") else value if equals else key
+            yield name_piece(flag, key)
+            yield Piece(key if equals and is_known(key) else flag, value, "base64" if key == "content" else "markdown")
+        elif role == "input":
+            yield Piece(flag, call.read(field), "request")
+
+
+def _read_api(call: Call, options: Options) -> Send | None:
+    endpoint = "".join(options.operands[:1])
+    pieces = list(_fields(call, options))
+    if options.last("method").upper() in ("GET", "HEAD"):
+        return None
+    if options.has("method") and "?" in endpoint:
+        pieces.append(Piece("query", endpoint.partition("?")[2], "request"))
+    pieces += [Piece("arguments", word, "name") for word in options.operands[1:]]
+    if not pieces or (endpoint.strip("/") == "graphql" and _only_queries(pieces)):
+        return None
+    host = options.last("host") or _host(call)
+    found = re.match(r"(?:https?://(?:api\.)?([^/]+)(?:/api/v3)?)?/?repos/([^/?]+)/([^/?]+)", endpoint)
+    if not found or re.search(r"(?:^|/)\.\.(?:/|$)", endpoint):
+        targets = []
+    elif (found[2], found[3]) in (("{owner}", "{repo}"), (":owner", ":repo")):
+        targets = _targets(call, "api", options._replace(operands=()))
+    else:
+        targets = [_repository_url(f"{found[1] or host}/{found[2]}/{found[3]}", host)]
+    return Send("gh api", call.folder, "pr", pieces, targets)
+
+
+def _only_queries(pieces: Sequence[Piece]) -> bool:
+    from gate.sends.drafts import text_of
+
+    queries = [text_of(piece.content) for piece in pieces if piece.label in ("query", "--input")]
+    # A variable inside a query is routine. One that stands for the query itself could be anything.
+    return bool(queries) and all("{" in query and not re.search(r"\bmutation\b", query) for query in queries)
+
+
+def _host(call: Call) -> str:
+    return call.variable("GH_HOST") or "github.com"
+
+
+def _repository_url(written: str, host: str) -> str:
+    """Read `[HOST/]OWNER/REPO` or a URL. Anything else is "", an unknown reader."""
+    if not is_known(written + host):
+        return ""
+    if "://" in written or "@" in written:
+        return re.sub(r"(://[^/]+/[^/]+/[^/#?]+).*", r"\1", written)
+    return {1: f"https://{host}/{written}", 2: f"https://{written}"}.get(written.strip("/").count("/"), "")
+
+
+def _targets(call: Call, name: str, options: Options) -> list[str]:
+    host, operands = _host(call), options.operands
+    if name.startswith(("gist", "project")):
+        return []
+    if name == "repo create" or (name == "repo edit" and operands):
+        return [_repository_url("".join(operands[:1]), host)]
+    selectors = [] if name.startswith(("release", "label", "workflow")) else operands
+    named = options.last("repo") or call.variable("GH_REPO")
+    default = [_repository_url(named, host)] if named else None
+    urls = [_repository_url(word, host) for word in selectors if re.match(r"https?://", word)]
+    if urls and len(urls) == len(selectors):
+        return urls + ([_repository_url(named, host)] if options.has("repo") else [])
+    return urls + (default or _local_targets(call))
+
+
+def _local_targets(call: Call) -> list[str]:
+    if not (repository := repository_at(call.folder)):
+        return [""]
+    urls = {remote: repository.fetch_url(remote) for remote in repository.remotes}
+    for remote, url in urls.items():
+        if resolved := repository.setting(f"remote.{remote}.gh-resolved"):
+            return [url if resolved == "base" else _repository_url(resolved, _host(call))]
+    urls = {remote: url for remote, url in urls.items() if f"//{_host(call)}/" in url} or urls
+    return next(([urls[remote]] for remote in _PREFERRED_REMOTES if remote in urls), list(urls.values()) or [""])
+
+
+def _tag_message(call: Call, tags: Sequence[str]) -> str:
+    repository = repository_at(call.folder)
+    if not repository or not tags or not is_known(tags[0]):
+        return HOLE
+    message = repository.git("for-each-ref", "--format=%(contents)", f"refs/tags/{tags[0]}")
+    return message.decode(errors="replace") or HOLE  # the tag may be made earlier on the same line
+
+
+def _filled_commits(call: Call, options: Options) -> list[str] | None:
+    """Return the commits that the branch has and its base lacks, or None if that cannot be told."""
+    repository = repository_at(call.folder)
+    base, head = options.last("base"), options.last("head").rpartition(":")[2]
+    if not repository:
+        return None
+    listed = repository.lines("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    tips = [f"refs/heads/{head}", *(f"refs/remotes/{remote}/{head}" for remote in repository.remotes)]
+    tip = next((ref for ref in tips if ref in listed), None) if head and is_known(head) else "HEAD"
+    if tip is None or not listed:
+        return None
+    # Only the target's own copy of the base counts: what a private remote has may be new to a public one.
+    from gate.audience.recipients import remote_form
+
+    targets = [remote_form(url) for url in _targets(call, "pr create", options)]
+    remotes = [remote for remote in repository.remotes if remote_form(repository.fetch_url(remote)) in targets]
+    base = base or repository.setting(f"branch.{head or repository.branch()}.gh-merge-base") or ""
+    names = [base] if base else ["HEAD", "main", "master"]
+    bases = [f"refs/remotes/{remote}/{name}" for remote in remotes for name in names]
+    bases += [f"refs/heads/{name}" for name in names if name != (head or repository.branch())]
+    return [tip, *[f"^{ref}" for ref in bases if ref in listed][:1]]

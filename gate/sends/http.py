@@ -1,0 +1,60 @@
+"""The body of a `curl` or `wget` request. Its headers and credentials are how it gets in, and are not checked."""
+
+import re
+from collections.abc import Iterator
+
+from gate.shell.model import HOLE, Call, Piece, Send, is_known
+from gate.shell.options import Options, attachment, common_pieces, file_label, parse_options
+from gate.system.wordlists import shipped_table
+
+_URL = r"(?is)(?:([a-z][a-z0-9+.-]*)://)?(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#\\]*)(?::[^/?#\\]*)?([^?#]*).*"
+_LOOPBACK = r"(?i)(?:[\w.-]+\.)?localhost\.?|127(?:\.\d{1,3}){1,3}|0\.0\.0\.0|\[::1?\]"
+
+
+def read_request(call: Call) -> Send | None:
+    options = parse_options(call.arguments[1:], shipped_table("commands.toml")["http"][call.program])
+    pieces = list(_body(call, options))
+    if not pieces:
+        return None
+    # A bare word with no dot is the value of an option that the table lacks, not a host.
+    written = [word for word in options.operands if re.search(r"[.:/]|localhost", word) or not is_known(word)]
+    urls = [url for word in [*(written or options.operands), *options.values("url")] if (url := re.match(_URL, word))]
+    remote = [url for url in urls if not re.fullmatch(_LOOPBACK, url[2]) and url[1] != "file"]
+    if options.has("to"):  # even a mail server on this machine passes the message on
+        mails = [piece._replace(label="message", form="mail") for piece in pieces]
+        recipients = [address if is_known(address) else "" for address in options.values("to")]
+        return Send(call.program, call.folder, "email", mails, recipients, to_people=True)
+    rerouted = options.has("reroute", "unseen_from") or not urls
+    local = options.has("socket") or not (remote or rerouted)
+    recipients = [_recipient(url[2], url[3]) for url in remote] + [""] * rerouted
+    return Send(call.program, call.folder, "chat", pieces, recipients, local=local)
+
+
+def _body(call: Call, options: Options) -> Iterator[Piece]:
+    yield from common_pieces(call, options._replace(given=[o for o in options.given if o.role != "unlisted"]))
+    for role, flag, value in options.given:
+        key, equals, rest = value.partition("=")
+        if role == "body_file" or (role == "data" and value.startswith("@")):
+            name = value.removeprefix("@")
+            yield Piece(file_label(flag, name), call.read(name), "request")
+        elif role in ("data", "raw"):
+            yield Piece(flag, value, "request")
+        elif role == "encoded" and not equals and "@" in value:
+            yield Piece(flag, call.read(value.partition("@")[2]))
+        elif role == "form" and rest.startswith(("@", "<")):
+            name, _, attributes = rest[1:].partition(";")
+            yield attachment(call, name.strip('"')) if rest[0] == "@" else Piece(flag, call.read(name))
+            yield Piece(flag, f"{key} {attributes}", "name")
+        elif role in ("encoded", "form", "form_string"):
+            yield Piece(flag, key, "name" if equals else "text")
+            yield Piece(flag, rest)
+
+
+def _recipient(host: str, path: str) -> str:
+    """An endpoint is claimed like a remote. GitHub's API stands for the repository that it writes to."""
+    if not host or not is_known(host):
+        return ""
+    if host.lower() == "api.github.com" and ".." not in path and (found := re.match(r"/repos(/[^/]+/[^/]+)", path)):
+        host, path = "github.com", found[1]
+    path = path if is_known(path) else re.split("[\ud800-\ud802]", path.replace(HOLE, "unknown"))[0]
+    return f"https://{host}/{path.lstrip('/')}"

@@ -1,0 +1,51 @@
+"""What `sendmail`, `mail` and `mutt` would send. The arguments and the headers both name recipients."""
+
+import re
+
+from gate.shell.model import Call, Piece, Send, is_known
+from gate.shell.options import Option, Options, attachment, common_pieces, parse_options
+from gate.system.wordlists import shipped_table
+
+_SENDING_MODES = ("", "m", "s")  # of sendmail's -b; the others list the queue, check addresses or run a server
+_RECIPIENT_HEADER = r"(?is)(?:resent-)?(?:to|cc|bcc):(.*)"
+
+
+def read_mailer(call: Call, kind: str) -> Send | None:
+    options = parse_options(call.arguments[1:], shipped_table("commands.toml")["mail"][kind])
+    if kind == "mutt":
+        options = _with_mutt_attachments(call, options)
+    recipients = [*options.operands, *options.values("to")]
+    pieces = list(common_pieces(call, options._replace(given=[o for o in options.given if o.role != "unlisted"])))
+    for role, flag, value in options.given:
+        if role == "message":
+            pieces.append(Piece("message", call.read(value), "mail"))
+        elif role == "header" and (header := re.match(_RECIPIENT_HEADER, value)):
+            recipients.append(header[1])
+        elif role == "header":
+            pieces.append(Piece(flag, value) if re.match(r"[\w-]+:", value) else attachment(call, value))
+
+    if kind == "sendmail":
+        if options.last("mode") not in _SENDING_MODES or call.arguments[1:] in (["--help"], ["--version"]):
+            return None
+        if options.last("mode") == "s":  # an SMTP dialogue, which names recipients of its own
+            recipients.append("")
+        pieces.append(Piece("message", call.stdin, "mail"))
+    elif options.has("from_headers"):
+        pieces.append(Piece("message", call.stdin, "mail"))
+    elif (recipients and not options.has("dry")) or options.has("text", "message"):
+        pieces.append(Piece("body", call.stdin))
+    else:
+        return None  # it opens a mailbox
+    recipients = [recipient if is_known(recipient) else "" for recipient in recipients]
+    return Send(call.program, call.folder, "email", pieces, recipients, to_people=True)
+
+
+def _with_mutt_attachments(call: Call, options: Options) -> Options:
+    """After `-a`, mutt takes every operand up to `--` for a file."""
+    arguments = list(call.arguments)
+    if not options.has("attach") or "--" not in arguments:
+        return options
+    count = len(options.operands) - (len(arguments) - arguments.index("--") - 1)
+    files = [operand for operand in options.operands[: max(count, 0)] if "@" not in operand]
+    given = [*options.given, *(Option("attach", "-a", name) for name in files)]
+    return Options(given, [operand for operand in options.operands if operand not in files])

@@ -1,0 +1,137 @@
+"""What everyday programs print and which files they change, as far as their arguments tell."""
+
+import os
+import re
+from contextlib import suppress
+
+from gate.shell.expand import MAX_TEXT, decode_escapes, within_limit
+from gate.shell.model import FILE_START, HOLE, Call, is_known, path_in, programs, work_tree_of
+from gate.shell.options import parse_options
+
+_PATCHED = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?+)([^\t\n]+)"
+_GIT_CHANGES = ("checkout", "mv", "restore", "rm")
+
+
+def output_of(call: Call) -> str:
+    program, arguments = call.program, list(call.arguments[1:])
+    if program == "cat":
+        return within_limit([call.read(name) for name in operands_of(call) or ["-"]])
+    if program == "tee":
+        return call.stdin
+    if program == "echo":
+        return _echo(arguments)
+    if program == "printf":
+        return _printf(arguments)
+    if program == "pwd":
+        return call.folder
+    if program == "git":
+        return _git_output(arguments, call.folder)
+    if program == "jq" and any(re.fullmatch(r"-[a-z]*n[a-z]*|--null-input", word) for word in arguments):
+        return _jq_literal(call)
+    if program in programs("plain_output"):
+        return "0\n"
+    if not program or program in programs("silent"):
+        return ""
+    return HOLE
+
+
+def operands_of(call: Call) -> list[str]:
+    return list(parse_options(call.arguments[1:], {}).operands)
+
+
+def changed_files(call: Call) -> dict[str, str]:
+    """Return the paths that the program is sure to change, each with its content afterwards."""
+    program, operands = call.program, operands_of(call)
+    names: list[str] = []
+    if program == "tee":
+        appends = bool({"-a", "--append"}.intersection(call.arguments))
+        paths = [path_in(call.folder, name) for name in operands]
+        return {path: within_limit([call.files.existing(path) if appends else "", call.stdin]) for path in paths}
+    if program in (*programs("changes_last"), "mv") and len(operands) > 1:
+        *sources, target = operands
+        is_folder = is_known(path := path_in(call.folder, target)) and os.path.isdir(path)
+        changed = {path_in(call.folder, source): HOLE for source in sources if program == "mv"}
+        for source in sources:
+            for name in [os.path.join(target, name) for name in _copied_names(call, source)] if is_folder else [target]:
+                changed[path_in(call.folder, name)] = call.read(source) if program in ("cp", "mv") else HOLE
+        return changed
+    if program in programs("changes_all") or (program in programs("changes_in_place") and _edits_in_place(call)):
+        names = operands
+    elif program == "dd":
+        names = [operand[3:] for operand in operands if operand.startswith("of=")]
+    elif program == "git" and operands[:1] and operands[0] in _GIT_CHANGES:
+        # `git checkout .` undoes the agent's own edits. Only a file that is named counts.
+        names = [name for name in operands[1:] if name.strip("./") and "--staged" not in call.arguments]
+    elif program == "find" and "-delete" in call.arguments and not {"-name", "-iname", "-path"} & {*call.arguments}:
+        names = operands[:1]
+    elif program in ("curl", "wget"):
+        flags = ("-o", "--output") if program == "curl" else ("-O", "--output-document")
+        names = [name for flag, name in zip(call.arguments, call.arguments[1:], strict=False) if flag in flags]
+    if program in ("patch", "apply_patch") or (program == "git" and operands[:1] == ["apply"]):
+        names += [name for patch in (call.stdin, *map(call.read, operands)) for name in patched_files(patch)]
+    return {path_in(call.folder, name): HOLE for name in names if name}
+
+
+def _copied_names(call: Call, source: str) -> list[str]:
+    """Return what a copy makes in the target folder. `dir/.`, and to rsync `dir/`, stand for the folder's entries."""
+    name = os.path.basename(source if call.program == "rsync" else source.rstrip("/"))
+    if name in ("", ".") and not any(word.startswith("--del") for word in call.arguments):
+        with suppress(OSError, ValueError):
+            return os.listdir(path_in(call.folder, source))
+    return [name]
+
+
+def patched_files(patch: str) -> list[str]:
+    """Return the files that a unified diff, or a patch in Codex's format, would change."""
+    if patch.startswith(FILE_START) and os.path.isfile(path := patch[1:-1]):
+        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+            patch = file.read(MAX_TEXT)
+    return [name.strip() for name in re.findall(_PATCHED, patch) if name != os.devnull]
+
+
+def _edits_in_place(call: Call) -> bool:
+    return any(re.match(r"-[Ealnprswz0-9]*i|--in-?place", argument) for argument in call.arguments[1:])
+
+
+def _echo(arguments: list[str]) -> str:
+    flags = ""
+    while arguments and re.fullmatch(r"-[neE]+", arguments[0]):
+        flags += arguments.pop(0)
+    text = " ".join(arguments)
+    return (decode_escapes(text) if "e" in flags else text) + ("" if "n" in flags else "\n")
+
+
+def _printf(arguments: list[str]) -> str:
+    template, *values = arguments[arguments[:1] == ["--"] :] or [""]
+    pieces = re.split(r"(%[-+ #\d.]*[a-zA-Z%])", template)
+    values.reverse()
+    output: list[str] = []
+    while True:
+        before = len(values)
+        for index, piece in enumerate(pieces):
+            if index % 2 == 0 or piece == "%%":
+                output.append(decode_escapes(piece) if index % 2 == 0 else "%")
+            elif values:
+                output.append(decode_escapes(values.pop()) if piece.endswith("b") else values.pop())
+        if len(values) in (0, before):
+            return within_limit(output)
+        output = [within_limit(output)]
+
+
+def _git_output(arguments: list[str], folder: str) -> str:
+    if arguments == ["rev-parse", "--show-toplevel"] and is_known(folder):
+        return work_tree_of(folder) or HOLE
+    is_commit_id = arguments[:1] == ["rev-parse"] and {*arguments[1:]} <= {"HEAD", "--short", "--verify"}
+    return "0000000" if is_commit_id else HOLE
+
+
+def _jq_literal(call: Call) -> str:
+    """`jq -n --arg text "..." '{text: $text}'` is the usual way to build a request body: it holds these values."""
+    values = list(call.arguments[1:])
+    for index, flag in enumerate(call.arguments[1:-2]):
+        if flag in ("--rawfile", "--slurpfile"):
+            values[index + 2] = call.read(values[index + 2])
+    reads_more = any(re.search(r"\benv\b|\$ENV|\binputs?\b", value) for value in values[-1:])
+    return within_limit(
+        [*(f"{value}\n\n" for value in values if not re.fullmatch(r"--?\w+", value)), HOLE * reads_more]
+    )

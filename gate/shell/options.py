@@ -1,0 +1,92 @@
+"""Split a command's arguments into options and operands, by a table of roles from patterns/commands.toml."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from gate.shell.model import HOLE, Call, Piece, is_known
+from gate.system.wordlists import shipped_table
+
+
+class Option(NamedTuple):
+    role: str
+    flag: str
+    value: str
+
+
+class Options(NamedTuple):
+    given: Sequence[Option]
+    operands: Sequence[str]
+
+    def values(self, *roles: str) -> list[str]:
+        return [option.value for option in self.given if option.role in roles]
+
+    def last(self, role: str) -> str:
+        return ["", *self.values(role)][-1]
+
+    def has(self, *roles: str) -> bool:
+        return bool(self.values(*roles))
+
+
+def parse_options(
+    arguments: Sequence[str], table: Mapping[str, str], *, stop_at_operand: bool = False, abbreviated: bool = False
+) -> Options:
+    """Read `--long=value`, `--long value`, `-s value` and clusters such as `-amText`.
+
+    An option that the table lacks gets the role `unlisted`, and takes a value only after `=`.
+    """
+    roles = {flag: role for role, flags in table.items() for flag in flags.split()}
+    switches = [*shipped_table("commands.toml")["switches"].split(), "unlisted"]
+    given: list[Option] = []
+    operands: list[str] = []
+    rest = iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            operands += rest
+        elif argument.startswith("--"):
+            flag, equals, value = argument.partition("=")
+            if abbreviated and flag not in roles:
+                flag = next((known for known in roles if known.startswith(flag)), flag)
+            role = roles.get(flag, "unlisted")
+            if not (role in switches and value == "false"):
+                given.append(Option(role, flag, value if equals or role in switches else next(rest, "")))
+        elif argument.startswith("-") and argument != "-":
+            for position, letter in enumerate(argument[1:], 2):
+                role = roles.get(f"-{letter}", "unlisted")
+                if role in switches:
+                    given.append(Option(role, f"-{letter}", ""))
+                    continue
+                value = argument[position:] or ("" if role == "attached" else next(rest, ""))
+                given.append(Option(role, f"-{letter}", value.removeprefix("=") if argument[position:] else value))
+                break
+        else:
+            operands += [argument, *rest] if stop_at_operand else [argument]
+    return Options(given, operands)
+
+
+def common_pieces(call: Call, options: Options, form: str = "text") -> Iterator[Piece]:
+    """Yield what the roles that all commands share would send."""
+    for role, flag, value in options.given:
+        if role in ("text", "body"):
+            yield Piece(flag, value, "description" if role == "body" else form)
+        elif role == "file":
+            yield Piece(file_label(flag, value), call.read(value), "description" if form == "markdown" else form)
+        elif role == "attach":
+            yield attachment(call, value)
+        elif role in ("name", "unlisted") and value:
+            yield name_piece(flag, value)
+        elif role in ("unseen", "unseen_from"):
+            yield Piece(flag, HOLE)
+
+
+def name_piece(label: str, value: str) -> Piece:
+    """A branch or label that comes from a variable is routine, so only what is known of a name is checked."""
+    return Piece(label, value.replace(HOLE, " "), "name")
+
+
+def attachment(call: Call, name: str) -> Piece:
+    filename = name.rpartition("/")[2] if is_known(name) and name != "-" else ""
+    return Piece(filename or "attachment", call.read(name), "attachment", filename)
+
+
+def file_label(flag: str, name: str) -> str:
+    return "standard input" if name == "-" else name if is_known(name) else flag

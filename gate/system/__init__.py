@@ -1,0 +1,1 @@
+"""Files, folders, caches and processes. Nothing here knows about drafts."""

@@ -1,0 +1,1 @@
+from tests.memory.conftest import memory, on_day, policy, run  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.agents.conftest import event, git, project  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.git.conftest import found, gate, hooked, policy, repo  # noqa: F401
