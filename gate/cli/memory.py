@@ -13,12 +13,12 @@ from gate.cli.memory_access import as_owner, confirmed, handle_for, on_terminal,
 from gate.cli.options import PolicyPath
 from gate.errors import UsageError
 from gate.memory.api import Memory
-from gate.memory.carrying import check_route
-from gate.memory.columns import record_fields
-from gate.memory.database import DamagedStore, translated
 from gate.memory.erase import Erasure
+from gate.memory.grants import check_route
 from gate.memory.recall import DEFAULT_LIMIT
 from gate.memory.records import future_day, valid_place
+from gate.memory.sqlite.database import DamagedStore, translated
+from gate.memory.transfer.columns import record_fields
 from gate.render.terminal import counted, printable
 from gate.system.clock import today
 from gate.system.userdirs import write_private

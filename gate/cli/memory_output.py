@@ -9,9 +9,9 @@ from gate.audience.contexts import UNLABELLED
 from gate.cli import PASSED, console
 from gate.memory.audit import Audit
 from gate.memory.erase import Erasure
-from gate.memory.merge import Imported
 from gate.memory.recall import Hint
 from gate.memory.records import Carry, Record
+from gate.memory.transfer.merge import Imported
 from gate.render.terminal import counted, printable
 
 _MOST_LISTED = 20

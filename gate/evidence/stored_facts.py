@@ -11,9 +11,9 @@ from gate.audience.contexts import UNLABELLED
 from gate.audience.readers import Grant, Reader
 from gate.detect.facts.find import FactIndex, GuardedFact
 from gate.match import Action, Cause, detector_of
-from gate.memory import index, sql, usage
-from gate.memory.database import Database, connect, translated
 from gate.memory.leave import leave_for
+from gate.memory.sqlite import index, sql, usage
+from gate.memory.sqlite.database import Database, connect, translated
 from gate.policy.model import MemorySettings, Store
 from gate.report import Report
 from gate.system import clock

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 
 from gate.errors import UsageError
-from gate.memory import backups, carrying, columns, entries, erase, recall
+from gate.memory import entries, erase, grants, recall
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
-from gate.memory.importing import import_file
-from gate.memory.merge import Imported, batch_of
 from gate.memory.recall import Hint
 from gate.memory.records import Carry, Record, future_day, valid_keep, valid_place, valid_text
+from gate.memory.sqlite import backups
 from gate.memory.store import StoreFile
+from gate.memory.transfer import columns
+from gate.memory.transfer.importing import import_file
+from gate.memory.transfer.merge import Imported, batch_of
 from gate.policy.load import load_policy
 from gate.policy.model import Policy
 from gate.system.clock import today
@@ -88,15 +90,15 @@ class Memory:
         if not isinstance(granted, bool):  # the answer "no" is true
             raise UsageError("`granted` is True or False; give one of them")
         reason, state = valid_text(reason, "the reason"), "granted" if granted else "declined"
-        return carrying.answer(self._store, id, context, valid_place(to), reason, future_day(until, today()), state)
+        return grants.answer(self._store, id, context, valid_place(to), reason, future_day(until, today()), state)
 
     def grants(self) -> list[Carry]:
         """Return every answer, with those that were declined, have been revoked or have ended."""
         with self._store.reading() as database:
-            return carrying.answers(database)
+            return grants.answers(database)
 
     def revoke(self, id: str) -> Carry:
-        return carrying.revoke(self._store, id)
+        return grants.revoke(self._store, id)
 
     def label(self, id: str | Iterable[str] | None = None, *, source: str | None = None, context: str) -> list[Record]:
         """Give unlabelled records a context, once."""

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from gate.memory import sql, usage
-from gate.memory.carrying import answers
-from gate.memory.database import translated
+from gate.memory.grants import answers
+from gate.memory.sqlite import sql, usage
+from gate.memory.sqlite.database import translated
 from gate.memory.store import StoreFile
 
 

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
-from gate.memory import index, ledger, sql
-from gate.memory.database import Database
 from gate.memory.recall import is_closed
 from gate.memory.records import (
     Keep,
@@ -21,6 +19,8 @@ from gate.memory.records import (
     valid_place,
     valid_text,
 )
+from gate.memory.sqlite import index, ledger, sql
+from gate.memory.sqlite.database import Database
 from gate.memory.store import StoreFile
 
 NO_SUCH_RECORD = "no record in reach has this id; `gate memory history` lists them"

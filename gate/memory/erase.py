@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gate.errors import StoreError, UsageError
-from gate.memory import backups, index, ledger, sql, usage
-from gate.memory.database import Database, translated
 from gate.memory.entries import NO_SUCH_RECORD, Selector, selected
 from gate.memory.records import Record, days_after, record_from
+from gate.memory.sqlite import backups, index, ledger, sql, usage
+from gate.memory.sqlite.database import Database, translated
 from gate.memory.store import StoreFile
 
 

@@ -7,7 +7,7 @@ from datetime import date
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.audience.readers import context_reader
 from gate.errors import UsageError
-from gate.memory import entries, erase, usage
+from gate.memory import entries, erase
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT, Recall, is_closed, recall
 from gate.memory.records import (
@@ -23,6 +23,7 @@ from gate.memory.records import (
     valid_preference,
     valid_text,
 )
+from gate.memory.sqlite import usage
 from gate.memory.store import StoreFile
 from gate.system.clock import today
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gate.audience.contexts import kind_of
 from gate.audience.readers import Grant
-from gate.memory import sql
-from gate.memory.database import Database
+from gate.memory.sqlite import sql
+from gate.memory.sqlite.database import Database
 from gate.policy.model import MemorySettings
 
 _UNSHARED = ("personal", "project", "case")

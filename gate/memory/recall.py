@@ -14,11 +14,11 @@ from typing import Any
 from gate.audience.contexts import KINDS, PUBLIC
 from gate.audience.readers import Reader, context_reader
 from gate.errors import UsageError
-from gate.memory import sql, usage
-from gate.memory.database import Database
-from gate.memory.index import search, search_keys
 from gate.memory.leave import Leave, leave_for
 from gate.memory.records import MAX_TEXT, Record, case_of, record_from
+from gate.memory.sqlite import sql, usage
+from gate.memory.sqlite.database import Database
+from gate.memory.sqlite.index import search, search_keys
 from gate.memory.store import StoreFile
 from gate.policy.model import MemorySettings
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gate.errors import StoreError
-from gate.memory import database, index
-from gate.memory.database import Database
+from gate.memory.sqlite import database, index
+from gate.memory.sqlite.database import Database
 from gate.policy.model import MemorySettings
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import gate
 from gate.errors import StoreError
-from gate.memory import database, postings
+from gate.memory.sqlite import database, postings
 
 PRICE = "Acme pays 41,500 a year"
 FACTS = [

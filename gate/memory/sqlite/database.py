@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from gate.errors import StoreError
-from gate.memory import sql
+from gate.memory.sqlite import sql
 from gate.system.userdirs import write_private
 
 READER_PATIENCE, WRITER_PATIENCE = 4.0, 30.0  # seconds; a hook must answer before its host gives up on it

@@ -10,8 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gate.errors import UsageError
-from gate.memory.carrying import check_route
-from gate.memory.merge import Batch, Closure
+from gate.memory.grants import check_route
 from gate.memory.records import (
     Carry,
     Record,
@@ -24,6 +23,7 @@ from gate.memory.records import (
     valid_preference,
     valid_text,
 )
+from gate.memory.transfer.merge import Batch, Closure
 from gate.system.csv_tables import BOOLEANS
 
 Row = Mapping[str, Any]

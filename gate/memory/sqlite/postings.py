@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count
 from zlib import crc32
 
-from gate.memory import sql
-from gate.memory.database import Database
+from gate.memory.sqlite import sql
+from gate.memory.sqlite.database import Database
 
 SCANNER = 0  # the place of the scanner's lists, which span all contexts; recall's are in their context's place
 _BLOCK = 1 << 15

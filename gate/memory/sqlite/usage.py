@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from gate.memory import sidecar
-from gate.memory.sidecar import Line
+from gate.memory.sqlite import sidecar
+from gate.memory.sqlite.sidecar import Line
 
 KEPT_DAYS = 365
 

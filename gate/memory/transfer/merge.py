@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import InputError
-from gate.memory import entries, index, ledger, sql
-from gate.memory.carrying import answers
-from gate.memory.database import Database
+from gate.memory import entries
+from gate.memory.grants import answers
 from gate.memory.records import Carry, Record, case_of, default_until, new_id, record_from
+from gate.memory.sqlite import index, ledger, sql
+from gate.memory.sqlite.database import Database
 from gate.memory.store import StoreFile
 
 

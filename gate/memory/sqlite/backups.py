@@ -6,11 +6,11 @@ from contextlib import suppress
 from glob import escape, glob
 
 from gate.errors import StoreError, UsageError
-from gate.memory import index, ledger, sidecar, sql
-from gate.memory.database import DamagedStore, Database, ForeignFile, blank, connect, translated
-from gate.memory.merge import Batch, Closure, Imported, batch_of, merge
 from gate.memory.records import case_of, days_after, now
+from gate.memory.sqlite import index, ledger, sidecar, sql
+from gate.memory.sqlite.database import DamagedStore, Database, ForeignFile, blank, connect, translated
 from gate.memory.store import StoreFile
+from gate.memory.transfer.merge import Batch, Closure, Imported, batch_of, merge
 from gate.system.userdirs import write_private
 
 BACKUP_DAYS = 30

@@ -5,11 +5,11 @@ from dataclasses import astuple
 from gate.audience.contexts import PUBLIC, UNLABELLED, is_within
 from gate.audience.readers import context_reader
 from gate.errors import UsageError
-from gate.memory import ledger, sql
-from gate.memory.database import Database
 from gate.memory.entries import versions
 from gate.memory.recall import is_closed
 from gate.memory.records import Carry, Record, new_id, now
+from gate.memory.sqlite import ledger, sql
+from gate.memory.sqlite.database import Database
 from gate.memory.store import StoreFile
 
 

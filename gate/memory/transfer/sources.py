@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from gate.errors import InputError
 from gate.formats.decode import decode_text
-from gate.memory.columns import COLUMNS, unescaped
-from gate.memory.json_lines import JsonText, Value
+from gate.memory.transfer.columns import COLUMNS, unescaped
+from gate.memory.transfer.json_lines import JsonText, Value
 from gate.notes import items as markdown
 from gate.system.csv_tables import column_name, find_header
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from hashlib import sha256
 
-from gate.memory import sidecar
-from gate.memory.database import translated
+from gate.memory.sqlite import sidecar
+from gate.memory.sqlite.database import translated
 
 
 def _path(store: str) -> str:

@@ -7,8 +7,8 @@ from zlib import crc32
 from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE
 from gate.detect.facts.packing import FIELDS, packed_profiles
 from gate.detect.facts.window import SHARE_OF, DraftKeys, marks_of, window_of
-from gate.memory import postings, sql
-from gate.memory.database import Database
+from gate.memory.sqlite import postings, sql
+from gate.memory.sqlite.database import Database
 from gate.text.fold import Folded
 from gate.text.words import weight, whole
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from gate.audience.contexts import UNLABELLED
 from gate.errors import InputError, UsageError
-from gate.memory import columns
-from gate.memory.merge import Batch, Imported, merge
 from gate.memory.records import current_user, valid_place, valid_text
-from gate.memory.sources import SourceRow, Sources
 from gate.memory.store import StoreFile
+from gate.memory.transfer import columns
+from gate.memory.transfer.merge import Batch, Imported, merge
+from gate.memory.transfer.sources import SourceRow, Sources
 
 
 class _Contexts:

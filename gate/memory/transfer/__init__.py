@@ -1,0 +1,1 @@
+"""Move entries into and out of a store: import, export and merge."""
