@@ -13,7 +13,7 @@ from gate.cli.reporter import Reporter
 from gate.cli.shared_log import errors_fit_for
 from gate.draft import Draft, Part
 from gate.errors import InputError, UsageError
-from gate.formats.collector import MAX_INPUT_BYTES, Reading
+from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_text
 from gate.formats.plain import read_text
 from gate.git.changes import read_bounded
@@ -90,8 +90,8 @@ def _written(title: str, body_file: str | None) -> Posting:
 
 
 def _check(examiner: Examiner, posting: Posting) -> Report:
-    reading = Reading(posting.name)
-    read_text(reading, posting.body, "description.md")
-    parts = [Part("title", posting.title), *reading.parts, Part("branch", posting.branch, channel="code")]
+    collector = Collector(posting.name)
+    read_text(collector, posting.body, "description.md")
+    parts = [Part("title", posting.title), *collector.parts, Part("branch", posting.branch, channel="code")]
     path = posting.name if os.path.isfile(posting.name) else None
-    return examiner.check_description(Draft(parts, posting.name, reading.unread, path=path), posting.body)
+    return examiner.check_description(Draft(parts, posting.name, collector.unread, path=path), posting.body)

@@ -8,7 +8,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from gate.formats.bookkeeping import is_stamp
-from gate.formats.collector import BREAK, MAX_PARTS, Reading
+from gate.formats.collector import BREAK, MAX_PARTS, Collector
 from gate.formats.decode import decode_leniently, likeliest_text
 from gate.formats.opaque import read_strings
 from gate.formats.recognise import read_content
@@ -20,29 +20,29 @@ _PACKAGE_FOLDER = re.compile(
 )
 
 
-def read_zip(reading: Reading, data: bytes) -> None:
+def read_zip(collector: Collector, data: bytes) -> None:
     if data.count(b"PK\x01\x02") > MAX_PARTS:  # before `zipfile` makes an object of each
-        reading.count(MAX_PARTS + 1)
+        collector.count(MAX_PARTS + 1)
     try:
         archive = ZipFile(BytesIO(data))
     except _ZIP_DAMAGE:
-        return _damaged(reading, data, "zip or Office file")
+        return _damaged(collector, data, "zip or Office file")
     entries = archive.infolist()
     # Declared sizes can be trusted, since no member is read past its own.
-    reading.unpack(sum(entry.file_size for entry in entries))
+    collector.unpack(sum(entry.file_size for entry in entries))
     comments = b"\n\n".join([archive.comment, *(entry.comment for entry in entries)])
-    reading.add("archive comment", " ".join(decode_leniently(comments)[0]))
-    _read_unlisted(reading, data, _zip_spans(archive, data))
+    collector.add("archive comment", " ".join(decode_leniently(comments)[0]))
+    _read_unlisted(collector, data, _zip_spans(archive, data))
     names = {entry.filename for entry in entries}
     read_package = _package_reader(names)
     if read_package and len(names) == len(entries):
-        reading.count(len(entries))
+        collector.count(len(entries))
         empty = (e.filename for e in entries if not e.file_size and not _PACKAGE_FOLDER.fullmatch(e.filename))
-        reading.add("names of empty members", BREAK.join(empty), channel="code")
+        collector.add("names of empty members", BREAK.join(empty), channel="code")
         files = (entry for entry in entries if entry.file_size)
-        return read_package(reading, {e.filename: _unzip(reading, archive, e, e.filename) for e in files})
+        return read_package(collector, {e.filename: _unzip(collector, archive, e, e.filename) for e in files})
     for entry in entries:
-        member = _enter(reading, _zip_name(entry))
+        member = _enter(collector, _zip_name(entry))
         # macOS adds one of these for every file that it zips.
         if (content := _unzip(member, archive, entry)).startswith(b"\0\x05\x16\x07") or entry.filename.endswith(
             ".DS_Store"
@@ -53,28 +53,28 @@ def read_zip(reading: Reading, data: bytes) -> None:
     return None
 
 
-def read_gzip(reading: Reading, data: bytes) -> None:
+def read_gzip(collector: Collector, data: bytes) -> None:
     blocks, position = [], 0
     name = _gzip_notes(data, 0)[0]
-    member = reading.inside(name or "contents")
+    member = collector.inside(name or "contents")
     try:
         while data.startswith(b"\x1f\x8b", position):
-            reading.count(1)
+            collector.count(1)
             member.add("file name", BREAK.join(_gzip_notes(data, position)).strip(), channel="code")
             stream = zlib.decompressobj(wbits=31)
             while not stream.eof and position < len(data):
                 block = data[position : position + _BLOCK]
                 blocks.append(stream.decompress(block))
-                reading.unpack(len(blocks[-1]))
+                collector.unpack(len(blocks[-1]))
                 position += len(block) - len(stream.unused_data)
         if not stream.eof or data[position:].strip(b"\0"):
             raise zlib.error
     except zlib.error:
-        _damaged(reading, data[position:], "gzip file")
+        _damaged(collector, data[position:], "gzip file")
     read_content(member, b"".join(blocks), member.prefix)
 
 
-def read_tar(reading: Reading, data: bytes) -> None:
+def read_tar(collector: Collector, data: bytes) -> None:
     # `tarfile` steps over a header that it cannot read, and so over its member, without a word.
     listed = [(0, 1024)] if data[156:157] == b"g" else []  # settings for all members, as `git archive` writes them
     try:
@@ -83,21 +83,21 @@ def read_tar(reading: Reading, data: bytes) -> None:
         ) as archive:
             for entry in archive:
                 listed.append((entry.offset, archive.offset))
-                member = _enter(reading, entry.name)
-                reading.unpack(max(0, entry.size) if entry.issparse() else 0)
+                member = _enter(collector, entry.name)
+                collector.unpack(max(0, entry.size) if entry.issparse() else 0)
                 notes = (value for key, value in entry.pax_headers.items() if key != "path" and not is_stamp(value))
                 member.add("properties", BREAK.join([entry.linkname, entry.uname, entry.gname, *notes]), channel="code")
                 if entry.isfile() and (file := archive.extractfile(entry)):
                     read_content(member, file.read(), entry.name)
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
-        return _damaged(reading, data, "tar archive")
-    return _read_unlisted(reading, data, listed)
+        return _damaged(collector, data, "tar archive")
+    return _read_unlisted(collector, data, listed)
 
 
 READERS = {"zip": read_zip, "gzip": read_gzip, "tar": read_tar}
 
 
-def _package_reader(names: set[str]) -> Callable[[Reading, dict[str, bytes]], None] | None:
+def _package_reader(names: set[str]) -> Callable[[Collector, dict[str, bytes]], None] | None:
     if "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names):
         from gate.formats.office.ooxml import read_ooxml
 
@@ -109,8 +109,8 @@ def _package_reader(names: set[str]) -> Callable[[Reading, dict[str, bytes]], No
     return None
 
 
-def _enter(reading: Reading, name: str) -> Reading:
-    member = reading.inside(name or "member")
+def _enter(collector: Collector, name: str) -> Collector:
+    member = collector.inside(name or "member")
     member.add("file name", name, channel="code")
     return member
 
@@ -136,13 +136,13 @@ def _zip_spans(archive: ZipFile, data: bytes) -> Iterator[tuple[int, int]]:
     yield archive.start_dir, data.rfind(b"PK\x05\x06") + 22 + len(archive.comment)
 
 
-def _read_unlisted(reading: Reading, data: bytes, listed: Iterable[tuple[int, int]]) -> None:
+def _read_unlisted(collector: Collector, data: bytes, listed: Iterable[tuple[int, int]]) -> None:
     """Bytes that belong to no member, such as what is left of a damaged or deleted one, travel with the archive."""
     position = 4 * data.startswith(b"PK\x07\x08")
     for start, end in [*sorted(listed), (len(data), len(data))]:
         if unlisted := data[position:start].strip(b"\0\r\n"):
-            reading.skip("input.malformed")
-            read_strings(reading, re.sub(rb"\0{4,}+", b"\0", unlisted))
+            collector.skip("input.malformed")
+            read_strings(collector, re.sub(rb"\0{4,}+", b"\0", unlisted))
         position = max(position, end)
 
 
@@ -156,20 +156,20 @@ def _zip_name(entry: ZipInfo) -> str:
         return entry.orig_filename
 
 
-def _unzip(reading: Reading, archive: ZipFile, entry: ZipInfo, label: str = "") -> bytes:
+def _unzip(collector: Collector, archive: ZipFile, entry: ZipInfo, label: str = "") -> bytes:
     if entry.flag_bits & 1:
-        reading.skip("input.locked", label)
+        collector.skip("input.locked", label)
     elif entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        reading.skip("input.binary", label)  # `zipfile` cannot bound what the other methods expand to
+        collector.skip("input.binary", label)  # `zipfile` cannot bound what the other methods expand to
     else:
         try:
             with archive.open(entry) as file:
                 return file.read(entry.file_size + 1)
         except _ZIP_DAMAGE:
-            reading.skip("input.malformed", label)
+            collector.skip("input.malformed", label)
     return b""
 
 
-def _damaged(reading: Reading, data: bytes, what: str) -> None:
-    reading.cannot_open(what)
-    read_strings(reading, data)
+def _damaged(collector: Collector, data: bytes, what: str) -> None:
+    collector.cannot_open(what)
+    read_strings(collector, data)

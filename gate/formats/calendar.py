@@ -3,7 +3,7 @@
 import re
 from binascii import a2b_qp
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.decode import likeliest_text
 from gate.formats.escapes import decode_base64
 from gate.formats.html import read_html
@@ -21,7 +21,7 @@ _BOOKKEEPING = re.compile(
 _ADDRESS = re.compile(rf"{_ESCAPE.pattern}|(?i:mailto:)|@[^\s\";:]*+(?:\r?\n[ \t][^\s\";:]*+)*+")
 
 
-def read_calendar(reading: Reading, source: str, label: str) -> None:
+def read_calendar(collector: Collector, source: str, label: str) -> None:
     prose, rest = View(source), View(source)
     for line in _LINE.finditer(source):
         head = _HEAD.match(source, *line.span())
@@ -31,13 +31,13 @@ def read_calendar(reading: Reading, source: str, label: str) -> None:
             continue
         if "ENCODING=B" in parameters:
             data, _ = decode_base64(source[start:end].encode("ascii", "ignore"))
-            read_content(reading.inside(f"calendar {name.lower()}"), data, inline=name != "ATTACH")
+            read_content(collector.inside(f"calendar {name.lower()}"), data, inline=name != "ATTACH")
         elif "QUOTED-PRINTABLE" in parameters:
             charset = re.search(r"CHARSET=([\w-]+)", parameters)
             data = a2b_qp(source[start:end].encode("utf-8", "replace"))
             prose.put(likeliest_text(data, charset[1] if charset else None), start, end)
         elif "TEXT/HTML" in parameters:
-            read_html(reading.inside("calendar description"), _ESCAPE.sub(_unescape, source[start:end]))
+            read_html(collector.inside("calendar description"), _ESCAPE.sub(_unescape, source[start:end]))
         elif name in _PROSE:
             prose.rewrite(start, end, _ESCAPE, _unescape)
         else:
@@ -46,8 +46,8 @@ def read_calendar(reading: Reading, source: str, label: str) -> None:
         rest.rewrite(line.start(), start, _ADDRESS if name in ("ATTENDEE", "ORGANIZER") else _ESCAPE, _unescape)
         prose.end_line()
         rest.end_line()
-    prose.add_to(reading, label)
-    rest.add_to(reading, label, "code")
+    prose.add_to(collector, label)
+    rest.add_to(collector, label, "code")
 
 
 def _unescape(found: re.Match[str]) -> str:

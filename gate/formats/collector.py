@@ -31,7 +31,7 @@ class _Totals:
         self.unpacked = 0
 
 
-class Reading:
+class Collector:
     """A position inside a draft, such as "deck.pptx". What is added there goes to the draft as a whole."""
 
     def __init__(self, draft_name: str, prefix: str = "", depth: int = 0, totals: _Totals | None = None) -> None:
@@ -53,13 +53,13 @@ class Reading:
     def name(self, label: str = "") -> str:
         return f"{self.prefix}, {label}" if self.prefix and label else self.prefix or label or "body"
 
-    def inside(self, label: str) -> "Reading":
+    def inside(self, label: str) -> "Collector":
         """Step into an attachment or member. Namesakes are numbered, or the core would take them for one source."""
         self.count(1)
         self.check_depth(self.depth + 1)
         name = self.name(label if len(label) <= 200 else f"{label[:200].rpartition(' ')[0]}...")
         seen = self._totals.names[name] = self._totals.names.get(name, 0) + 1
-        return Reading(self.draft_name, name if seen == 1 else f"{name} ({seen})", self.depth + 1, self._totals)
+        return Collector(self.draft_name, name if seen == 1 else f"{name} ({seen})", self.depth + 1, self._totals)
 
     def add(
         self,

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from gate.draft import KINDS, Draft, Part
 from gate.errors import InputError, UsageError
-from gate.formats.collector import MAX_INPUT_BYTES, Reading
+from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_text
 from gate.formats.plain import read_plain, read_rendered, read_text
 from gate.formats.recognise import is_binary, is_container, is_mail, is_mailbox, read_content
@@ -38,22 +38,22 @@ def read_draft(
                 source = _read_rest(file)
         except (OSError, ValueError) as error:
             raise _unreadable(name, error) from None
-    reading = Reading(name or "draft")
-    reading.is_attachment, reading.envelope = is_attachment, envelope
+    collector = Collector(name or "draft")
+    collector.is_attachment, collector.envelope = is_attachment, envelope
     if isinstance(source, str):
-        reading.check_size(len(source))
-        recipients = _read_string(reading, source, kind)
+        collector.check_size(len(source))
+        recipients = _read_string(collector, source, kind)
     elif isinstance(source, bytes | bytearray | memoryview):
-        reading.check_size(len(source))
-        recipients = _read_bytes(reading, bytes(source), kind, name or "")
+        collector.check_size(len(source))
+        recipients = _read_bytes(collector, bytes(source), kind, name or "")
     elif is_message(source):
-        recipients = _read_mail(reading, source)
+        recipients = _read_mail(collector, source)
     else:
         raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
     if is_attachment:
         recipients = None
     channel = None if recipients is None else "email"
-    return Draft(reading.parts or [Part("body", "")], name, reading.unread, recipients or (), channel)
+    return Draft(collector.parts or [Part("body", "")], name, collector.unread, recipients or (), channel)
 
 
 def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name: str | None = None) -> Iterator[Draft]:
@@ -83,7 +83,7 @@ def _read_mailbox(file: BinaryIO, head: bytes, name: str) -> Iterator[Draft]:
     # No seeking back, since the file may be a pipe; no line is read whole that is past the limit by itself.
     rest = iter(lambda: file.readline(MAX_INPUT_BYTES + 1), b"")
     lines = chain(BytesIO(head + next(rest, b"")), rest)
-    for number, message in enumerate(split_mailbox(Reading(name), lines), 1):
+    for number, message in enumerate(split_mailbox(Collector(name), lines), 1):
         yield read_draft(message, kind="mail", name=f"{name}#{number}")
 
 
@@ -101,47 +101,47 @@ def _unreadable(name: str | None, error: Exception) -> InputError:
     return InputError(f"{name}: cannot be read ({cause.lower()}). Check the path and its permissions")
 
 
-def _read_string(reading: Reading, text: str, kind: str) -> list[str] | None:
+def _read_string(collector: Collector, text: str, kind: str) -> list[str] | None:
     """Return the recipients if it is a mail, else None; so does `_read_bytes`."""
     if kind == "mail":
         from gate.formats.mail.headers import to_bytes
 
-        return _read_mail(reading, to_bytes(text.removeprefix("\ufeff")))
+        return _read_mail(collector, to_bytes(text.removeprefix("\ufeff")))
     if kind == "html":
         from gate.formats.html import read_html
 
-        read_html(reading, text)
+        read_html(collector, text)
     else:
-        read_plain(reading, text)
+        read_plain(collector, text)
         if kind == "auto":
-            read_rendered(reading, text)
+            read_rendered(collector, text)
     return None
 
 
-def _read_bytes(reading: Reading, data: bytes, kind: str, filename: str) -> list[str] | None:
+def _read_bytes(collector: Collector, data: bytes, kind: str, filename: str) -> list[str] | None:
     if kind != "text" and is_container(data):
-        read_content(reading, data, filename)
+        read_content(collector, data, filename)
     elif (kind == "mail" and 0 not in data[:8]) or (kind == "auto" and is_mail(data, filename)):
-        return _read_mail(reading, data.removeprefix(BOM_UTF8))
+        return _read_mail(collector, data.removeprefix(BOM_UTF8))
     elif kind == "auto" and is_binary(data):
-        read_content(reading, data, filename)
+        read_content(collector, data, filename)
     else:
-        text, codec = decode_text(data, reading.draft_name)
+        text, codec = decode_text(data, collector.draft_name)
         if kind != "auto":
-            return _read_string(reading, text, kind)
+            return _read_string(collector, text, kind)
         if codec != "utf-8" and is_mail(text[:_HEAD].encode(), filename):
-            return _read_string(reading, text, "mail")
-        read_text(reading, text, filename)
+            return _read_string(collector, text, "mail")
+        read_text(collector, text, filename)
     return None
 
 
-def _read_mail(reading: Reading, source: Any) -> list[str]:
+def _read_mail(collector: Collector, source: Any) -> list[str]:
     from gate.formats.mail.message import read_mail
 
     try:
-        return read_mail(reading, source)
+        return read_mail(collector, source)
     except RecursionError:  # multiparts and archives in turn, each within its own limit
-        raise reading.past_limit("is nested too deeply") from None
+        raise collector.past_limit("is nested too deeply") from None
 
 
 def is_message(source: object) -> bool:

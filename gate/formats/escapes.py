@@ -4,7 +4,7 @@ import re
 from binascii import a2b_base64
 from collections.abc import Iterator
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 
 ENTITY = r"&(?:#[0-9]{1,32}|#[xX][0-9a-fA-F]{1,32}|[A-Za-z][A-Za-z0-9]{1,31});?"
 ADDRESS_ESCAPE = re.compile(rf"{ENTITY}|(?:%[0-9A-Fa-f]{{2}})++")
@@ -48,13 +48,13 @@ def decode_base64(data: bytes) -> tuple[bytes, bool]:
         ) is not None
 
 
-def around_inline_data(reading: Reading, source: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def around_inline_data(collector: Collector, source: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Read the files that `data:` addresses hold in this span, and yield the spans of text around them."""
     for found in _DATA.finditer(source, start, end):
         if len(found[1]) >= 16:
             from gate.formats.recognise import read_content
 
             yield start, found.start(1)
-            read_content(reading.inside("inline data"), decode_base64(found[1].encode())[0], inline=True)
+            read_content(collector.inside("inline data"), decode_base64(found[1].encode())[0], inline=True)
             start = found.end()
     yield start, end

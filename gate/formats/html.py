@@ -7,7 +7,7 @@ we support, so tags are found with one expression. It decides only which view a 
 import re
 from typing import NamedTuple
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, around_inline_data, unescape
 from gate.formats.seams import BETWEEN_ELEMENTS, tag_seam
 from gate.formats.view import View
@@ -86,22 +86,22 @@ class _Tag(NamedTuple):
     worded: list[tuple[int, int, str]]
 
 
-def read_html(reading: Reading, source: str, label: str = "") -> None:
-    page = _Page(reading, source)
+def read_html(collector: Collector, source: str, label: str = "") -> None:
+    page = _Page(collector, source)
     page.read(0, len(source), page.flow)
-    page.flow.add_to(reading, label)
+    page.flow.add_to(collector, label)
     if page.hides_text:
         # A hidden element may stand in the middle of a term, so the page is read once more without them.
-        visible = _Page(reading, source, visible_only=True)
+        visible = _Page(collector, source, visible_only=True)
         visible.read(0, len(source), visible.flow)
-        visible.flow.add_to(reading, label, "code")
-    page.buried.add_to(reading, label)
-    page.code.add_to(reading, label, "code")
+        visible.flow.add_to(collector, label, "code")
+    page.buried.add_to(collector, label)
+    page.code.add_to(collector, label, "code")
 
 
 class _Page:
-    def __init__(self, reading: Reading, source: str, *, visible_only: bool = False) -> None:
-        self.reading, self.source, self.visible_only = reading, source, visible_only
+    def __init__(self, collector: Collector, source: str, *, visible_only: bool = False) -> None:
+        self.collector, self.source, self.visible_only = collector, source, visible_only
         self.flow = View(source)  # the text between the tags
         self.buried = View(source)  # comments, hidden elements, alt text and link targets
         self.code = View(source)  # scripts, styles and other attributes
@@ -183,7 +183,7 @@ class _Page:
         if kind != "style" and "&" not in text and "%" not in text and ";base64," not in text:
             view.put(text, start, end)
         else:
-            for span in around_inline_data(self.reading, self.source, start, end):
+            for span in around_inline_data(self.collector, self.source, start, end):
                 if kind == "style":
                     view.rewrite(*span, _LAYOUT_STYLE, lambda _: "")
                 else:

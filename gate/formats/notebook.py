@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.escapes import BACKSLASH_ESCAPE, decode_base64, unescape
 from gate.formats.plain import read_text
 from gate.formats.recognise import read_content
@@ -18,13 +18,13 @@ _STRUCTURE = (*_BOOKKEEPING, "cells", "source", "outputs", "metadata", "data", "
 JsonPath = tuple[str | int, ...]
 
 
-def read_notebook(reading: Reading, source: str) -> bool:
+def read_notebook(collector: Collector, source: str) -> bool:
     """Return False, having read nothing, if this is some other JSON."""
     try:
         is_prose = [cell["cell_type"] == "markdown" for cell in json.loads(source)["cells"]]
     except (ValueError, LookupError, TypeError, RecursionError):
         return False
-    reading.count(len(is_prose))
+    collector.count(len(is_prose))
     views: dict[tuple[str, bool], View] = {}
     files: dict[tuple[str, JsonPath], list[str]] = {}
     previous: JsonPath = ()
@@ -46,28 +46,28 @@ def read_notebook(reading: Reading, source: str) -> bool:
         previous = field
     for (label, prose), view in views.items():
         if prose:
-            _read_markdown_cell(reading, view, label)
+            _read_markdown_cell(collector, view, label)
         else:
-            view.add_to(reading, label, "code")
+            view.add_to(collector, label, "code")
     for (label, field), lines in files.items():
-        _read_output_file(reading.inside(f"{label} {field[-1]}"), "".join(lines), str(field[-1]))
+        _read_output_file(collector.inside(f"{label} {field[-1]}"), "".join(lines), str(field[-1]))
     return True
 
 
-def _read_markdown_cell(reading: Reading, cell: View, label: str) -> None:
-    first, name = len(reading.parts), reading.name(label)
-    read_text(reading, cell.text, ".md", label)
-    for index, part in enumerate(reading.parts[first:], first):
+def _read_markdown_cell(collector: Collector, cell: View, label: str) -> None:
+    first, name = len(collector.parts), collector.name(label)
+    read_text(collector, cell.text, ".md", label)
+    for index, part in enumerate(collector.parts[first:], first):
         if part.name == name:
-            reading.parts[index] = part._replace(source_map=Through(part.source_map, cell))
+            collector.parts[index] = part._replace(source_map=Through(part.source_map, cell))
 
 
-def _read_output_file(reading: Reading, text: str, media_type: str) -> None:
+def _read_output_file(collector: Collector, text: str, media_type: str) -> None:
     data, is_base64 = decode_base64(text.encode())
     if is_base64 and media_type != "text/html":
-        read_content(reading, data, inline=True)
+        read_content(collector, data, inline=True)
     else:
-        read_text(reading, text, ".html" if media_type == "text/html" else "")
+        read_text(collector, text, ".html" if media_type == "text/html" else "")
 
 
 def _values(source: str) -> Iterator[tuple[JsonPath, bool, int, int]]:

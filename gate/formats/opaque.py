@@ -3,7 +3,7 @@
 import re
 from struct import unpack_from
 
-from gate.formats.collector import BREAK, Reading
+from gate.formats.collector import BREAK, Collector
 
 # An inline picture within both bounds is taken for a logo or an icon.
 LOGO_BYTES = 50_000
@@ -16,25 +16,25 @@ _IMAGE = re.compile(
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 
 
-def read_opaque(reading: Reading, data: bytes, *, inline: bool = False) -> None:
+def read_opaque(collector: Collector, data: bytes, *, inline: bool = False) -> None:
     if _IMAGE.match(data):
         if not (inline and len(data) <= LOGO_BYTES and _pixels(data) <= LOGO_PIXELS):
-            reading.skip("input.image")
+            collector.skip("input.image")
     elif data.startswith(b"\xd0\xcf\x11\xe0") and _ENCRYPTED_OFFICE in data:
-        reading.skip("input.locked")
+        collector.skip("input.locked")
     else:
-        reading.skip("input.binary")
-        read_strings(reading, data)
+        collector.skip("input.binary")
+        read_strings(collector, data)
 
 
-def read_strings(reading: Reading, data: bytes) -> None:
+def read_strings(collector: Collector, data: bytes) -> None:
     """Scan the runs of readable characters, as `strings` would. Older Office files keep their text that way."""
     # In much compressed data, short runs would spell a term by chance.
     shortest = 4 if len(data) < 1024 else 10
     narrow = re.findall(rb"(?:[ -~\t\r\n]|[\xc3-\xdb][\x80-\xbf]){%d,}+" % shortest, data)
     wide = re.findall(rb"(?:[ -~\t\r\n\xa0-\xff]\0|[\x0c-\xcc][\x01\x04\x06]){5,}+", data) if 0 in data else []
     runs = [run.decode() for run in narrow] + [run.decode("utf-16-le") for run in wide]
-    reading.add("", BREAK.join(runs), channel="code")
+    collector.add("", BREAK.join(runs), channel="code")
 
 
 def _pixels(data: bytes) -> int:

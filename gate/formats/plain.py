@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 
 # Left as strings, for `re` to compile when a draft first needs them.
 _HTML_START = (
@@ -32,79 +32,79 @@ def holds_encoded_mail(text: str) -> bool:
     return suspect and re.search(_ENCODED_MAIL, text) is not None
 
 
-def read_plain(reading: Reading, text: str, label: str = "") -> None:
-    reading.add(label, text)
-    _name_encoded_mail(reading, text, label)
+def read_plain(collector: Collector, text: str, label: str = "") -> None:
+    collector.add(label, text)
+    _name_encoded_mail(collector, text, label)
 
 
-def _name_encoded_mail(reading: Reading, text: str, label: str) -> None:
+def _name_encoded_mail(collector: Collector, text: str, label: str) -> None:
     if holds_encoded_mail(text):
-        reading.skip("input.encoded", label)
+        collector.skip("input.encoded", label)
 
 
-def read_rendered(reading: Reading, text: str) -> None:
+def read_rendered(collector: Collector, text: str) -> None:
     """A string is text, but may be sent as an HTML body. Add what it would show, for terms, facts and secrets."""
     if "<" not in text and "&" not in text:
         return
     if _is_html(text[:4096].lstrip()):
         from gate.formats.html import read_html
 
-        page = Reading(reading.draft_name)  # of its own, so that the string gets no finding about pictures
+        page = Collector(collector.draft_name)  # of its own, so that the string gets no finding about pictures
         read_html(page, text)
         page.as_code(0)
-        reading.parts.extend(page.parts)
+        collector.parts.extend(page.parts)
     elif marked := list(_lines_with(_HTML_SIGNS, text, [(0, len(text))])):
         from gate.formats.markdown import render_markdown
 
-        render_markdown(text, marked).add_to(reading, "", "code")
+        render_markdown(text, marked).add_to(collector, "", "code")
 
 
-def read_text(reading: Reading, text: str, filename: str = "", label: str = "") -> None:
+def read_text(collector: Collector, text: str, filename: str = "", label: str = "") -> None:
     """Recognise the format by content. Only Markdown and some HTML fragments need their name."""
     filename = filename.lower()
     start = text[:4096].lstrip()
     if not filename.endswith(_MARKDOWN) and (filename.endswith((".html", ".htm", ".xhtml")) or _is_html(start)):
         from gate.formats.html import read_html
 
-        return read_html(reading, text, label)
+        return read_html(collector, text, label)
     if start[:15].upper().startswith(("BEGIN:VCALENDAR", "BEGIN:VCARD")):
         from gate.formats.calendar import read_calendar
 
-        return read_calendar(reading, text, label)
+        return read_calendar(collector, text, label)
     if start.startswith("{") and '"nbformat"' in text:
         from gate.formats.notebook import read_notebook
 
-        if read_notebook(reading, text):
+        if read_notebook(collector, text):
             return None
     if start.startswith("{\\rtf"):
         from gate.formats.rtf import read_rtf
 
-        return read_rtf(reading, text, label)
+        return read_rtf(collector, text, label)
     if start.startswith(("-----BEGIN PGP MESSAGE-----", "-----BEGIN AGE ENCRYPTED FILE-----")):
-        reading.skip("input.locked", label)
-        return reading.add(label, text, channel="code")
+        collector.skip("input.locked", label)
+        return collector.add(label, text, channel="code")
     is_json = start.startswith(("{", "[")) and re.match(r'[\[{\s]+"', start) is not None
-    return _read_marked_up(reading, text, label, is_markdown=filename.endswith(_MARKDOWN), is_json=is_json)
+    return _read_marked_up(collector, text, label, is_markdown=filename.endswith(_MARKDOWN), is_json=is_json)
 
 
 def _is_html(start: str) -> bool:
     return start.startswith("<") and re.match(_HTML_START, start) is not None
 
 
-def _read_marked_up(reading: Reading, text: str, label: str, *, is_markdown: bool, is_json: bool) -> None:
+def _read_marked_up(collector: Collector, text: str, label: str, *, is_markdown: bool, is_json: bool) -> None:
     """A format's own rendering is read whole, as prose. In other text only the lines with markup are, for terms."""
     if ";base64," in text:
-        spans = _read_around_data(reading, text, label)
+        spans = _read_around_data(collector, text, label)
     else:
         spans = [(0, len(text))]
-        reading.add(label, text)
-    _name_encoded_mail(reading, text, label)
+        collector.add(label, text)
+    _name_encoded_mail(collector, text, label)
     if marked := spans if is_markdown else list(_lines_with(_MARKUP_SIGNS, text, spans)):
         from gate.formats.markdown import render_markdown
 
         view = render_markdown(text, marked)
         if view.text.rstrip() != text.rstrip():
-            view.add_to(reading, label, None if is_markdown else "code")
+            view.add_to(collector, label, None if is_markdown else "code")
     if escaped := list(_lines_with(_ESCAPE_SIGNS, text, spans)):
         from gate.formats.escapes import BACKSLASH_ESCAPE, unescape
         from gate.formats.view import View
@@ -113,19 +113,19 @@ def _read_marked_up(reading: Reading, text: str, label: str, *, is_markdown: boo
         for span in spans if is_json else escaped:
             view.rewrite(*span, BACKSLASH_ESCAPE, unescape)
             view.end_line()
-        view.add_to(reading, label, None if is_json else "code")
+        view.add_to(collector, label, None if is_json else "code")
 
 
-def _read_around_data(reading: Reading, text: str, label: str) -> list[tuple[int, int]]:
+def _read_around_data(collector: Collector, text: str, label: str) -> list[tuple[int, int]]:
     """Leave base64 out of the text, where it would spell short terms by chance, and return the spans that remain."""
     from gate.formats.escapes import around_inline_data
     from gate.formats.view import View
 
     view = View(text)
-    spans = list(around_inline_data(reading, text, 0, len(text)))
+    spans = list(around_inline_data(collector, text, 0, len(text)))
     for span in spans:
         view.copy(*span)
-    view.add_to(reading, label)
+    view.add_to(collector, label)
     return spans
 
 

@@ -4,7 +4,7 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from gate.errors import InputError
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.decode import decode_leniently, decode_text, is_dense_with_controls
 from gate.formats.plain import read_text
 
@@ -38,35 +38,35 @@ def is_mailbox(data: bytes) -> bool:
 
 
 def read_content(
-    reading: Reading, data: bytes, filename: str = "", *, charset: str | None = None, inline: bool = False
+    collector: Collector, data: bytes, filename: str = "", *, charset: str | None = None, inline: bool = False
 ) -> None:
     """Read a file or attachment. An `inline` one is shown as part of a page, so it may be a mere logo."""
-    if _read_container(reading, data):
+    if _read_container(collector, data):
         return
     if is_mail(data, filename):
         from gate.formats.mail.message import read_mail
 
-        read_mail(reading, data)
+        read_mail(collector, data)
     elif not is_binary(data):
-        first = len(reading.parts)
-        read_encoded_text(reading, data, filename, charset=charset)
+        first = len(collector.parts)
+        read_encoded_text(collector, data, filename, charset=charset)
         if re.match(rb"#!|\s*+(?:<[?!][^<>]*+>\s*+)*+<svg\b", data) or re.search(_SOURCE_CODE, filename):
-            reading.as_code(first)
+            collector.as_code(first)
     else:
         from gate.formats.opaque import read_opaque
 
-        read_opaque(reading, data, inline=inline)
+        read_opaque(collector, data, inline=inline)
 
 
 def read_encoded_text(
-    reading: Reading, data: bytes, filename: str = "", *, charset: str | None = None, label: str = ""
+    collector: Collector, data: bytes, filename: str = "", *, charset: str | None = None, label: str = ""
 ) -> None:
     readings, is_sure = decode_leniently(data, charset)
-    read_text(reading, readings[0], filename, label)
+    read_text(collector, readings[0], filename, label)
     for other in readings[1:]:
-        reading.add(label, other, channel="code")
+        collector.add(label, other, channel="code")
     if not is_sure:
-        reading.skip("input.encoding", label)
+        collector.skip("input.encoding", label)
 
 
 def is_container(data: bytes) -> bool:
@@ -101,14 +101,14 @@ def _container(data: bytes) -> str | None:
     return None
 
 
-def _read_container(reading: Reading, data: bytes) -> bool:
+def _read_container(collector: Collector, data: bytes) -> bool:
     container = _container(data)
     if container == "pdf":
         from gate.formats.pdf.objects import read_pdf
 
-        read_pdf(reading, data)
+        read_pdf(collector, data)
     elif container:
         from gate.formats.archive import READERS
 
-        READERS[container](reading, data)
+        READERS[container](collector, data)
     return container is not None

@@ -2,7 +2,7 @@
 
 import re
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.decode import likeliest_text
 from gate.formats.seams import ALWAYS
 from gate.formats.view import View
@@ -30,7 +30,7 @@ _SHOWN = {
 }
 
 
-def read_rtf(reading: Reading, source: str, label: str) -> None:
+def read_rtf(collector: Collector, source: str, label: str) -> None:
     page = re.search(r"\\ansicpg(\d{3,4})", source)
 
     def as_shown(found: re.Match[str]) -> str:
@@ -45,8 +45,8 @@ def read_rtf(reading: Reading, source: str, label: str) -> None:
 
     view = View(source)
     view.rewrite(0, len(source), _TOKEN, as_shown)
-    view.add_to(reading, label)
+    view.add_to(collector, label)
     if "\\objdata" in source:
-        reading.skip("input.binary", label)
+        collector.skip("input.binary", label)
     if "\\pict" in source:
-        reading.skip("input.image", label)
+        collector.skip("input.image", label)

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 from gate.draft import SourceMap
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.seams import SEAM, is_seam
 
 Replace = Callable[[re.Match[str]], str]
@@ -68,9 +68,9 @@ class View:
         first = self._origin(start)[0]
         return first, max(first, self._origin(max(start, end - 1))[1])
 
-    def add_to(self, reading: Reading, label: str, channel: str | None = None) -> None:
+    def add_to(self, collector: Collector, label: str, channel: str | None = None) -> None:
         text, self._pieces = self.text, []  # the part holds the text now
-        reading.add(label, text, source_map=self, channel=channel)
+        collector.add(label, text, source_map=self, channel=channel)
         if SEAM in text:  # patterns, facts and secrets read through a seam, so they get its line once more
             parted, position = View(text), 0
             while (seam := text.find(SEAM, position)) >= 0:
@@ -78,7 +78,7 @@ class View:
                 position = text.find("\n", seam) + 1 or len(text)
                 parted.end_line(2 if parted._ends and start > parted._ends[-1] else 0)
                 parted.put(text[start:position].replace(SEAM, " "), start, position)
-            reading.add(label, parted.text, source_map=Through(parted, self), channel="code")
+            collector.add(label, parted.text, source_map=Through(parted, self), channel="code")
 
     def _origin(self, position: int) -> tuple[int, int]:
         index = min(bisect_right(self._offsets, position), len(self._starts)) - 1

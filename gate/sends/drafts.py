@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from gate.draft import Draft, Part, Unread
 from gate.errors import InputError
-from gate.formats.collector import MAX_INPUT_BYTES, Reading
+from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_text
 from gate.formats.drafts import read_draft
 from gate.formats.plain import read_text
@@ -25,7 +25,7 @@ _MARKS = f"[{HOLE}{FILE_START}{FILE_END}]"
 
 
 def drafts_of(send: Send) -> list[Draft]:
-    reading = Reading(send.label)
+    collector = Collector(send.label)
     parts: list[Part] = []
     unread: list[Unread] = []
     recipients = list(send.recipients)
@@ -39,12 +39,12 @@ def drafts_of(send: Send) -> list[Draft]:
             unread += mail.unread
             recipients += mail.recipients
         elif piece.form == "description":
-            own = Reading(f"{send.label}, {piece.label}")
+            own = Collector(f"{send.label}, {piece.label}")
             _read_markdown(own, text_of(piece.content))
             descriptions.append(Draft(own.parts, own.draft_name, own.unread, recipients, send.channel))
         elif piece.content or piece.filename:
-            _read_piece(reading, piece)
-    drafts = [Draft([*parts, *reading.parts], send.label, [*unread, *reading.unread], recipients, send.channel)]
+            _read_piece(collector, piece)
+    drafts = [Draft([*parts, *collector.parts], send.label, [*unread, *collector.unread], recipients, send.channel)]
     drafts += descriptions
     if send.commits and (repository := repository_at(send.folder)):
         from gate.git.history import message_drafts
@@ -73,59 +73,59 @@ def text_of(content: str) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _read_piece(reading: Reading, piece: Piece) -> None:
+def _read_piece(collector: Collector, piece: Piece) -> None:
     if piece.form == "name":
-        reading.add(piece.label, text_of(piece.content), channel="code")
+        collector.add(piece.label, text_of(piece.content), channel="code")
     elif piece.form == "base64" and (data := from_base64(text_of(piece.content))):
-        _read_attachment(reading, piece, data)
+        _read_attachment(collector, piece, data)
     elif piece.form == "attachment":
-        _read_attachment(reading, piece, _bytes_of(piece.content))
+        _read_attachment(collector, piece, _bytes_of(piece.content))
     elif piece.form != "markdown" and _is_file_rather_than_text(data := _bytes_of(piece.content)):
-        read_content(reading.inside(piece.label), data)
+        read_content(collector.inside(piece.label), data)
     elif piece.form == "request":
-        _read_request(reading, piece.label, text_of(piece.content))
+        _read_request(collector, piece.label, text_of(piece.content))
     elif piece.form == "markdown":
-        _read_markdown(reading, text_of(piece.content), piece.label)
+        _read_markdown(collector, text_of(piece.content), piece.label)
     else:
-        read_text(reading, text_of(piece.content), "", piece.label)
+        read_text(collector, text_of(piece.content), "", piece.label)
 
 
-def _read_markdown(reading: Reading, text: str, label: str = "") -> None:
+def _read_markdown(collector: Collector, text: str, label: str = "") -> None:
     has_markup = any(sign in text for sign in "*_`~<&[%\\")  # without any, the renderer is not worth its import
-    read_text(reading, text, "text.md" if has_markup else "", label)
+    read_text(collector, text, "text.md" if has_markup else "", label)
 
 
 def _is_file_rather_than_text(data: bytes) -> bool:
     return is_container(data) or b"\0" in data[:8192]
 
 
-def _read_attachment(reading: Reading, piece: Piece, data: bytes) -> None:
+def _read_attachment(collector: Collector, piece: Piece, data: bytes) -> None:
     from gate.formats.channels import channel_of_path
 
-    reading.add("file name", piece.filename, channel="code")
-    first = len(reading.parts)
-    read_content(reading.inside(piece.label), data, piece.filename)
+    collector.add("file name", piece.filename, channel="code")
+    first = len(collector.parts)
+    read_content(collector.inside(piece.label), data, piece.filename)
     if piece.filename and channel_of_path(piece.filename) == "code" and not piece.filename.endswith((".html", ".htm")):
-        reading.parts[first:] = [part._replace(channel=part.channel or "code") for part in reading.parts[first:]]
+        collector.parts[first:] = [part._replace(channel=part.channel or "code") for part in collector.parts[first:]]
 
 
-def _read_request(reading: Reading, label: str, text: str) -> None:
+def _read_request(collector: Collector, label: str, text: str) -> None:
     """Read JSON and form bodies as their receiver does, so that an escape hides nothing."""
     if re.fullmatch(r"[\w.%\[\]-]+=\S*\s*", text):
         from urllib.parse import unquote_plus
 
-        reading.add(label, "\n\n".join(unquote_plus(field).replace("=", "\n", 1) for field in text.split("&")))
-        reading.add(label, text, channel="code")
+        collector.add(label, "\n\n".join(unquote_plus(field).replace("=", "\n", 1) for field in text.split("&")))
+        collector.add(label, text, channel="code")
         return
     try:
         strings = list(_json_strings(json.loads(text, object_pairs_hook=list, parse_int=str, parse_float=str)))
     except (ValueError, RecursionError):
         strings = []
     if strings:
-        read_text(reading, re.sub("[\ud800-\udfff]", " ", "\n\n".join(strings)), "", label)
-        reading.add(label, text, channel="code")  # a credential is often told by the key beside it
+        read_text(collector, re.sub("[\ud800-\udfff]", " ", "\n\n".join(strings)), "", label)
+        collector.add(label, text, channel="code")  # a credential is often told by the key beside it
     else:
-        read_text(reading, text, "", label)
+        read_text(collector, text, "", label)
 
 
 def _json_strings(value: object) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote_to_bytes
 
 from gate.formats.bookkeeping import without_noise
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.decode import decode_leniently
 from gate.formats.escapes import decode_base64
 from gate.formats.sections import Sections
@@ -63,9 +63,9 @@ class Headers:
     def recipients(self) -> list[str]:
         return self._addresses(_RECIPIENT_HEADERS)
 
-    def read(self, reading: Reading, *, is_outermost: bool) -> None:
-        sections = Sections(reading)
-        route = self._route(reading.envelope) if is_outermost else set()
+    def read(self, collector: Collector, *, is_outermost: bool) -> None:
+        sections = Sections(collector)
+        route = self._route(collector.envelope) if is_outermost else set()
 
         def add(text: str, place: str) -> None:
             if route and "." in text:
@@ -80,7 +80,7 @@ class Headers:
                 for mailbox in split_mailboxes(self._unicode(value)):
                     if mailbox.name.strip("'") not in mailbox.addresses:  # clients often repeat it as the name
                         sections.add("names", self.decode(mailbox.name), place=place)
-                    if reading.envelope or not lower.endswith("bcc"):
+                    if collector.envelope or not lower.endswith("bcc"):
                         add(" , ".join(mailbox.addresses), place)
             elif lower in _PROSE_HEADERS:
                 sections.add("names", self.decode(value), place=place)

@@ -12,7 +12,7 @@ from io import BytesIO
 from typing import Any
 
 from gate.formats.bookkeeping import without_noise
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.escapes import decode_base64
 from gate.formats.mail.headers import Headers, to_bytes
 from gate.formats.opaque import read_strings
@@ -41,7 +41,7 @@ _DAMAGE = (
 )
 
 
-def split_mailbox(reading: Reading, lines: Iterable[bytes]) -> Iterator[bytes]:
+def split_mailbox(collector: Collector, lines: Iterable[bytes]) -> Iterator[bytes]:
     """Yield the messages of an mbox one at a time, each with its `From ` line."""
     message = bytearray()
     for line in lines:
@@ -49,19 +49,19 @@ def split_mailbox(reading: Reading, lines: Iterable[bytes]) -> Iterator[bytes]:
             yield bytes(message)
             message.clear()
         message += line
-        reading.check_size(len(message))
+        collector.check_size(len(message))
     yield bytes(message)
 
 
-def read_mail(reading: Reading, source: bytes | Message) -> list[str]:
+def read_mail(collector: Collector, source: bytes | Message) -> list[str]:
     """Read a message, or all those of a mailbox, and return the recipients that their headers name."""
     if isinstance(source, Message):
-        return _Mail(reading).read(source)
+        return _Mail(collector).read(source)
     source = source.lstrip(b"\r\n")
-    messages = list(split_mailbox(reading, BytesIO(source))) if is_mailbox(source) else [source]
+    messages = list(split_mailbox(collector, BytesIO(source))) if is_mailbox(source) else [source]
     recipients = []
     for number, data in enumerate(messages, 1):
-        within = reading.inside(f"message {number}") if len(messages) > 1 else reading
+        within = collector.inside(f"message {number}") if len(messages) > 1 else collector
         recipients += _Mail(within).read(_parse(within, data))
     return list(dict.fromkeys(recipients))
 
@@ -74,13 +74,13 @@ class _RawHeaders(Compat32):
 class _Parsed(Message):
     """Applies the limits while it is being parsed, since the parser's time grows with depth times length."""
 
-    reading: Reading
+    collector: Collector
     depth = 0
 
     def attach(self, payload: Any) -> None:
-        payload.reading, payload.depth = self.reading, self.depth + 1
-        self.reading.count(1)
-        self.reading.check_depth(self.reading.depth + payload.depth // 2)  # a forward takes two levels
+        payload.collector, payload.depth = self.collector, self.depth + 1
+        self.collector.count(1)
+        self.collector.check_depth(self.collector.depth + payload.depth // 2)  # a forward takes two levels
         super().attach(payload)
 
     def get_content_type(self) -> str:
@@ -96,10 +96,10 @@ class _Parsed(Message):
         return headers.parameters("content-type").get("boundary", "").rstrip() or failobj
 
 
-def _parse(reading: Reading, data: bytes) -> Message:
+def _parse(collector: Collector, data: bytes) -> Message:
     def new_part(policy: Any = None) -> _Parsed:
         part = _Parsed(policy=_RawHeaders())
-        part.reading = reading
+        part.collector = collector
         return part
 
     # The parser throws away a header that has no name.
@@ -112,8 +112,8 @@ def _parse(reading: Reading, data: bytes) -> Message:
 class _Mail:
     """One message. An attached message is another, and its recipients are only content."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
         self._labels: Counter[str] = Counter()
 
     def read(self, message: Message) -> list[str]:
@@ -121,15 +121,15 @@ class _Mail:
         recipients = headers.recipients()
         if stranded := _stranded_headers(message):
             # A line without a colon ended the headers early. Some servers read on, so what follows counts too.
-            self._reading.skip("input.malformed", "headers")
-            recipients += read_mail(self._reading.inside("rest of the message"), stranded)
+            self._collector.skip("input.malformed", "headers")
+            recipients += read_mail(self._collector.inside("rest of the message"), stranded)
         # The mbox separator may really be the first line of a letter: "From what I hear, ...".
-        self._reading.add("From line", without_noise(headers.decode(message.get_unixfrom() or "")), channel="code")
+        self._collector.add("From line", without_noise(headers.decode(message.get_unixfrom() or "")), channel="code")
         self._part(message, headers, 0)
         return recipients
 
     def _part(self, message: Message, headers: Headers, depth: int) -> None:
-        self._reading.check_depth(self._reading.depth + depth // 2)
+        self._collector.check_depth(self._collector.depth + depth // 2)
         media_type = headers.keyword("content-type")
         parameters, disposition = headers.parameters("content-type"), headers.parameters("content-disposition")
         names = list(dict.fromkeys(filter(None, (disposition.get("filename"), parameters.get("name")))))
@@ -143,56 +143,56 @@ class _Mail:
         )
 
         kind = "attached message" if is_message else "image" if media_type.startswith("image/") else "attachment"
-        reading = self._reading if is_body else self._reading.inside(names[0] if names else kind)
-        reading.add("file name", "\n\n".join(names), channel="code")
+        collector = self._collector if is_body else self._collector.inside(names[0] if names else kind)
+        collector.add("file name", "\n\n".join(names), channel="code")
         headers.read(
-            self._reading if depth == 0 else reading, is_outermost=depth == 0 and not self._reading.is_attachment
+            self._collector if depth == 0 else collector, is_outermost=depth == 0 and not self._collector.is_attachment
         )
         if headers.is_garbled:
-            reading.skip("input.encoding", "headers")
+            collector.skip("input.encoding", "headers")
         for defect in message.defects:
             if isinstance(defect, _DAMAGE):
-                reading.skip("input.malformed")
-                reading.add("stray line", headers.decode(getattr(defect, "line", None) or ""))
+                collector.skip("input.malformed")
+                collector.add("stray line", headers.decode(getattr(defect, "line", None) or ""))
 
         if is_message and isinstance(payload, list):
             payload = _still_encoded(payload, headers) or payload
         if isinstance(payload, list):
-            self._children(reading, message, payload, depth, is_message=is_message)
+            self._children(collector, message, payload, depth, is_message=is_message)
         elif payload:
-            data, charset = _decode(reading, payload, headers, parameters.get("charset"))
+            data, charset = _decode(collector, payload, headers, parameters.get("charset"))
             if parameters.get("delsp", "").lower() == "yes":
                 data = re.sub(rb" \r?\n>*+ ?", b"", data)  # format=flowed may wrap inside a word
             if is_body and not is_container(data) and (charset or not is_binary(data)):
                 self._body(data, media_type, charset, is_patch="[PATCH" in headers.keyword("subject").upper())
             else:
-                reading = reading.inside("attachment") if is_body else reading
+                collector = collector.inside("attachment") if is_body else collector
                 _read_attachment(
-                    reading, data, headers, ".html" if media_type == "text/html" else "".join(names[:1]), charset
+                    collector, data, headers, ".html" if media_type == "text/html" else "".join(names[:1]), charset
                 )
 
     def _children(
-        self, reading: Reading, parent: Message, children: list[Any], depth: int, *, is_message: bool
+        self, collector: Collector, parent: Message, children: list[Any], depth: int, *, is_message: bool
     ) -> None:
         for label, text in (("preamble", parent.preamble), ("epilogue", parent.epilogue)):
             if text and not text.isspace():
-                read_encoded_text(reading, to_bytes(text), label=self._label(label))
+                read_encoded_text(collector, to_bytes(text), label=self._label(label))
         for child in children:
             if not isinstance(child, Message):
-                read_plain(reading, str(child), self._label("body"))
+                read_plain(collector, str(child), self._label("body"))
                 continue
-            reading.count(not isinstance(child, _Parsed))
+            collector.count(not isinstance(child, _Parsed))
             if is_message:
-                _Mail(reading).read(child)
+                _Mail(collector).read(child)
             else:
                 self._part(child, Headers(child.raw_items()), depth + 1)
 
     def _body(self, data: bytes, media_type: str, charset: str | None, *, is_patch: bool) -> None:
         label, suffix = _BODIES.get(media_type, ("body", ""))
-        first = len(self._reading.parts)
-        read_encoded_text(self._reading, data, suffix, charset=charset, label=self._label(label))
+        first = len(self._collector.parts)
+        read_encoded_text(self._collector, data, suffix, charset=charset, label=self._label(label))
         if is_patch and b"\ndiff --git " in data:
-            _as_patch(self._reading, first)
+            _as_patch(self._collector, first)
 
     def _label(self, label: str) -> str:
         self._labels[label] += 1
@@ -209,33 +209,35 @@ def _still_encoded(children: list[Any], headers: Headers) -> bytes:
     return to_bytes(f"{head}\n{body}")
 
 
-def _as_patch(reading: Reading, first: int) -> None:
+def _as_patch(collector: Collector, first: int) -> None:
     """What `git send-email` sends is a commit message above code, and the rules for letters fit neither."""
-    body = reading.parts[first]
-    reading.as_code(first)
+    body = collector.parts[first]
+    collector.as_code(first)
     message = View(body.source_map.source if body.source_map else body.text)
     message.copy(0, len(re.split(r"\n(?:---\r?\n|diff --git )", message.source, maxsplit=1)[0]))
-    reading.parts.append(body._replace(text=message.text, source_map=message, channel="commit"))
+    collector.parts.append(body._replace(text=message.text, source_map=message, channel="commit"))
 
 
-def _read_attachment(reading: Reading, data: bytes, headers: Headers, filename: str, charset: str | None) -> None:
+def _read_attachment(collector: Collector, data: bytes, headers: Headers, filename: str, charset: str | None) -> None:
     media_type = headers.keyword("content-type")
     if media_type.endswith("pkcs7-signature") and data.startswith(b"\x30") and len(data) < 1 << 16:
-        read_strings(reading, data)  # certificates, which every signed mail would otherwise flag
+        read_strings(collector, data)  # certificates, which every signed mail would otherwise flag
     elif media_type.endswith("pkcs7-mime") and b"\x2a\x86\x48\x86\xf7\x0d\x01\x07\x03" in data[:32]:
-        reading.skip("input.locked")
+        collector.skip("input.locked")
     elif media_type.startswith("message/") and is_mail(data, ".eml"):
-        read_mail(reading, data)
+        read_mail(collector, data)
     else:
         disposition = headers.keyword("content-disposition")
         inline = disposition == "inline" or bool(headers.keyword("content-id"))
-        read_content(reading, data, filename, charset=charset, inline=inline)
+        read_content(collector, data, filename, charset=charset, inline=inline)
 
 
-def _decode(reading: Reading, payload: str | bytes, headers: Headers, charset: str | None) -> tuple[bytes, str | None]:
+def _decode(
+    collector: Collector, payload: str | bytes, headers: Headers, charset: str | None
+) -> tuple[bytes, str | None]:
     """Undo the transfer encoding, and return the bytes with their charset."""
     data = payload if isinstance(payload, bytes) else to_bytes(str(payload))
-    reading.check_size(len(data))
+    collector.check_size(len(data))
     encoding = headers.keyword("content-transfer-encoding")
     if encoding == "quoted-printable":
         return a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data)), charset
@@ -243,19 +245,19 @@ def _decode(reading: Reading, payload: str | bytes, headers: Headers, charset: s
         decoded, is_whole = decode_base64(data)
         # A list's footer after the data, or text that was never encoded, is read as it stands.
         if not is_whole or re.search(rb"\w \w", data[:4096] + data[-4096:]):
-            reading.skip("input.malformed")
+            collector.skip("input.malformed")
             lines = (line for line in data.splitlines() if not re.fullmatch(rb"[A-Za-z0-9+/=]{40,}", line))
-            reading.add("stray text", b"\n".join(lines).decode("utf-8", "replace"))
+            collector.add("stray text", b"\n".join(lines).decode("utf-8", "replace"))
         return decoded, charset
     if encoding.removeprefix("x-") in ("uuencode", "uue"):
         try:
             head, _, rest = data.partition(b"\n")
-            reading.add("file name", head.decode("utf-8", "replace"), channel="code")
+            collector.add("file name", head.decode("utf-8", "replace"), channel="code")
             return b"".join(a2b_uu(line) for line in rest.splitlines() if line.strip() not in (b"", b"end")), charset
         except ValueError:
-            reading.skip("input.malformed")
+            collector.skip("input.malformed")
     elif encoding.replace("-", "") not in _PLAIN_ENCODINGS:
-        reading.skip("input.encoding")
+        collector.skip("input.encoding")
     return data, charset
 
 

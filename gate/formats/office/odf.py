@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from gate.formats.bookkeeping import is_stamp, without_software
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.escapes import decode_base64
 from gate.formats.office.xmltext import (
     DEFAULT_NAME,
@@ -61,10 +61,10 @@ class _Scope(NamedTuple):
     channel: str | None = None
 
 
-def read_odf(reading: Reading, members: dict[str, bytes]) -> None:
+def read_odf(collector: Collector, members: dict[str, bytes]) -> None:
     if b"encryption-data" in members.get("META-INF/manifest.xml", b""):
-        return reading.skip("input.locked")
-    sections = Sections(reading)
+        return collector.skip("input.locked")
+    sections = Sections(collector)
     for name, data in members.items():
         folder, base = posixpath.split(name)
         if _MACHINERY.fullmatch(name) or folder == "ObjectReplacements":  # pictures of objects that are read below
@@ -72,10 +72,10 @@ def read_odf(reading: Reading, members: dict[str, bytes]) -> None:
         if base in _MEMBERS:
             label = f"{folder} {_MEMBERS[base]}".strip()
             scope = _Scope(label, channel=None if base == "content.xml" else "code")
-            _Document(reading, sections, scope).walk(reading, data, name)
+            _Document(collector, sections, scope).walk(collector, data, name)
         else:
             sections.add("file names", re.sub(r"^Pictures/(?:[0-9A-F]{16,})?", "", name), channel="code")
-            read_content(reading.inside(name), data, name, inline=True)
+            read_content(collector.inside(name), data, name, inline=True)
     return sections.close()
 
 
@@ -86,8 +86,8 @@ def _holds_words(tag: str, name: str, value: str) -> bool:
 
 
 class _Document(Walker):
-    def __init__(self, reading: Reading, sections: Sections, scope: _Scope) -> None:
-        self._reading, self._sections = reading, sections
+    def __init__(self, collector: Collector, sections: Sections, scope: _Scope) -> None:
+        self._collector, self._sections = collector, sections
         self._scopes = [scope]
         self._open_seams: list[int] = []
         self._loose: list[str] = []
@@ -195,7 +195,7 @@ class _Document(Walker):
         text, self._loose = "".join(self._loose), []
         scope = self._scopes[-1]
         if self._tag == "binary-data":
-            read_content(self._reading.inside("embedded file"), decode_base64(text.encode())[0], inline=True)
+            read_content(self._collector.inside("embedded file"), decode_base64(text.encode())[0], inline=True)
         elif self._tag in _STATISTICS:
             self._sections.add(scope.label, "" if is_stamp(text) else without_software(text), channel="code")
         elif not (self._tag == "config-item" and _SETTING.fullmatch(text)):

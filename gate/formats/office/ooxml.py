@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from gate.formats.bookkeeping import is_stamp, without_software
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.office.sheets import Workbook, unescape_cell
 from gate.formats.office.xmltext import DEFAULT_NAME, Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
 from gate.formats.recognise import read_content
@@ -86,21 +86,21 @@ class _Role(NamedTuple):
 
 
 class _Elements(Walker):
-    def __init__(self, reading: Reading, data: bytes, member: str, *tags: str) -> None:
+    def __init__(self, collector: Collector, data: bytes, member: str, *tags: str) -> None:
         self.found: list[dict[str, str]] = []
         self._tags = tags
-        self.walk(reading, data, member)
+        self.walk(collector, data, member)
 
     def start(self, tag: str, attributes: Attributes) -> None:
         if tag in self._tags:
             self.found.append(attributes)
 
 
-def read_ooxml(reading: Reading, members: dict[str, bytes]) -> None:
-    links = {name: _links(reading, name, data) for name, data in members.items() if name.endswith(".rels")}
-    roles = _roles(reading, members, links)
-    sections = Sections(reading)
-    workbook = Workbook(reading, sections)
+def read_ooxml(collector: Collector, members: dict[str, bytes]) -> None:
+    links = {name: _links(collector, name, data) for name, data in members.items() if name.endswith(".rels")}
+    roles = _roles(collector, members, links)
+    sections = Sections(collector)
+    workbook = Workbook(collector, sections)
     for name, role in roles.items():
         if _is_xml(name) and (role.type == "sharedStrings" or (name.startswith("xl/") and role.type in _WORKBOOK)):
             workbook.learn(members[name], name)
@@ -115,11 +115,11 @@ def read_ooxml(reading: Reading, members: dict[str, bytes]) -> None:
             )
         if not is_xml:
             label = f"{role.label} {posixpath.basename(name)}" if role.type else name
-            read_content(reading.inside(label), data, name, inline=True)
+            read_content(collector.inside(label), data, name, inline=True)
         elif role.type == "worksheet":
             workbook.read_sheet(data, name, role.label, _Text(sections, role))
         else:
-            _Text(sections, role).walk(reading, data, name)
+            _Text(sections, role).walk(collector, data, name)
     workbook.close()
     for name, its_links in links.items():
         owner = roles.get(_source_of(name), _Role("", "")).owner
@@ -141,9 +141,9 @@ def _source_of(links_member: str) -> str:
     return links_member.replace("_rels/", "").removesuffix(".rels")
 
 
-def _links(reading: Reading, member: str, data: bytes) -> list[_Link]:
+def _links(collector: Collector, member: str, data: bytes) -> list[_Link]:
     links = []
-    for found in _Elements(reading, data, member, "Relationship").found:
+    for found in _Elements(collector, data, member, "Relationship").found:
         target, is_external = unquote(found.get("Target", "")), found.get("TargetMode") == "External"
         if not is_external:
             target = posixpath.normpath(posixpath.join(posixpath.dirname(_source_of(member)), target)).lstrip("/")
@@ -151,7 +151,7 @@ def _links(reading: Reading, member: str, data: bytes) -> list[_Link]:
     return links
 
 
-def _roles(reading: Reading, members: dict[str, bytes], links: dict[str, list[_Link]]) -> dict[str, _Role]:
+def _roles(collector: Collector, members: dict[str, bytes], links: dict[str, list[_Link]]) -> dict[str, _Role]:
     """Follow the relationships from the root, so that `notesSlide7.xml` is known as "slide 4 notes"."""
     links_from = {_source_of(name): its_links for name, its_links in links.items()}
     roles: dict[str, _Role] = {}
@@ -160,7 +160,7 @@ def _roles(reading: Reading, members: dict[str, bytes], links: dict[str, list[_L
         source, parent = queue.popleft()
         pages: dict[str, str] = {}
         if parent.type == "officeDocument" and not source.startswith("word/") and _is_xml(source):
-            listed = _Elements(reading, members[source], source, "sldId", "sheet").found
+            listed = _Elements(collector, members[source], source, "sldId", "sheet").found
             for number, page in enumerate(listed, 1):
                 pages.setdefault(page.get("rid", ""), page.get("name") or f"slide {number}")
         order = {link_id: number for number, link_id in enumerate(pages)}

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.office.xmltext import Attributes, Paragraph, RunStyle, Walker, column_name, whole_number
 from gate.formats.sections import Sections
 
@@ -20,8 +20,8 @@ def unescape_cell(text: str) -> str:
 class Workbook(Walker):
     """Holds what the sheets share: strings, number formats and the day from which dates count."""
 
-    def __init__(self, reading: Reading, sections: Sections) -> None:
-        self.reading, self.sections = reading, sections
+    def __init__(self, collector: Collector, sections: Sections) -> None:
+        self.collector, self.sections = collector, sections
         self._strings: list[str] = []
         self._used: set[int] = set()
         self._formats = dict(_BUILT_IN_FORMATS)
@@ -31,11 +31,11 @@ class Workbook(Walker):
         self._in_styles = self._in_text = False
 
     def learn(self, data: bytes, member: str) -> None:
-        self.walk(self.reading, data, member)
+        self.walk(self.collector, data, member)
 
     def read_sheet(self, data: bytes, member: str, title: str, rest: Walker) -> None:
         """Read the cells, and hand whatever else the sheet holds to `rest`."""
-        _Sheet(self, title, rest).walk(self.reading, data, member)
+        _Sheet(self, title, rest).walk(self.collector, data, member)
 
     def close(self) -> None:
         for index, text in enumerate(self._strings):
@@ -76,7 +76,7 @@ class Workbook(Walker):
         kind = cell.get("t", "n")
         if kind == "s" and (index := whole_number(value, -1)) in range(len(self._strings)):
             if index in self._used:
-                self.reading.unpack(len(self._strings[index]))  # one long string may fill a million cells
+                self.collector.unpack(len(self._strings[index]))  # one long string may fill a million cells
             self._used.add(index)
             return self._strings[index]
         if kind != "n":

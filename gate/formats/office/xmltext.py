@@ -5,7 +5,7 @@ from typing import Literal
 from xml.parsers import expat
 
 from gate.formats.bookkeeping import is_stamp
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.decode import likeliest_text
 from gate.formats.plain import read_text
 from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
@@ -47,7 +47,7 @@ class Walker:
 
     def text(self, text: str) -> None: ...
 
-    def walk(self, reading: Reading, data: bytes, member: str) -> None:
+    def walk(self, collector: Collector, data: bytes, member: str) -> None:
         local = _LocalNames()
 
         def start(tag: str, raw: Attributes) -> None:
@@ -61,17 +61,17 @@ class Walker:
         parser.EndElementHandler = lambda tag: self.end(local[tag])
         parser.CharacterDataHandler = self.text
         parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = _refuse
-        parser.CommentHandler = lambda text: reading.add(f"{member} comment", text, channel="code")
-        parser.ProcessingInstructionHandler = lambda *words: reading.add(
+        parser.CommentHandler = lambda text: collector.add(f"{member} comment", text, channel="code")
+        parser.ProcessingInstructionHandler = lambda *words: collector.add(
             f"{member} comment", " ".join(words), channel="code"
         )
         try:
             parser.Parse(data, True)
         except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks
-            reading.skip("input.malformed", member)
-            first = len(reading.parts)
-            read_text(reading, likeliest_text(data), label=member)
-            reading.as_code(first)
+            collector.skip("input.malformed", member)
+            first = len(collector.parts)
+            read_text(collector, likeliest_text(data), label=member)
+            collector.as_code(first)
 
 
 def _refuse(*_: object) -> None:

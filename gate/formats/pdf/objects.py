@@ -14,7 +14,7 @@ from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamOb
 
 from gate.errors import GateError
 from gate.formats.bookkeeping import is_stamp, without_software
-from gate.formats.collector import BREAK, Reading
+from gate.formats.collector import BREAK, Collector
 from gate.formats.decode import likeliest_text
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
 from gate.formats.opaque import LOGO_PIXELS, read_strings
@@ -48,54 +48,54 @@ _XMP_MACHINERY = re.compile(
 )
 
 
-def read_pdf(reading: Reading, data: bytes) -> None:
+def read_pdf(collector: Collector, data: bytes) -> None:
     try:
         document = PdfReader(BytesIO(data))
         if document.is_encrypted and not document.decrypt(""):
-            return reading.skip("input.locked")
-        reading.count(len(document.pages))
+            return collector.skip("input.locked")
+        collector.count(len(document.pages))
         pages = list(document.pages)
     except GateError:
         raise
     except (DependencyError, NotImplementedError):
-        return reading.skip("input.locked")  # AES needs the optional `cryptography`, even with no password
+        return collector.skip("input.locked")  # AES needs the optional `cryptography`, even with no password
     except Exception:  # pypdf raises nearly every built-in type on damaged files
-        reading.cannot_open("PDF")
-        return read_strings(reading, data)
-    sections = Sections(reading)
-    strings = _Strings(reading, sections)
+        collector.cannot_open("PDF")
+        return read_strings(collector, data)
+    sections = Sections(collector)
+    strings = _Strings(collector, sections)
     for number, page in enumerate(pages, 1):
         label = f"page {number}"
-        with _damage_contained(reading, label):
-            _read_page(reading, page, label)
+        with _damage_contained(collector, label):
+            _read_page(collector, page, label)
         for key, value in page.items():
             if key not in ("/Contents", "/Parent"):
                 strings.read(key, value, f"{label} {_LABELS.get(key, 'properties')}")
-    with _damage_contained(reading, "properties"):
+    with _damage_contained(collector, "properties"):
         for key, value in [("/Info", document.trailer.get("/Info")), *document.root_object.items()]:
             strings.read(key, value, _LABELS.get(key, "document data"))
     return sections.close()
 
 
-def _read_page(reading: Reading, page: PageObject, label: str) -> None:
+def _read_page(collector: Collector, page: PageObject, label: str) -> None:
     contents = page.get_contents()
     drawing = contents.get_data() if contents is not None else b""
-    reading.unpack(len(drawing))
+    collector.unpack(len(drawing))
     if len(drawing) > MAX_PAGE_BYTES:
-        raise reading.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
+        raise collector.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
     resources = list(_resources(page))
     streams = _resolve(page.get("/Contents", []))
     forms = [item for item in resources if item.get("/Subtype") == "/Form"]
     if any(_is_damaged(_resolve(item)) for item in [*(streams if isinstance(streams, list) else [streams]), *forms]):
-        reading.skip("input.malformed", label)
-    text = read_page_text(reading, page, [form for form in forms if isinstance(form, StreamObject)], label)
+        collector.skip("input.malformed", label)
+    text = read_page_text(collector, page, [form for form in forms if isinstance(form, StreamObject)], label)
     pictures = [_area(item) for item in resources if item.get("/Subtype") == "/Image"]
     # Without any text, even a small picture or a drawing may be the page's words.
     is_drawn = bool(pictures) or len(drawing) > 2000 or b" ID" in drawing or b"\nID" in drawing
     if sum(pictures) > LOGO_PIXELS or (is_drawn and not text.strip()):
-        reading.skip("input.image", label)
+        collector.skip("input.image", label)
     if any(_hides_its_letters(item) for item in resources):
-        reading.skip("input.encoding", label)
+        collector.skip("input.encoding", label)
 
 
 def _resources(page: PageObject) -> Iterator[Any]:
@@ -142,8 +142,8 @@ def _resolve(value: Any) -> Any:
 class _Strings:
     """Follows every reference once. Comments, form values, bookmarks and attachments are all found this way."""
 
-    def __init__(self, reading: Reading, sections: Sections) -> None:
-        self._reading, self._sections = reading, sections
+    def __init__(self, collector: Collector, sections: Sections) -> None:
+        self._collector, self._sections = collector, sections
         self._seen: set[tuple[int, int]] = set()
 
     def read(self, key: str, value: Any, label: str) -> None:
@@ -156,7 +156,7 @@ class _Strings:
                 if (value.idnum, value.generation) in self._seen:
                     continue
                 self._seen.add((value.idnum, value.generation))
-            with _damage_contained(self._reading, label):
+            with _damage_contained(self._collector, label):
                 pending += reversed(self._visit(key, _resolve(value), label))
 
     def _visit(self, key: str, value: Any, label: str) -> list[tuple[str, Any]]:
@@ -178,7 +178,7 @@ class _Strings:
             name = str(_resolve(value.get("/UF") or value.get("/F")))
             streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
             for stream in streams.values():
-                read_content(self._reading.inside(name), self._unpack(stream, name), name)
+                read_content(self._collector.inside(name), self._unpack(stream, name), name)
             is_signature = "/ByteRange" in value
             return [
                 item for item in value.items() if item[0] != "/EF" and not (is_signature and item[0] == "/Contents")
@@ -201,22 +201,22 @@ class _Strings:
 
     def _unpack(self, stream: StreamObject, label: str) -> bytes:
         if _is_damaged(stream):
-            self._reading.skip("input.malformed", label)
+            self._collector.skip("input.malformed", label)
         data = stream.get_data()
-        self._reading.unpack(len(data))
+        self._collector.unpack(len(data))
         return data
 
 
 @contextmanager
-def _damage_contained(reading: Reading, label: str) -> Iterator[None]:
+def _damage_contained(collector: Collector, label: str) -> Iterator[None]:
     """Turn a failure into a finding about one place, so that the rest is still read."""
     try:
         yield
     except GateError:
         raise
     except LimitReachedError:
-        raise reading.past_limit("holds a PDF stream that unpacks too far") from None
+        raise collector.past_limit("holds a PDF stream that unpacks too far") from None
     except DependencyError:
-        reading.skip("input.locked", label)
+        collector.skip("input.locked", label)
     except Exception:
-        reading.skip("input.malformed", label)
+        collector.skip("input.malformed", label)

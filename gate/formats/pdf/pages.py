@@ -7,7 +7,7 @@ from typing import Any
 from pypdf import PageObject
 from pypdf.generic import ArrayObject, ContentStream, NameObject
 
-from gate.formats.collector import Reading
+from gate.formats.collector import Collector
 from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
 from gate.formats.view import View
 
@@ -22,7 +22,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufeff]")
 _LEAST_TRACKING, _MOST_TRACKING, _KERNING = 60, 700, 90
 
 
-def read_page_text(reading: Reading, page: PageObject, forms: list[Any], label: str) -> str:
+def read_page_text(collector: Collector, page: PageObject, forms: list[Any], label: str) -> str:
     for form in forms:
         if b"Tj" in form.get_data():
             unpacked = form if form.decoded_self is None else form.decoded_self
@@ -32,11 +32,11 @@ def read_page_text(reading: Reading, page: PageObject, forms: list[Any], label: 
         page.update({**original, NameObject("/Contents"): _with_room_for_marks(contents, page)})
     marked = page.extract_text(visitor_operand_before=_Marker().visit).encode("utf-8", "replace").decode()
     text = _MARK.sub(_settled, marked)
-    reading.add(label, text)
+    collector.add(label, text)
     if _REJOINED.search(text):
         view = View(text)
         view.rewrite(0, len(text), _REJOINED, _rejoined)
-        view.add_to(reading, label, "code")
+        view.add_to(collector, label, "code")
     return text
 
 
