@@ -1,11 +1,11 @@
-"""Rewrite the reference at the end of docs/rules.md from the rule packs."""
+"""Rewrite the reference at the end of docs/reference/rules.md from the rule packs."""
 
 from pathlib import Path
 
 from gate.detect.rules.packs import Rule, builtin_rules
 from gate.draft import CHANNELS
 
-PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference" / "rules.md"
 MARKER = "<!-- The rest is written by scripts/build_rule_docs.py. -->\n"
 
 

@@ -42,9 +42,8 @@ import pytest
 import gate
 
 ROOT = Path(__file__).resolve().parent.parent
-UNCONVERTED = ["README.md", "docs/agents.md", "docs/git.md", "docs/measurements.md", "docs/architecture.md"]
+UNCONVERTED = ["docs/agents.md", "docs/measurements.md", "docs/architecture.md"]
 UNCONVERTED += [f"docs/{name}.md" for name in ("api", "clean-room", "cli", "documents", "facts", "formats", "memory")]
-UNCONVERTED += [f"docs/{name}.md" for name in ("policy", "pull-requests", "rules", "run", "sending")]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 OTHER_PAGES = sorted(page for folder in ("bench", "hooks", "patterns") for page in ROOT.glob(f"{folder}/**/README.md"))
 ILLUSTRATIONS = {"text", "json", "yaml", "markdown"}

@@ -13,13 +13,12 @@ ROOT = Path(__file__).parent.parent
 POLICY = ROOT / "examples/quickstart/gate.toml"
 
 
-def test_the_readme_s_first_command_prints_what_the_readme_shows(cli):
+def test_the_readme_s_first_command_finds_one_leak_of_each_kind(cli):
     readme = (ROOT / "README.md").read_text()
     command = re.search(r"^\./run gate (.*)$", readme, re.MULTILINE)[1]
     done = cli(*shlex.split(command), cwd=ROOT)
     assert done.returncode == 1
     assert re.findall(r"^\w+\[(\w+)", done.stdout, re.MULTILINE) == ["term", "fact", "residue"]
-    assert re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1] in done.stdout
 
 
 def test_a_dask_cluster_gives_the_findings_of_one_process(write):

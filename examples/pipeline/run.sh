@@ -1,5 +1,5 @@
 #!/bin/sh
-# One letter, from brief to send. docs/clean-room.md walks through it.
+# One letter, from brief to send. docs/reference/clean-room.md walks through it.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 export GATE_POLICY="$here/gate.toml"

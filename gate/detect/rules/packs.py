@@ -26,7 +26,7 @@ class Guard(NamedTuple):
 
 
 class Form(NamedTuple):
-    """One way of writing what a rule finds. The fields are described in docs/rules.md."""
+    """One way of writing what a rule finds. The fields are described in docs/internals/rules.md."""
 
     regex: str  # empty in a cue form
     cues: list[str]  # each is phrases joined by `|`, with a space on every whole word's edge

@@ -6,7 +6,7 @@
 - A line break and the indentation after it mean nothing.
 - Letters are folded as the draft's are.
 
-Also spell out the phrase lists of cue forms, whose notation docs/rules.md describes.
+Also spell out the phrase lists of cue forms, whose notation docs/internals/rules.md describes.
 """
 
 import re
