@@ -1,6 +1,6 @@
 """Send one deck to a colleague and to a client, through a mail server on this machine.
 
-Run it with `uv run python examples/send_mail.py`. It needs aiosmtpd and python-pptx, from the dev group.
+Run it with `./run python examples/send_mail.py`. It needs aiosmtpd and python-pptx, from the dev group.
 """
 
 import io
