@@ -1,0 +1,3 @@
+"""Released pickles name this module."""
+
+from gate.memory.transfer.merge import Imported as Imported
