@@ -21,6 +21,6 @@ def test_the_example_catches_both_slips_and_sends_a_clean_letter(command):
 
 
 def test_the_page_shows_the_example_s_own_commands():
-    walk = (ROOT / "docs/clean-room.md").read_text(encoding="utf-8").partition("## Notes")[0]
-    shown = re.findall(r"^ *gate (\w+) ", walk, re.MULTILINE)
+    walk = (ROOT / "docs/reference/clean-room.md").read_text(encoding="utf-8").partition("\n## Notes")[0]
+    shown = re.findall(r"^\$ gate (\w+) ", walk, re.MULTILINE)
     assert shown == re.findall(r"^(?:if )?gate (\w+) ", (EXAMPLE / "run.sh").read_text(), re.MULTILINE)
