@@ -42,8 +42,7 @@ import pytest
 import gate
 
 ROOT = Path(__file__).resolve().parent.parent
-UNCONVERTED = ["docs/agents.md", "docs/measurements.md", "docs/architecture.md"]
-UNCONVERTED += [f"docs/{name}.md" for name in ("api", "clean-room", "cli", "documents", "facts", "formats", "memory")]
+UNCONVERTED = ["docs/architecture.md"]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 OTHER_PAGES = sorted(page for folder in ("bench", "hooks", "patterns") for page in ROOT.glob(f"{folder}/**/README.md"))
 ILLUSTRATIONS = {"text", "json", "yaml", "markdown"}
