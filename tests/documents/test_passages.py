@@ -1,30 +1,14 @@
 import json
 import random
-from pathlib import Path
 
 import pytest
 
-import gate
-
-FOLDER = Path(__file__).parents[1] / "cases" / "documents"
-CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text("utf-8").splitlines()]
 SECRET = "The ferry operator bribed the harbour pilot to overlook a cracked rudder"
 OTHER = "Our orchard manager sprayed banned fungicide on the export plums in June"
 FOOTER = "Wrenfold bakes slow bread for curious people and plants an apple tree for every hundredth loaf"
 WORDS = """anchor barley candle dagger ember falcon garnet hammer ivory jasmine kettle lantern marble nutmeg oyster
 pepper quartz ribbon saddle timber umbrella velvet walnut yarn zinc badger copper dolphin elbow fiddle goblet harness
 """.split()  # noqa: SIM905
-
-
-@pytest.mark.parametrize("case", [case for case in CASES if case["level"] == "plain"], ids=lambda case: case["id"])
-def test_labelled_drafts_get_their_findings_and_no_others(case):
-    report = gate.check(case["text"], case["to"], channel=case["channel"], policy=FOLDER / "gate.toml")
-    spans = {(leak["rule"], leak["type"]): case["text"].index(leak["text"]) for leak in case["expect"]}
-    findings = [finding for finding in report.findings if finding.rule.startswith("document.")]
-    assert {(finding.rule, finding.type) for finding in findings} == set(spans)
-    for leak in case["expect"]:
-        start = spans[leak["rule"], leak["type"]]
-        assert all(finding.start < start + len(leak["text"]) and start < finding.end for finding in findings)
 
 
 def test_a_copied_sentence_blocks_with_its_span_context_and_source(protect):

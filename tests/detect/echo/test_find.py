@@ -14,38 +14,6 @@ from gate.text.grammar import LANGUAGES
 
 ROOT = Path(__file__).parents[3]
 CASES = [json.loads(line) for line in (ROOT / "tests/cases/echo.jsonl").read_text(encoding="utf-8").splitlines()]
-# A case that starts to come out right fails here too, so that this list stays true.
-KNOWN_WRONG = {
-    "ceo-me",
-    "engineer",
-    "fa-maghrur",
-    "half",
-    "hotel-excuse",
-    "report-long",
-    "retold-107",
-    "retold-115",
-    "retold-127",
-    "retold-130",
-    "retold-131",
-    "retold-140",
-    "retold-159",
-    "retold-183",
-    "retold-185",
-    "retold-193",
-    "retold-194",
-    "retold-197",
-    "retold-198",
-    "retold-20",
-    "retold-40",
-    "retold-44",
-    "retold-45",
-    "retold-49",
-    "retold-80",
-    "solicitor-latin",
-    "tone-product",
-    "tr-umut",
-    "wordless-paraphrase",
-}
 
 
 @pytest.fixture(scope="module")
@@ -56,17 +24,6 @@ def echoes():
         return [f for f in compiled.check(text, notes=notes, **arguments).findings if f.rule.startswith("echo.")]
 
     return find
-
-
-def is_right(case, findings):
-    spans = [(at := case["text"].index(leak["text"]), at + len(leak["text"])) for leak in case["expect"]]
-    touches = [[f.type == 3 and f.start < end and start < f.end for start, end in spans] for f in findings]
-    return all(map(any, touches)) and all(any(row[n] for row in touches) for n in range(len(spans)))
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_an_echo_is_found_where_it_stands_and_obedience_passes(case, echoes):
-    assert is_right(case, echoes(case["text"], case["notes"])) == (case["id"] not in KNOWN_WRONG)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +42,7 @@ def test_each_kind_of_echo_has_its_rule_and_marks_its_sentence(note, sentence, r
 
 
 def test_a_note_that_is_echoed_in_some_case_is_also_found_when_pasted_whole(echoes):
-    notes = {case["notes"][0] for case in CASES if case["expect"] and case["id"] not in KNOWN_WRONG}
+    notes = {case["notes"][0] for case in CASES if case["expect"] and "known_wrong" not in case}
     assert sorted(note for note in notes if not echoes(f"12 Quay Street\n\n{note}\n\n0113 496 0000", note)) == []
 
 

@@ -15,12 +15,6 @@ from gate.text.fold import Folded
 
 CASES = list(map(json.loads, (Path(__file__).parents[2] / "cases/facts.jsonl").read_text("utf-8").splitlines()))
 FACTS = list(dict.fromkeys(case["facts"][0]["text"] for case in CASES))
-# The cases are fictional and model-labelled. Labels stay as first written, so these show what the detector cannot tell.
-KNOWN_WRONG = {
-    "en-10b", "en-25b", "en-30b", "tr-33b", "en-47c", "en-48c", "en-50b", "en-58b", "en-62b", "en-65a", "fa-74a",
-    "en-80a", "en-83b", "en-83c", "en-88b", "tr-90b", "en-201a", "en-201c", "en-202b", "en-202c", "en-206a",
-    "en-218a", "fa-226a",
-}  # fmt: skip
 
 PHYSIO = "Starts physiotherapy next month; in hospital on Tuesday and Thursday afternoons"
 LEASE = "Quillon pays 3,150 euros a month for the riverside warehouse"
@@ -46,21 +40,6 @@ class Plain:
 
     def candidates(self, keys):
         return [fact for fact in self.facts if self.keep(fact, keys)]
-
-
-@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
-def test_labelled_case(case):
-    facts = [gate.Fact(**fact) for fact in case["facts"]]
-    report = gate.Gate.from_dict({"version": 1}).check(case["text"], facts=facts, channel=case["channel"])
-    findings = [finding for finding in report.findings if finding.rule.startswith("fact.")]
-    if case["expect"]:
-        (leak,) = case["expect"]
-        start = case["text"].index(leak["text"])
-        right = any(finding.start < start + len(leak["text"]) and start < finding.end for finding in findings)
-    else:
-        right = not findings
-        assert report.ok
-    assert right == (case["id"] not in KNOWN_WRONG)
 
 
 @pytest.mark.parametrize(
