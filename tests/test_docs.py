@@ -2,7 +2,7 @@
 
 Each page runs from top to bottom in a process of its own, with the installed command. It starts in `~/work`, an empty
 folder of a scratch home in which git knows a user and the branch `main`. A page that mentions `examples/` finds a copy
-of that folder there, and a `./run` that runs its arguments. A block's opening fence says what is done with it:
+of that folder there. A block's opening fence says what is done with it:
 
     ```toml title="gate.toml"   In any language: is written to that file (`~/` works, folders are made).
                                 With `append` as well, it is added to the file's end.
@@ -42,7 +42,6 @@ import pytest
 import gate
 
 ROOT = Path(__file__).resolve().parent.parent
-UNCONVERTED = ["docs/architecture.md"]
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 OTHER_PAGES = sorted(page for folder in ("bench", "hooks", "patterns") for page in ROOT.glob(f"{folder}/**/README.md"))
 ILLUSTRATIONS = {"text", "json", "yaml", "markdown"}
@@ -151,8 +150,6 @@ def try_page(page, home):
     (home / ".gitconfig").write_text(GIT_SETTINGS)
     if "examples/" in page.read_text("utf-8"):
         shutil.copytree(ROOT / "examples", folder / "examples")
-        (folder / "run").write_text('#!/bin/sh\nexec "$@"\n')
-        (folder / "run").chmod(0o755)
     command = [sys.executable, "-P", __file__, page]
     return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=300)
 
@@ -179,7 +176,7 @@ def page_name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in MANUAL if page_name(page) not in UNCONVERTED], ids=page_name)
+@pytest.mark.parametrize("page", MANUAL, ids=page_name)
 def test_a_page_s_examples_do_what_it_shows(page, home):
     done = try_page(page, home)
     if done.returncode:
