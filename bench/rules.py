@@ -16,7 +16,7 @@ from workload import DRAFT_SIZE, prose
 import gate
 from gate.detect.rules import cues as rule_cues
 from gate.detect.rules import find as engine
-from gate.detect.rules.packs import builtin_rules, unpack_form
+from gate.detect.rules.packs import builtin_rules
 from gate.detect.scanner import Scanner
 from gate.text.fold import Folded
 
@@ -49,7 +49,7 @@ def report_speed(text):
 
     def cold(draft):
         builtin_rules.cache_clear()
-        for cached in (unpack_form, engine._split, rule_cues.compiled, rule_cues._indexed):
+        for cached in (engine._split, rule_cues.compiled, rule_cues._indexed):
             cached.cache_clear()
         re.purge()
         fresh = engine.RuleSet(builtin_rules())

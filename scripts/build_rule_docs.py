@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from gate.detect.rules.packs import Rule, builtin_rules
+from gate.detect.rules.model import Rule
+from gate.detect.rules.packs import builtin_rules
 from gate.draft import CHANNELS
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference" / "rules.md"

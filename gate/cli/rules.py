@@ -11,7 +11,8 @@ from typer import Argument
 
 from gate.cli import PASSED, console
 from gate.cli.options import Channel, PolicyPath
-from gate.detect.rules.packs import Rule, builtin_rules
+from gate.detect.rules.model import Rule
+from gate.detect.rules.packs import builtin_rules
 from gate.detect.terms.find import derived_rule
 from gate.draft import CHANNELS
 from gate.errors import UsageError

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from gate.detect.documents import names
 from gate.detect.documents.passages import LONGEST_EDIT
-from gate.detect.documents.prints import Wording, fingerprints, posting
+from gate.detect.documents.prints import AnchorRow, fingerprints, posting
 from gate.detect.documents.words import pattern
 from gate.documents.reading import PICTURE, Document, defined_labels, split_paragraphs
 from gate.text.fold import Folded
@@ -50,7 +50,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _count(text: str) -> int:
-    return len(Wording(whole(Folded(text))).anchors)
+    return len(AnchorRow(whole(Folded(text))).anchors)
 
 
 def _edges(text: str, start: int, end: int) -> Iterator[tuple[str, int, int]]:
@@ -95,7 +95,7 @@ def file_document(document: Document, path: str, position: int) -> tuple[FiledDo
         for text in (text.words for text in document.texts if text.context == context):
             start = position
             for piece in _pieces(text):
-                wording = Wording(whole(Folded(piece)))
+                wording = AnchorRow(whole(Folded(piece)))
                 postings += fingerprints(wording, position)
                 position += len(wording.anchors)
             if len(contexts) == 1:  # where a marked section ends, no page does

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gate.detect.documents.names import find_labels, find_names
 from gate.detect.documents.passages import Lookups, Shared, copied
-from gate.detect.documents.prints import Library, Wording
+from gate.detect.documents.prints import AnchorRow, Library
 from gate.detect.documents.rewording import reworded
 from gate.detect.documents.stock import Telling
 from gate.match import Match
@@ -19,7 +19,7 @@ _MESSAGES = {
 _LEADING_WORDS = 3
 
 
-def _match(shared: Shared, wording: Wording, route: str) -> Match:
+def _match(shared: Shared, wording: AnchorRow, route: str) -> Match:
     cause = shared.section.cause
     action = cause.action if shared.blocks else "flag"
     cause = cause._replace(rule=f"document.{route}", action=action, message=_MESSAGES[route])
@@ -63,7 +63,7 @@ def find_documents(text: Folded, libraries: Sequence[Library]) -> list[Match]:
     matches: list[Match] = []
     asked = list(map(Lookups, libraries))
     for passage in passages(text):
-        wording = Wording(passage)
+        wording = AnchorRow(passage)
         telling = Telling(text, wording)
         for lookups in asked:
             matches += (_match(shared, wording, "passage") for shared in copied(wording, lookups, telling))

@@ -15,9 +15,9 @@ from gate.detect.documents.prints import (
     CLOSES,
     MARKS,
     OPENS,
+    AnchorRow,
     Library,
     Section,
-    Wording,
     position_of,
     posting,
 )
@@ -85,7 +85,7 @@ class Lookups:
 
 
 class _Aligner:
-    def __init__(self, wording: Wording, lookups: Lookups) -> None:
+    def __init__(self, wording: AnchorRow, lookups: Lookups) -> None:
         self._wording, self._lookups = wording, lookups
         self._filed = cache(self._filed_under)
 
@@ -134,11 +134,11 @@ class _Aligner:
         return links
 
 
-def _is_unedited(link: Link, wording: Wording) -> bool:
+def _is_unedited(link: Link, wording: AnchorRow) -> bool:
     return link.second - link.first == 1 and not (link.marks ^ wording.marks[link.first]) & BETWEEN
 
 
-def _is_whole_sentence(links: Sequence[Link], wording: Wording) -> bool:
+def _is_whole_sentence(links: Sequence[Link], wording: AnchorRow) -> bool:
     opening = next((link.first for link in links if link.marks & OPENS and wording.opens(link.first)), None)
     return opening is not None and any(
         link.first > opening
@@ -149,7 +149,7 @@ def _is_whole_sentence(links: Sequence[Link], wording: Wording) -> bool:
     )
 
 
-def _weigh(links: Sequence[Link], section: Section, wording: Wording, telling: Telling) -> Shared | None:
+def _weigh(links: Sequence[Link], section: Section, wording: AnchorRow, telling: Telling) -> Shared | None:
     positions = {at: link.position + step for link in links for step, at in enumerate(link[:2])}
     first, last = links[0].first, links[-1].second
     unedited = {link.first for link in links if _is_unedited(link, wording)}
@@ -160,7 +160,7 @@ def _weigh(links: Sequence[Link], section: Section, wording: Wording, telling: T
         return None
 
     skipped = max(last - first, positions[last] - positions[first]) + 1 - len(positions)
-    total = certain = _WHOLE_SENTENCE * is_whole - _EDIT_COST * skipped
+    total = certain = (_WHOLE_SENTENCE if is_whole else 0) - _EDIT_COST * skipped
     length, position, counted = 0.0, 0, set[str]()
     for at in range(first, last + 1):
         in_template, maybe_in_template = repetition(section, position := positions.get(at, position))
@@ -177,11 +177,11 @@ def _weigh(links: Sequence[Link], section: Section, wording: Wording, telling: T
     bonus = _LONG_RUN_WORD * max(0, length - _LONG_RUN) if own_words >= _FEWEST_OWN_WORDS else 0
     if own_words < 2 or total + bonus < FLAG_WEIGHT:
         return None
-    blocks = certain + bonus * (certain == total) >= BLOCK_WEIGHT
+    blocks = certain + (bonus if certain == total else 0) >= BLOCK_WEIGHT
     return Shared(first, last, section, blocks, 1.0 if not skipped and len(unedited) == len(links) else _EDITED)
 
 
-def _unedited_runs(links: Sequence[Link], wording: Wording) -> Iterator[list[Link]]:
+def _unedited_runs(links: Sequence[Link], wording: AnchorRow) -> Iterator[list[Link]]:
     run: list[Link] = []
     for link in links:
         is_same = _is_unedited(link, wording)
@@ -194,7 +194,7 @@ def _unedited_runs(links: Sequence[Link], wording: Wording) -> Iterator[list[Lin
         yield run
 
 
-def copied(wording: Wording, lookups: Lookups, telling: Telling) -> Iterator[Shared]:
+def copied(wording: AnchorRow, lookups: Lookups, telling: Telling) -> Iterator[Shared]:
     aligner = _Aligner(wording, lookups)
     reported: dict[int, int] = {}  # section -> the draft's anchor up to which it has been found to block
     walked: set[tuple[int, int]] = set()
@@ -210,5 +210,6 @@ def copied(wording: Wording, lookups: Lookups, telling: Telling) -> Iterator[Sha
                 runs = [links, *(run for run in _unedited_runs(links, wording) if len(run) < len(links))]
                 for run in runs:
                     if len(run) > 1 and (shared := _weigh(run, section, wording, telling)):
-                        reported[start] = max(reported.get(start, 0), shared.last * shared.blocks)
+                        if shared.blocks:
+                            reported[start] = max(reported.get(start, 0), shared.last)
                         yield shared

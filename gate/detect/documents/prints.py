@@ -73,7 +73,7 @@ def _weight(anchor: str) -> float:
     return _CHARACTER_WEIGHT if len(anchor) == 1 else min(_HEAVIEST, weight(anchor))
 
 
-class Wording:
+class AnchorRow:
     """The anchors of a passage. Everything here counts anchors; `places` leads back to the passage's words."""
 
     def __init__(self, passage: Passage) -> None:
@@ -104,7 +104,8 @@ class Wording:
                 marks[first] = key_of(" ".join(between)) % BETWEEN + 1
         for sentence in self.sentences():
             marks[sentence.start] |= OPENS
-            marks[sentence.stop - 2] |= CLOSES * (sentence.stop > 1)
+            if sentence.stop > 1:
+                marks[sentence.stop - 2] |= CLOSES
         return marks[:-1]
 
     def opens(self, anchor: int) -> bool:
@@ -143,7 +144,7 @@ def point_pairs(points: Iterable[str]) -> dict[int, tuple[str, str]]:
     return dict(zip(_keys_of(map("~".join, pairs)), pairs, strict=True))
 
 
-def fingerprints(wording: Wording, start: int) -> list[int]:
+def fingerprints(wording: AnchorRow, start: int) -> list[int]:
     """Return the postings of a text whose first anchor has this position."""
     found = list(map(posting, wording.shingles(), count(start), wording.marks))
     for sentence in wording.sentences():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import log10
 
 from gate.detect.documents.passages import Shared
-from gate.detect.documents.prints import FEWEST_POINTS, MARKS, Library, Wording, point_pairs, position_of
+from gate.detect.documents.prints import FEWEST_POINTS, MARKS, AnchorRow, Library, point_pairs, position_of
 from gate.detect.documents.stock import Telling, repetition
 
 _DRAFT_POINTS = 9
@@ -16,7 +16,7 @@ _REWORDED = 0.5
 _WEIGHT_NEEDED, _SMALL_LIBRARY, _MORE_FOR_TENFOLD = 10.0, 1000, 2.5
 
 
-def reworded(wording: Wording, library: Library, telling: Telling) -> Iterator[Shared]:
+def reworded(wording: AnchorRow, library: Library, telling: Telling) -> Iterator[Shared]:
     needed = _WEIGHT_NEEDED + _MORE_FOR_TENFOLD * log10(max(1, library.anchors / _SMALL_LIBRARY))
     for sentence in wording.sentences():
         points = wording.points(sentence, _DRAFT_POINTS)
@@ -38,7 +38,7 @@ def reworded(wording: Wording, library: Library, telling: Telling) -> Iterator[S
                 yield Shared(min(weights), max(weights), section, False, _REWORDED)
 
 
-def _told(weights: dict[int, float], wording: Wording, telling: Telling) -> float:
+def _told(weights: dict[int, float], wording: AnchorRow, telling: Telling) -> float:
     def share(at: int) -> float:
         in_phrase = at - 1 in weights and wording.places[at] - wording.places[at - 1] == 1
         return min(telling.weight(at) / wording.weights[at], _REST_OF_PHRASE if in_phrase else 1)

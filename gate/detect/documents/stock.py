@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import groupby
 
 from gate.audience.contexts import PUBLIC
-from gate.detect.documents.prints import Section, Wording
+from gate.detect.documents.prints import AnchorRow, Section
 from gate.detect.documents.words import names_in, pattern, setting, stems
 from gate.text.fold import Folded, fold
 from gate.text.words import whole
@@ -35,7 +35,7 @@ def _notice_cues() -> re.Pattern[str]:
 class Telling:
     """Worked out only for a draft that shares something with a document."""
 
-    def __init__(self, text: Folded, wording: Wording) -> None:
+    def __init__(self, text: Folded, wording: AnchorRow) -> None:
         self._text, self._wording = text, wording
         self._stock: dict[int, frozenset[int]] = {}
 

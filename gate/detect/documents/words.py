@@ -2,10 +2,12 @@
 
 import re
 from functools import cache
+from zlib import crc32
 
 from gate.system.cache import cached, file_bytes
 from gate.system.shipped import shipped
 from gate.system.wordlists import shipped_table
+from gate.text.grammar import LANGUAGES
 from gate.text.words import WORDS_VERSION, weighted_keys
 
 TABLE = "documents.toml"
@@ -37,9 +39,5 @@ def stems(*path: str) -> frozenset[str]:
 @cache
 def analysis_version() -> str:
     """Return what changes whenever the same text might be filed differently."""
-    from zlib import crc32
-
-    from gate.text.grammar import LANGUAGES
-
     tables = [shipped("patterns", TABLE), *(shipped("patterns", "words", f"{name}.toml") for name in LANGUAGES)]
     return f"{WORDS_VERSION}.{crc32(b''.join(file_bytes(tables))):x}"

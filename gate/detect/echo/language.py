@@ -37,7 +37,7 @@ _REMEMBERED_WORDS = 1 << 14
 Has = Callable[[str], object]  # whether a sentence fits the frames at a dotted key
 
 
-class Entry(NamedTuple):
+class Expression(NamedTuple):
     """A word or phrase of the vocabulary."""
 
     words: tuple[str, ...]  # one that ends in * takes any ending
@@ -46,8 +46,8 @@ class Entry(NamedTuple):
     marked: bool = False  # it is hardly said of anything but a manner of writing
 
 
-class Mention(NamedTuple):
-    entry: Entry
+class Occurrence(NamedTuple):
+    entry: Expression
     places: range
 
 
@@ -81,17 +81,17 @@ class Language:
         return re.compile(f" [\x01-\x03]?(?:{source})(?![\\w'])")
 
     @cached_property
-    def _by_first_word(self) -> dict[str, list[Entry]]:
+    def _by_first_word(self) -> dict[str, list[Expression]]:
         lists = [(self._table["texts"], TEXT, "", False), (self._table["crafts"], CRAFT, "", False)]
         for axis, tiers in self._table["qualities"].items():
             lists += [(tiers[tier], QUALITY, axis, tier == "marked") for tier in ("ordinary", "marked")]
-        index: dict[str, list[Entry]] = {}
+        index: dict[str, list[Expression]] = {}
         for phrases, mark, axis, marked in lists:
             for words in map(str.split, fold(phrases).split(",")):
-                index.setdefault(words[0], []).append(Entry(tuple(words), mark, axis, marked))
+                index.setdefault(words[0], []).append(Expression(tuple(words), mark, axis, marked))
         return index
 
-    def _entries_from(self, token: str) -> list[Entry]:
+    def _entries_from(self, token: str) -> list[Expression]:
         spellings = (token, *(token[:length] + "*" for length in range(min(len(token), 20), 2, -1)))
         return [entry for spelling in spellings for entry in self._by_first_word.get(spelling, ())]
 
@@ -140,12 +140,12 @@ class Row:
         self.keys = list(map(key_of, tokens))
         self.mentions = list(self._mentions())
 
-    def _mentions(self) -> Iterator[Mention]:
+    def _mentions(self) -> Iterator[Occurrence]:
         for first, entries in enumerate(map(self.language.entries_from, self.tokens)):
             for entry in entries:
                 rest = self.tokens[first + 1 : first + len(entry.words)]
                 if len(rest) == len(entry.words) - 1 and all(map(_fits, entry.words[1:], rest)):
-                    yield Mention(entry, range(first, first + len(entry.words)))
+                    yield Occurrence(entry, range(first, first + len(entry.words)))
 
     def without(self, keys: Collection[str]) -> "Row":
         """Return it with a word that means nothing in place of each of these."""
@@ -153,7 +153,7 @@ class Row:
         return Row(blanked, self.language)
 
     @property
-    def qualities(self) -> list[Mention]:
+    def qualities(self) -> list[Occurrence]:
         return [mention for mention in self.mentions if mention.entry.mark == QUALITY]
 
     def places(self, *marks: str) -> set[int]:

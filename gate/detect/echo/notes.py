@@ -13,6 +13,7 @@ from gate.detect.echo.language import (
     CRAFT,
     QUALITY,
     TEXT,
+    Has,
     Language,
     Row,
     key_of,
@@ -216,26 +217,39 @@ def _clauses(sentence: Row) -> Iterator[Row]:
 
 def _role(row: Row, previous: Role | None) -> Role:
     """`previous` is the role of the clause before it in the sentence."""
-    qualities = row.places(QUALITY)
-    has = row.finder(qualities)
-    is_short = len(row.tokens) <= _LONGEST_FRAGMENT
-    names_manner = any(mention.entry.marked for mention in row.qualities) or _telling_axes(row)
+    has = row.finder(row.places(QUALITY))
+    after_request = previous == "request"  # what follows "tell them" is mostly what to tell
+    if role := _stated_role(row, has, after_request):
+        return role
+    if after_request and not row.places(CRAFT):
+        return "content"
+    if _names_manner(row) or has("note.verdicts") or (_is_fragment(row) and (row.qualities or has("note.named"))):
+        return "instruction"
+    return "content" if previous in (None, "content", "request") or has("note.facts") else "reason"
+
+
+def _stated_role(row: Row, has: Has, after_request: bool) -> Role | None:
+    """Return the role that the clause's own verb shows, if it does. The first that fits wins."""
     if has("note.arranges") and not has("note.removes"):
         return "instruction"
     if has("note.requests"):
-        in_a_manner = names_manner or has("draft.manner") or has("note.editing") or (is_short and qualities)
-        return "instruction" if in_a_manner and not has("note.reported") else "request"
-    if has("note.removes") or (previous != "request" and has("note.bans")):
+        is_manner = _names_manner(row) or has("draft.manner") or (_is_fragment(row) and row.qualities)
+        return "instruction" if (is_manner or has("note.editing")) and not has("note.reported") else "request"
+    if has("note.removes") or (not after_request and has("note.bans")):
         return "removal"
-    if has("note.impressions") or (previous != "request" and has("note.purposes")):
+    if has("note.impressions") or (not after_request and has("note.purposes")):
         return "impression"
-    if has("note.editing") or (has("note.instructs") and (row.mentions or names_manner or has("note.named"))):
+    if has("note.editing") or (has("note.instructs") and (row.mentions or _names_manner(row) or has("note.named"))):
         return "instruction"
-    if previous == "request" and not row.places(CRAFT):
-        return "content"
-    if names_manner or has("note.verdicts") or (is_short and (qualities or has("note.named"))):
-        return "instruction"
-    return "content" if previous in (None, "content", "request") or has("note.facts") else "reason"
+    return None
+
+
+def _is_fragment(row: Row) -> bool:
+    return len(row.tokens) <= _LONGEST_FRAGMENT
+
+
+def _names_manner(row: Row) -> bool:
+    return any(mention.entry.marked for mention in row.qualities) or bool(_telling_axes(row))
 
 
 def _telling_axes(row: Row) -> list[str]:

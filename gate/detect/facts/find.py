@@ -12,7 +12,7 @@ from gate.detect.facts import routes as fact_routes
 from gate.detect.facts.index import ShareTable
 from gate.detect.facts.packing import unpacked_profiles
 from gate.detect.facts.profile import FULL_SHARE, filing, profiles
-from gate.detect.facts.routes import Evidence
+from gate.detect.facts.routes import Trace
 from gate.detect.facts.topics import Topics, topic_key
 from gate.detect.facts.window import DraftKeys
 from gate.match import Cause, Match
@@ -73,7 +73,7 @@ def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
     return keys
 
 
-def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Evidence]:
+def _traces(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Trace]:
     for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
         if passage.key_set.issuperset(profile.weights):
             yield from fact_routes.exact(profile, passage)
@@ -82,15 +82,15 @@ def _evidence(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[E
             yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
 
 
-def _match(fact: GuardedFact, passage: Passage, evidence: Evidence) -> Match:
+def _match(fact: GuardedFact, passage: Passage, trace: Trace) -> Match:
     cause = fact.cause._replace(
-        rule=f"fact.{evidence.route}",
-        action=fact.cause.action if evidence.blocks else "flag",
-        message=_MESSAGES[evidence.route],
+        rule=f"fact.{trace.route}",
+        action=fact.cause.action if trace.blocks else "flag",
+        message=_MESSAGES[trace.route],
     )
     # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
-    reworded = evidence.explained / (evidence.explained + _HALF_STRENGTH_WEIGHT)
-    return Match(*passage.span(evidence.first, evidence.last), cause, 1.0 if evidence.route == "exact" else reworded)
+    reworded = trace.explained / (trace.explained + _HALF_STRENGTH_WEIGHT)
+    return Match(*passage.span(trace.first, trace.last), cause, 1.0 if trace.route == "exact" else reworded)
 
 
 def _best_at_each_place(matches: list[Match]) -> list[Match]:
@@ -117,6 +117,6 @@ def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
         topics = Topics(passage)
         keys = _draft_keys(passage, topics)
         for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
-            for evidence in _evidence(fact, passage, topics):
-                found.setdefault(fact, []).append(_match(fact, passage, evidence))
+            for trace in _traces(fact, passage, topics):
+                found.setdefault(fact, []).append(_match(fact, passage, trace))
     return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
 
-from gate.detect.facts.topics import Mention, is_time, mentions, topic_key
+from gate.detect.facts.topics import TopicMention, is_time, mentions, topic_key
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import Keys, is_identifier
@@ -120,7 +120,7 @@ def _gains(weights: dict[str, float], missed: dict[str, float], least: float) ->
 
 
 def _sensitive(
-    passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[Mention], capitals: set[int]
+    passage: Passage, anchored: list[int], subject: frozenset[str], mentioned: list[TopicMention], capitals: set[int]
 ) -> Sensitive:
     words, body = grammar(), {}
     of_topic = {at for mention in mentioned for at in range(mention.first, mention.last + 1)}
@@ -149,7 +149,7 @@ def _sensitive(
     )
 
 
-def _profile(passage: Passage, piece: range, mentioned: list[Mention]) -> Profile:
+def _profile(passage: Passage, piece: range, mentioned: list[TopicMention]) -> Profile:
     words = grammar()
     spoken = [at for at in piece if passage.words[at] != "."]
     anchored = [at for at in spoken if passage.keys[at] and passage.words[at] not in words.owner]

@@ -32,7 +32,9 @@ _ROUNDING = 1e-6
 Hit = tuple[int, str]  # a position and the anchor there
 
 
-class Evidence(NamedTuple):
+class Trace(NamedTuple):
+    """The words of a passage in which one route finds a fact."""
+
     route: Literal["exact", "anchors", "topic"]
     first: int
     last: int
@@ -52,7 +54,7 @@ def _reads(passage: Passage, positions: range, wording: tuple[Keys, ...]) -> int
     return None
 
 
-def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
+def exact(profile: Profile, passage: Passage) -> Iterator[Trace]:
     """The passage must have every anchor of the profile."""
     lead = next((n for n, word in enumerate(profile.wording) if word[0] in profile.weights), 0)
     pivot = profile.wording[lead][0]
@@ -64,7 +66,7 @@ def exact(profile: Profile, passage: Passage) -> Iterator[Evidence]:
             and last is not None
             and (profile.several_sentences or "." not in passage.words[first:last])
         ):
-            yield Evidence("exact", first, last, sum(profile.weights.values()), True)
+            yield Trace("exact", first, last, sum(profile.weights.values()), True)
 
 
 def _runs(profile: Profile, hits: list[Hit], least: float, sentence_of: list[int]) -> list[tuple[int, int]]:
@@ -109,7 +111,7 @@ def _is_another_form(word: str, form: str) -> bool:
 
 def _weigh(
     profile: Profile, passage: Passage, topics: Topics, core: dict[str, int], beside: dict[str, int]
-) -> Evidence | None:
+) -> Trace | None:
     found = core | beside
     if sum(map(profile.gains.__getitem__, found)) < profile.least - _ROUNDING:
         return None
@@ -135,7 +137,7 @@ def _weigh(
     everyday = max(map(profile.weights.__getitem__, found)) < _EVERYDAY
     to_block = needed(BLOCK_SCORE, sum(profile.weights.values()))
     blocks = worth >= max(to_block, _EVERYDAY_TO_BLOCK if everyday else 0.0)
-    return Evidence("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
+    return Trace("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
 
 
 def _promising_sentences(profile: Profile, passage: Passage, present: list[str]) -> tuple[set[int], float]:
@@ -155,10 +157,10 @@ def _promising_sentences(profile: Profile, passage: Passage, present: list[str])
     return {sentence for sentence, value in held.items() if value >= lacking}, least
 
 
-def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evidence]:
+def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Trace]:
     present = list(filter(passage.key_set.__contains__, profile.weights))
     for key in filter(passage.key_set.__contains__, profile.identifiers):
-        yield from (Evidence("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
+        yield from (Trace("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
     if sum(map(profile.gains.__getitem__, present)) < profile.least - _ROUNDING:
         return
     promising, least = _promising_sentences(profile, passage, present)
@@ -176,13 +178,13 @@ def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Evid
                 break
             core.setdefault(key, at)
         # Other sentences are drawn in only where they change the verdict, which keeps spans tight.
-        evidence = _weigh(profile, passage, topics, core, {})
-        if not (evidence and evidence.blocks) and (beside := _beside(profile, hits, core, taken)):
+        trace = _weigh(profile, passage, topics, core, {})
+        if not (trace and trace.blocks) and (beside := _beside(profile, hits, core, taken)):
             wider = _weigh(profile, passage, topics, core, beside)
-            evidence = wider if wider and (not evidence or wider.blocks) else evidence
-        if evidence:
-            taken.update(range(evidence.first, evidence.last + 1))
-            yield evidence
+            trace = wider if wider and (not trace or wider.blocks) else trace
+        if trace:
+            taken.update(range(trace.first, trace.last + 1))
+            yield trace
 
 
 def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[str]) -> bool:
@@ -206,7 +208,7 @@ def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[s
     return sum(profile.weights[key] for key in shared if key not in profile.subject) >= sensitive.least
 
 
-def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topics) -> Iterator[Evidence]:
+def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topics) -> Iterator[Trace]:
     for matter in topics.matters:
         mention, places = matter.mention, matter.places
         if mention.topic in sensitive.topics:
@@ -214,8 +216,8 @@ def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topi
             if _ties(profile, sensitive, matter, shared):
                 span = [mention.first, mention.last, *(places[key] for key in shared)]
                 explained = sum(map(profile.weights.__getitem__, shared)) or _TELLING_BESIDE_KIND
-                yield Evidence("topic", min(span), max(span), explained, False)
+                yield Trace("topic", min(span), max(span), explained, False)
     for key in filter(passage.key_set.__contains__, sensitive.giveaways):
         for at in passage.positions[key]:
             if has_person(passage, sentence_around(passage, at)):
-                yield Evidence("topic", at, at, profile.weights[key], False)
+                yield Trace("topic", at, at, profile.weights[key], False)

@@ -32,7 +32,7 @@ _SENTENCE_REACH = 30  # words on each side, where a sentence runs on
 _MATTER_REACH = 15  # and for a detail to belong to a matter
 
 
-class Mention(NamedTuple):
+class TopicMention(NamedTuple):
     first: int
     last: int
     topic: str
@@ -43,7 +43,7 @@ class Mention(NamedTuple):
 class Matter(NamedTuple):
     """A mention that is, or may be, someone's private matter."""
 
-    mention: Mention
+    mention: TopicMention
     personal: bool  # else it counts only in a sentence that names a fact's subject
     own: bool  # the writer's
     places: dict[str, int]  # where each anchor of its sentence stands
@@ -123,7 +123,7 @@ def _phrase_end(passage: Passage, first: int, stems: list[str], forms: list[str]
     return last
 
 
-def mentions(passage: Passage) -> list[Mention]:
+def mentions(passage: Passage) -> list[TopicMention]:
     phrases = _lexicon().phrases
     possible: dict[str, list[_Phrase]] = {}
     for rarest in filter(phrases.__contains__, passage.stem_set):
@@ -131,7 +131,7 @@ def mentions(passage: Passage) -> list[Mention]:
             if passage.stem_set.issuperset(phrase[3]):
                 possible.setdefault(phrase[3][0], []).append(phrase)
     return sorted(
-        Mention(first, last, topic, private, kind)
+        TopicMention(first, last, topic, private, kind)
         for first in compress(count(), map(possible.__contains__, passage.stems if possible else ()))
         for topic, private, kind, stems, forms in possible[passage.stems[first]]
         if (last := _phrase_end(passage, first, stems, forms)) is not None
@@ -156,7 +156,7 @@ def _is_possessive(passage: Passage, position: int) -> bool:
     return passage.stems[position] in words.relatives or may_be_name(passage, position)
 
 
-def _is_owned(passage: Passage, mention: Mention) -> bool:
+def _is_owned(passage: Passage, mention: TopicMention) -> bool:
     """Return whether it is owned: "my treatment", "Priya's knee operation", "tedavim", but not "my treatment of"."""
     words = _lexicon()
     following = passage.words[mention.last + 1] if mention.last + 1 < len(passage.words) else "."
@@ -193,7 +193,7 @@ def _within_reach(passage: Passage, positions: range, reach: int) -> Iterator[in
             return
 
 
-def _is_about_someone(passage: Passage, mention: Mention, sentence: range) -> bool:
+def _is_about_someone(passage: Passage, mention: TopicMention, sentence: range) -> bool:
     """Return whether a person stands close by: "I was arrested", "Lena had a miscarriage", "istifa ediyorum"."""
     words = _lexicon()
     before = range(mention.first - 1, sentence.start - 1, -1)
@@ -206,7 +206,7 @@ def _is_about_someone(passage: Passage, mention: Mention, sentence: range) -> bo
     return any(_shows_person(passage.words[at], passage.stems[at]) for at in after)
 
 
-def _is_the_writers(passage: Passage, mention: Mention, sentence: range) -> bool:
+def _is_the_writers(passage: Passage, mention: TopicMention, sentence: range) -> bool:
     """Return whether the nearest person is the writer: "I'm pregnant", but not "my sister is pregnant"."""
     words = _lexicon()
     for at in _within_reach(passage, range(mention.first - 1, sentence.start - 1, -1), _PERSON_REACH):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from gate.detect.rules.packs import Form
+from gate.detect.rules.model import Form
 from gate.text.fold import Folded
 
 _LONGEST_HALF = 240  # of a sentence, on each side of its trigger

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gate.detect.rules.checks import CHECKS, Page
 from gate.detect.rules.cues import compiled
-from gate.detect.rules.packs import OPENING_LENGTH, Form, Rule, opening, unpack_form
+from gate.detect.rules.model import OPENING_LENGTH, Form, Rule, opening
 from gate.match import Cause, Match
 from gate.text.edges import follows_escape
 from gate.text.fold import Folded
@@ -51,7 +51,7 @@ class RuleSet:
         triggered: dict[Cause, list[tuple[Form, list[int]]]] = {}
         for number, positions in sorted(self._triggers(text, hits, channel).items()):
             cause, form = self._forms[number]
-            triggered.setdefault(cause, []).append((unpack_form(form.packed), positions))
+            triggered.setdefault(cause, []).append((form, positions))
         page = Page(text, channel)
         matches = [
             Match(*text.span(found.start, found.end), cause, key=found.key, replacement="" if found.deletable else None)
@@ -77,7 +77,7 @@ class RuleSet:
             for number in self._by_key[key]:
                 form = self._forms[number][1]
                 if channel in form.channels:
-                    openings = _split(unpack_form(form.packed).openings)
+                    openings = _split(form.openings)
                     if _opens(openings, small) or (small != words and _opens(openings, words)):
                         triggers.setdefault(number, []).append(start)
         for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gate.audience.contexts import INTERNAL
 from gate.detect.rules.checks import CHECKS
-from gate.detect.rules.packs import Form, Guard, PackedForm, Rule, pack_value
+from gate.detect.rules.model import Form, Guard, Rule
 from gate.detect.rules.syntax import automaton_keys, openings, phrases, translate, trigger_spelling
 from gate.draft import CHANNELS
 from gate.errors import GateError
@@ -104,15 +104,14 @@ def _damaged(path: str, cause: str) -> GateError:
 
 def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
     leak_type, context = _DETECTORS[detector_of(rule.id)]
-    must_match = [example for written, _ in forms for example in written.must_match]
-    must_not_match = [example for written, _ in forms for example in written.must_not_match]
     return Rule(
         cause=Cause(rule.id, leak_type, rule.action, context, rule.message),
-        channels=tuple(rule.channels),
+        channels=rule.channels,
         finds=rule.finds,
         harm=rule.harm,
-        examples=pack_value([must_match, must_not_match]),
-        forms=tuple(PackedForm.of(plain) for _, plain in forms),
+        must_match=[example for written, _ in forms for example in written.must_match],
+        must_not_match=[example for written, _ in forms for example in written.must_not_match],
+        forms=[plain for _, plain in forms],
     )
 
 
@@ -146,7 +145,7 @@ def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: M
         unless="|".join(phrases(form.unless, words)),
         in_brackets=form.in_brackets,
         longest=form.longest,
-        keys=automaton_keys(spellings),
+        keys=" ".join(automaton_keys(spellings)),
         openings=openings(spellings),
         locator=form.locator and translate(form.locator, fragments)[0],
         reach=form.reach,

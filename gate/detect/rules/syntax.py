@@ -13,12 +13,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 
-from gate.detect.rules.packs import opening
+from gate.detect.rules.model import opening
 from gate.text.fold import Folded, fold
 from gate.text.squeeze import SEPARATORS, squeeze
 
-_GAP = r"[\s>#*]"
-_LONGEST_GAP = 24
+_PLAIN = {" ": r"[\s>#*]{1,24}", " ?": r"[\s>#*]{0,24}", "<<": "(?:", ">>": ")"}
 _MOST_SPELLINGS = 1000
 _LONGEST_KEY = 14  # selective enough; longer keys are more, and make the automaton slower to build
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{[a-z_]+\}|\(\?:|<<|>>| \??|.", re.DOTALL)
@@ -34,7 +33,7 @@ def translate(source: str, fragments: Mapping[str, str]) -> tuple[str, list[str]
     for index, token in enumerate(tokens):
         if token == "<<":
             spellings.update(_spellings(iter(tokens[index + 1 :]), ">>"))
-        pattern.append(_plain(token))
+        pattern.append(_PLAIN.get(token, token))
     if not all(map(squeeze, spellings)):
         raise ValueError("a trigger needs more than separators")
     return "".join(pattern), sorted(spelling.lstrip(SEPARATORS) for spelling in spellings)
@@ -95,12 +94,6 @@ def _tokens(source: str, fragments: Mapping[str, str], inside: tuple[str, ...]) 
             yield from ("(?:", *_tokens(fragments[name], fragments, (*inside, name)), ")")
         elif plain := token if token.isascii() else Folded(token).text:
             yield plain
-
-
-def _plain(token: str) -> str:
-    if token[0] == " ":
-        return f"{_GAP}{{{int(token == ' ')},{_LONGEST_GAP}}}"
-    return {"<<": "(?:", ">>": ")"}.get(token, token)
 
 
 def _spellings(tokens: Iterator[str], closer: str) -> list[str]:

@@ -8,7 +8,7 @@ import pytest
 import gate
 from gate.detect.rules import cues as rule_cues
 from gate.detect.rules.find import RuleSet, _located, _opens
-from gate.detect.rules.packs import PackedForm, builtin_rules, unpack_form
+from gate.detect.rules.packs import builtin_rules
 from gate.detect.scanner import Scanner
 from gate.text.fold import Folded
 
@@ -27,10 +27,6 @@ def matches(text, channel="email", engine=None):
     rules, scanner = engine or shipped_rules()
     folded = Folded(text)
     return sorted(rules.find(folded, scanner.hits(folded.lower), channel), key=lambda m: (m.start, m.cause.rule))
-
-
-def forms_of(rule):
-    return [unpack_form(form.packed) for form in rule.forms]
 
 
 def found(text, channel="email"):
@@ -134,8 +130,8 @@ def test_a_token_longer_than_its_window_is_covered_whole():
 
 def test_the_edge_of_a_window_is_not_the_end_of_a_word():
     rule = builtin_rules()[0]
-    form = forms_of(rule)[0]._replace(regex=r"akia[a-z]{4,8}\b", keys=["akia"], openings="akia", reach=10, guards=[])
-    rules = RuleSet([rule._replace(forms=(PackedForm.of(form._replace(case_sensitive=False)),))])
+    form = rule.forms[0]._replace(regex=r"akia[a-z]{4,8}\b", keys="akia", openings="akia", reach=10, guards=[])
+    rules = RuleSet([rule._replace(forms=(form._replace(case_sensitive=False),))])
     spans = [(m.start, m.end) for m in matches("akiaabcdefghijk and akiaabcdefg", engine=(rules, Scanner(rules.keys)))]
     assert spans == [(20, 31)]
 
@@ -192,14 +188,11 @@ def mixed_drafts(count):
 def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
     def everywhere(form):
         # The guards' own reach follows the form's, so both engines run without them.
-        return form._replace(keys=[], locator=r"\A", reach=10**6, guards=[], cues=[])
+        return form._replace(keys="", locator=r"\A", reach=10**6, guards=[], cues=[])
 
     def engine(change):
         rules = RuleSet(
-            [
-                rule._replace(forms=tuple(PackedForm.of(change(f)) for f in forms_of(rule) if f.regex))
-                for rule in builtin_rules()
-            ]
+            [rule._replace(forms=tuple(change(f) for f in rule.forms if f.regex)) for rule in builtin_rules()]
         )
         return rules, Scanner(rules.keys)
 
@@ -219,7 +212,7 @@ def test_windows_round_triggers_find_what_a_scan_of_the_whole_text_finds():
 
 def test_bisection_finds_an_opening_just_when_trying_each_does():
     chance = random.Random(8)
-    lists = [form.openings.split("|") for rule in builtin_rules() for form in forms_of(rule) if form.keys]
+    lists = [form.openings.split("|") for rule in builtin_rules() for form in rule.forms if form.keys]
     for openings in lists:
         for one in chance.choices(openings, k=5) + chance.choice(lists)[:5]:
             for words in (one, one[:-1], one + "x", one.upper()):
@@ -240,7 +233,7 @@ def test_a_sentence_starts_after_the_last_of_all_the_boundaries_before_its_trigg
 
 def test_the_index_of_phrases_finds_one_just_when_trying_each_does():
     chance = random.Random(10)
-    cues = [cue.split("|") for rule in builtin_rules() for form in forms_of(rule) for cue in form.cues]
+    cues = [cue.split("|") for rule in builtin_rules() for form in rule.forms for cue in form.cues]
     outcomes = set()
     for cue in cues * 10:
         words = (chance.choice(cue) + chance.choice(["", "x "]) + chance.choice(chance.choice(cues))).split()
@@ -276,6 +269,6 @@ def test_a_flood_hides_no_leak_after_it(unit):
 def test_every_regex_compiles_and_every_message_says_what_to_do():
     for rule in builtin_rules():
         assert re.fullmatch(r"[^;{}]+; [^{}]+", rule.cause.message)
-        for form in forms_of(rule):
+        for form in rule.forms:
             for regex in (form.regex, form.locator or "", *(guard[2] for guard in form.guards)):
                 re.compile(regex)

@@ -82,7 +82,9 @@ def test_a_faulty_pack_is_refused_with_its_name_and_the_cause(write, pack, cause
 
 
 def test_a_warm_start_loads_the_rules_without_a_parser():
-    program = "import sys, gate.detect.rules.packs as r; r.builtin_rules(); print({'pydantic', 'tomllib'} & set(sys.modules))"
+    program = (
+        "import sys, gate.detect.rules.packs as r; r.builtin_rules(); print({'pydantic', 'tomllib'} & set(sys.modules))"
+    )
     runs = [subprocess.run([sys.executable, "-c", program], capture_output=True, text=True) for _ in range(2)]
     assert runs[1].stdout == "set()\n"
 
