@@ -12,6 +12,7 @@ from gate.agents.hosts import read_event
 from gate.agents.loosening import loosening
 from gate.agents.outline import Outline
 from gate.sends.drafts import drafts_of
+from gate.sends.model import Repositories
 from gate.sends.programs import send_of
 from gate.shell.walk import walk_command
 
@@ -43,10 +44,10 @@ def read(data):
         tools.paths_in(call)
         drafts_of(tools.send_in(call))
         return
-    outcome = walk_command(data.decode(errors="replace"), os.getcwd())
-    loosening(outcome, os.getcwd(), None)
-    for call in outcome.calls:
-        if send := send_of(call):
+    trace = walk_command(data.decode(errors="replace"), os.getcwd())
+    loosening(trace, os.getcwd(), None)
+    for call in trace.calls:
+        if send := send_of(call, Repositories()):
             drafts_of(send)
 
 

@@ -8,7 +8,7 @@ import re
 
 from gate.agents.hosts import Decision, ToolCall
 from gate.errors import InputError
-from gate.sends.programs import repository_at, send_of
+from gate.shell.model import command_table, programs
 from gate.system.wordlists import shipped_table
 
 _FOLDER_KEYS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
@@ -20,19 +20,17 @@ _SENDER = (
 
 
 def decide(call: ToolCall, policy: str | None) -> Decision:
-    repository_at.cache_clear()
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
         return _decide_command(_command_of(call), call, policy)
     from gate.agents import tools
     from gate.agents.outline import outline_for
+    from gate.agents.protected import change_warnings
 
     outline = outline_for(call.folder, policy)
     kind = tools.kind_of(call, outline)
-    if kind == "shell":
-        return _decide_command(tools.command_in(call), call, policy)
+    if kind in ("shell", "commit"):
+        return _decide_command(_command_of(call) if kind == "shell" else tools.commit_command(call), call, policy)
     if kind == "edit":
-        from gate.agents.protected import change_warnings
-
         return _warned(change_warnings(tools.paths_in(call), outline))
     if kind == "send":
         from gate.agents.verdict import judge_sends
@@ -56,14 +54,18 @@ def _decide_command(command: str, call: ToolCall, policy: str | None) -> Decisio
     if not _may_matter(command):
         return Decision()
     from gate.agents.loosening import loosening
+    from gate.sends.model import Repositories
+    from gate.sends.programs import send_of
     from gate.shell.walk import walk_command
 
     below = next((value for key in _FOLDER_KEYS if isinstance(value := call.input.get(key), str)), "")
-    outcome = walk_command(command, os.path.normpath(os.path.join(call.folder, below)))
-    warnings = loosening(outcome, call.folder, policy)
-    if any(re.search(_SENDER % "|".join(_senders()), script) for script in outcome.doubtful):
+    trace = walk_command(command, os.path.normpath(os.path.join(call.folder, below)))
+    warnings = loosening(trace, call.folder, policy)
+    senders = "|".join(name for name in ("gate", *command_table("senders")) if name != "git")
+    if any(re.search(_SENDER % senders, script) for script in trace.doubtful):
         warnings.append("part of this command could not be read, and it may send something; write it more simply")
-    found = [(each, send) for each in outcome.calls if (send := send_of(each)) and not send.local]
+    repositories = Repositories()
+    found = [(each, send) for each in trace.calls if (send := send_of(each, repositories)) and not send.local]
     sends = [send for each, send in found if (send.pieces or send.commits) and not each.excused]
     excused = [send for each, send in found if each.excused]
     if not sends and not excused:
@@ -73,19 +75,13 @@ def _decide_command(command: str, call: ToolCall, policy: str | None) -> Decisio
     return judge_sends(sends, excused, warnings, call.folder, policy)
 
 
-def _senders() -> list[str]:
-    table = shipped_table("commands.toml")
-    return ["gate", "gh", *table["http"], *(name for kind in table["mail"] for name in table["programs"][kind].split())]
-
-
 def _may_matter(command: str) -> bool:
     """Return False only if the command names no program that sends or changes files, and redirects nothing."""
     bare = re.sub(r"\\\n|['\"\\]|\d?>>?\s*/dev/null\b|\d?>&\d", "", command)
     if ">" in bare or "$'" in command or re.search(r"(?:^|[\s;&|(])(?:[A-Z_\d]+=|eval\s)", bare):
         return True
-    names = shipped_table("commands.toml")["programs"]
     kinds = ("changes_all", "changes_last", "changes_in_place", "interpreters", "installers", "hook_managers")
-    notable = {"git", "dd", "find", "unset", *_senders(), *(name for kind in kinds for name in names[kind].split())}
+    notable = {"gate", "dd", "find", "unset", *command_table("senders"), *programs(*kinds)}
     return not notable.isdisjoint(re.findall(r"[\w-]+", bare))
 
 

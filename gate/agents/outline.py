@@ -3,20 +3,18 @@
 Loading a policy costs several times what such a call may, so the outline is kept until one of those files changes.
 """
 
-import json
 import os
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from hashlib import sha256
 from typing import NamedTuple
 
 from gate.errors import GateError
-from gate.system.userdirs import cache_dir, config_dir, data_dir, write_private
-from gate.version import __version__
+from gate.system.cache import Slot
+from gate.system.files import is_settled, stamp_at
+from gate.system.userdirs import cache_dir, config_dir, data_dir
+from gate.system.watch import Watch
 
 _SETTINGS = ("GATE_POLICY", "GATE_MEMORY", "GIT_CONFIG_GLOBAL", "GIT_DIR")
-_CLOCK_TICK_NS = 20_000_000
 
 
 class Outline(NamedTuple):
@@ -27,51 +25,35 @@ class Outline(NamedTuple):
 
 
 def outline_for(folder: str, named: str | None) -> Outline:
-    key = repr([__version__, folder, named, config_dir(), data_dir(), *map(os.environ.get, _SETTINGS)])
-    path = os.path.join(cache_dir(), f"outline-{sha256(key.encode()).hexdigest()[:32]}.json")
-    with suppress(OSError, ValueError, TypeError, AttributeError), open(path, "rb") as file:
-        stamps, fields = json.load(file)
-        if all(_stamp(watched) == stamp for watched, stamp in stamps.items()):
+    slot = Slot(repr(["outline", folder, named, config_dir(), data_dir(), *map(os.environ.get, _SETTINGS)]))
+    if stored := slot.load():
+        stamps, fields = stored
+        if all(stamp_at(path) == (stamp and tuple(stamp)) for path, stamp in stamps.items()):
             return Outline(*fields)
-    began = time.time_ns()
-    outline, watched = _build(folder, named)
-    stamps = {each: _stamp(each) for each in watched}
+    began, watch = time.time_ns(), Watch()
+    outline = _build(folder, named, watch)
     # A file that changed while it was being read could keep its stamp for good.
-    if outline.problem is None and all(not stamp or stamp[1] < began - _CLOCK_TICK_NS for stamp in stamps.values()):
-        with suppress(OSError):
-            write_private(path, json.dumps([stamps, outline]).encode())
+    if outline.problem is None and all(is_settled(stamp, began) for stamp in watch.stamps.values() if stamp):
+        slot.save([watch.stamps, outline])
     return outline
 
 
-def _stamp(path: str) -> list[int] | None:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return [status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
-
-
-def _build(folder: str, named: str | None) -> tuple[Outline, list[str]]:
+def _build(folder: str, named: str | None, watch: Watch) -> Outline:
+    from gate.sends.model import Repositories
     from gate.sends.policy import policy_for
-    from gate.sends.programs import repository_at
     from gate.shell.model import work_tree_of
-    from gate.system.watch import Watch
 
-    watched = [os.path.expanduser("~/.gitconfig"), os.environ.get("GIT_CONFIG_GLOBAL", "")]
     protected = [config_dir(), data_dir(), cache_dir()]
-
-    watch = Watch()
+    settings = [os.path.join(folder, ".git")]  # without a repository, watch for one to be made
     try:
-        if repository := work_tree_of(folder) and repository_at(folder):
+        if repository := work_tree_of(folder) and Repositories().at(folder):
             settings = [f"{repository.common_folder}/config", f"{repository.git_folder}/config.worktree"]
-            watched += settings
             protected += [*settings, repository.hooks_folder]
-        else:
-            watched.append(os.path.join(folder, ".git"))
+        for path in [*settings, os.path.expanduser("~/.gitconfig"), os.environ.get("GIT_CONFIG_GLOBAL", "")]:
+            watch.exists(path)
         policy = policy_for(folder, named, watch)
     except GateError as error:
-        return Outline([os.path.realpath(path) for path in [*protected, *watch.files]], problem=str(error)), watched
-    watched += watch.stamps
+        return Outline([os.path.realpath(path) for path in [*protected, *watch.files]], problem=str(error))
     protected += watch.files
     protected += [store.path + suffix for store in policy.stores for suffix in ("", "-wal", "-journal")]
-    return Outline([os.path.realpath(path) for path in protected], policy.send_tools, policy.ignore_tools), watched
+    return Outline([os.path.realpath(path) for path in protected], policy.send_tools, policy.ignore_tools)

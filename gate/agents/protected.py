@@ -1,10 +1,12 @@
 """The files that the gate's protection rests on. An agent changes one only if the user agrees."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from gate.agents.outline import Outline
 from gate.shell.model import HOLE
+from gate.system.files import read_file
 from gate.system.wordlists import shipped_table
 
 
@@ -32,7 +34,8 @@ def _is_protected(path: str, outline: Outline) -> bool:
         if os.path.basename(spelling) in table["names"].split():
             return True
         for known in table["paths"].split():
-            if f"/{known}/" in inside or (inside.endswith(f"/{known.partition('/')[0]}/") and _exists(real, known)):
+            is_above = inside.endswith(f"/{known.partition('/')[0]}/")
+            if f"/{known}/" in inside or (is_above and os.path.exists(os.path.join(os.path.dirname(real), known))):
                 return True
     for known in outline.protected:
         # Removing a folder removes the policy in it.
@@ -41,18 +44,12 @@ def _is_protected(path: str, outline: Outline) -> bool:
     return os.path.basename(path) in table["hook_managers"].split() and _calls_gate(real)
 
 
-def _exists(folder: str, known: str) -> bool:
-    return folder.isprintable() and os.path.exists(os.path.join(os.path.dirname(folder), known))
-
-
 def _holds(folder: str, path: str) -> bool:
     return os.path.join(path.lower(), "").startswith(os.path.join(folder.lower(), ""))
 
 
 def _calls_gate(path: str) -> bool:
-    import re
-
-    if not path.isprintable() or not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        return re.search(rb"\bgate\b", file.read(1 << 20)) is not None
+    try:
+        return re.search(rb"\bgate\b", read_file(path, 1 << 20)) is not None
+    except OSError:
+        return os.path.isfile(path)  # one that cannot be read may call it

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
@@ -9,17 +10,20 @@ from functools import cache
 from gate.agents.hosts import ToolCall
 from gate.agents.outline import Outline
 from gate.errors import InputError, PolicyError
-from gate.shell.model import Piece, Send, file_reference
+from gate.sends.model import Piece, Send
+from gate.shell.model import file_reference, without_marks
 from gate.system.wordlists import shipped_table
 
 MAX_NESTING = 50
+_ADDRESS_ROLES = ("people", "places", "fallback", "repository", "owner")
+_CODE_HOSTS = ("github", "gitlab", "gitea", "bitbucket")  # their `file_path` is a path in the repository
 _FILE_NAME = r"(?!.*://)[^\[{\n][^\n]*(?:/[^/\n]+|\.\w{1,8})"  # and not a URL, an id or JSON
 
 
 def kind_of(call: ToolCall, outline: Outline) -> str:
-    """Return send, edit, shell or routine."""
+    """Return send, edit, shell, commit or routine."""
+    ignored = any(fnmatchcase(call.name.lower(), glob.lower()) for glob in outline.ignore_tools)
     if any(fnmatchcase(call.name.lower(), glob.lower()) for glob in outline.send_tools):
-        ignored = any(fnmatchcase(call.name.lower(), glob.lower()) for glob in outline.ignore_tools)
         return "routine" if ignored else "send"
     if call.name in _listed("builtin", "editors"):
         return "edit"
@@ -30,20 +34,18 @@ def kind_of(call: ToolCall, outline: Outline) -> str:
         return "routine"
     if outline.problem:  # the policy might have named this tool
         raise PolicyError(outline.problem)
-    if any(fnmatchcase(call.name.lower(), glob.lower()) for glob in outline.ignore_tools):
+    if ignored:
         return "routine"
     if verb in ("send", "weak") or (verb == "write" and (_service(call) or _listed("words", "shared") & {*words})):
         return "send"
-    if (isinstance(call.input.get("command"), str) and _listed("words", "shell") & {*words}) or _is_commit(call):
+    if _words(call.name)[-2:] == ["git", "commit"] and isinstance(call.input.get("message"), str):
+        return "commit"
+    if isinstance(call.input.get("command"), str) and _listed("words", "shell") & {*words}:
         return "shell"
     return "edit" if verb else "routine"
 
 
-def command_in(call: ToolCall) -> str:
-    if not _is_commit(call):
-        return str(call.input["command"])
-    import shlex
-
+def commit_command(call: ToolCall) -> str:
     return shlex.join(["git", "-C", str(call.input.get("repo_path", ".")), "commit", "-m", call.input["message"]])
 
 
@@ -58,58 +60,69 @@ def paths_in(call: ToolCall) -> list[str]:
 
 
 def send_in(call: ToolCall) -> Send:
-    server, tool = _split_name(call)
-    service = _service(call)
-    prefix = service or "-".join(_words(server)) or "tool"
-    prefix = prefix if re.fullmatch(r"[a-z][a-z\d-]*", prefix) else "tool"
-    found: dict[str, list[str]] = {role: [] for role in ("people", "places", "fallback", "repository", "owner")}
-    pieces: list[Piece] = []
-    for keys, value in _leaves(call.input):
-        role = next((r for r in found for key in (keys if r == "people" else keys[-1:]) if _has_role(key, r)), None)
-        if role == "people" and len(keys) > 1 and "@" not in value and not _has_role(keys[-1], "people"):
-            role = None if _bare(keys[-1]) not in ("id", "address", "email") else role  # a display name or a note
-        if role and value:
-            found[role].append(value)
-            pieces += [Piece(keys[-1], re.sub(r"\S*@\S*", " ", value), "name")] if "<" in value else []
-        if role in (None, "fallback") and not (len(keys) == 1 and _has_role(keys[0], "unsent")):
-            pieces += _pieces(call, keys, value)
-
-    repositories = [_repository(service, "/".join([*found["owner"][:1], name])) for name in found["repository"]]
-    named = [*found["people"], *found["places"]]
-    if not named and not repositories and not any(piece.form == "mail" for piece in pieces):
-        named = [value for value in found["fallback"] if value != "me"]
+    addressed, pieces = _sorted_fields(call)
+    service, prefix = _service(call), _handle_prefix(call)
+    repositories = [_repository(service, "/".join([*addressed["owner"][:1], name])) for name in addressed["repository"]]
+    has_mail = any(piece.form == "mail" for piece in pieces)
+    named = [*addressed["people"], *addressed["places"]]
+    if not named and not repositories and not has_mail:
+        named = [value for value in addressed["fallback"] if value != "me"]
         pieces = [piece for piece in pieces if piece.content not in named]
     people = [value if "@" in value[1:] else _handle(prefix, value) for value in named]
-    channel = shipped_table("tools.toml")["services"].get(service) or next(
-        (name for name in ("email", "pr") if _listed("channels", name) & {*_words(f"{server} {tool}")}), "chat"
-    )
-    has_mail = any(piece.form == "mail" for piece in pieces)
     # A reply by id names nobody. It is public unless the policy claims the whole service, as `linear:*` does.
     recipients = [*people, *repositories] or ([] if has_mail else [f"{prefix}:*"])
-    return Send(
-        call.name, call.folder, channel, pieces, recipients, to_people=bool(people or has_mail) and not repositories
-    )
+    to_people = bool(people or has_mail) and not repositories
+    return Send(call.name, call.folder, _channel(call), pieces, recipients, to_people=to_people)
 
 
-def _pieces(call: ToolCall, keys: tuple[str, ...], value: str) -> Iterator[Piece]:
+def _sorted_fields(call: ToolCall) -> tuple[dict[str, list[str]], list[Piece]]:
+    """Return the values that address the call, by role, and the pieces that it sends."""
+    addressed: dict[str, list[str]] = {role: [] for role in _ADDRESS_ROLES}
+    pieces: list[Piece] = []
+    for keys, value in _leaves(call.input):
+        role = _address_role(keys, value)
+        if role and value:
+            addressed[role].append(value)
+        if role and "<" in value:  # the display name travels with the address
+            pieces.append(Piece(keys[-1], re.sub(r"\S*@\S*", " ", value), "name"))
+        if role in (None, "fallback") and not (len(keys) == 1 and _has_role(keys[0], "unsent")):
+            pieces.append(_piece(call, keys, value))
+    return addressed, pieces
+
+
+def _address_role(keys: tuple[str, ...], value: str) -> str | None:
+    if not _has_role(keys[-1], "people") and any(_has_role(key, "people") for key in keys):
+        is_address = "@" in value or _bare(keys[-1]) in ("id", "address", "email")
+        return "people" if is_address else None  # else it is a person's display name, or a note
+    return next((role for role in _ADDRESS_ROLES if _has_role(keys[-1], role)), None)
+
+
+def _channel(call: ToolCall) -> str:
+    words = _words(" ".join(_split_name(call)))
+    by_words = next((name for name in ("email", "pr") if _listed("channels", name) & {*words}), "chat")
+    return shipped_table("tools.toml")["services"].get(_service(call)) or by_words
+
+
+def _handle_prefix(call: ToolCall) -> str:
+    prefix = _service(call) or "-".join(_words(_split_name(call)[0]))
+    return prefix if re.fullmatch(r"[a-z][a-z\d-]*", prefix) else "tool"
+
+
+def _piece(call: ToolCall, keys: tuple[str, ...], value: str) -> Piece:
     label, key = ".".join(keys), keys[-1]
     in_attachment = any(_has_role(each, "files") for each in keys)
-    if in_attachment and (_has_role(key, "files") or _bare(key) == "path") and re.fullmatch(_FILE_NAME, value[:5000]):
+    names_file = _has_role(key, "files") or (in_attachment and _bare(key) == "path")
+    if names_file and re.fullmatch(_FILE_NAME, value[:5000]) and _service(call) not in _CODE_HOSTS:
         name = os.path.basename(value)
-        # On a code host, `file_path` is a path in the repository.
-        if _service(call) not in ("github", "gitlab", "gitea", "bitbucket"):
-            yield Piece(name, file_reference(_path(call, value)), "attachment", name)
-            return
+        return Piece(name, file_reference(_path(call, value)), "attachment", name)
     if _bare(key) == "raw" and (message := _decoded_mail(value)):
-        yield Piece(label, message, "mail")
-    elif _has_role(key, "encoded") or (in_attachment and _bare(key) in ("content", "data")):
-        yield Piece(label, value, "base64")
-    elif _has_role(key, "names") or _words(key)[-1:] in (["id"], ["ids"], ["key"], ["number"], ["ts"]):
-        yield Piece(label, value, "name")
-    elif _bare(key) == "content" and ("path" in call.input or "files" in keys):
-        yield Piece(label, value, "name")  # a source file
-    else:
-        yield Piece(label, value, "text" if value.lstrip().startswith(("<", "{", "[")) else "markdown")
+        return Piece(label, message, "mail")
+    if _has_role(key, "encoded") or (in_attachment and _bare(key) in ("content", "data")):
+        return Piece(label, value, "base64")
+    is_source_file = _bare(key) == "content" and ("path" in call.input or "files" in keys)
+    if is_source_file or _has_role(key, "names") or _words(key)[-1:] in (["id"], ["ids"], ["key"], ["number"], ["ts"]):
+        return Piece(label, value, "name")
+    return Piece(label, value, "text" if value.lstrip().startswith(("<", "{", "[")) else "markdown")
 
 
 def _decoded_mail(value: str) -> str:
@@ -125,7 +138,7 @@ def _leaves(value: object, keys: tuple[str, ...] = (), depth: int = 0) -> Iterat
         raise InputError(f"the tool's input nests more than {MAX_NESTING} deep; send it in a simpler form")
     if isinstance(value, dict):
         for key, item in value.items():
-            key = _without_marks(key)
+            key = without_marks(key)
             if not re.fullmatch(r"[\w@$.-]*", key):  # a key with spaces is somebody's words, such as a column's name
                 yield ("name",), key
             yield from _leaves(item, (*keys, key), depth + 1)
@@ -133,11 +146,7 @@ def _leaves(value: object, keys: tuple[str, ...] = (), depth: int = 0) -> Iterat
         for item in value:
             yield from _leaves(item, keys, depth + 1)
     elif value is not None and not isinstance(value, bool):
-        yield keys, _without_marks(str(value))
-
-
-def _without_marks(text: str) -> str:
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", " ", text)
+        yield keys, without_marks(str(value))
 
 
 def _split_name(call: ToolCall) -> tuple[str, str]:
@@ -149,12 +158,14 @@ def _split_name(call: ToolCall) -> tuple[str, str]:
 
 def _verb(call: ToolCall) -> str | None:
     words = _words(_split_name(call)[1])
+    if words[:1] == ["post"] and words[-1] not in ("list", "search", "get"):
+        return "weak"
+    if words[-1:] == ["send"] and words[0] not in _listed("verbs", "read"):  # mailing_list_send
+        return "weak"
     verbs = [kind for word in words for kind in ("read", "send", "write", "remove") if word in _listed("verbs", kind)]
     if "and" in words or "or" in words:  # find_and_reply, get_or_create_issue
         verbs = [verb for verb in verbs if verb in ("send", "write")] or verbs
-    posts = words[:1] == ["post"] and words[-1] not in ("list", "search", "get")
-    posts |= words[-1:] == ["send"] and words[0] not in _listed("verbs", "read")  # mailing_list_send
-    return "weak" if posts else verbs[0] if verbs else "weak" if _listed("verbs", "weak") & {*words} else None
+    return next(iter(verbs), "weak" if _listed("verbs", "weak") & {*words} else None)
 
 
 def _service(call: ToolCall) -> str:
@@ -164,15 +175,11 @@ def _service(call: ToolCall) -> str:
     return next((word for word in words if word in shipped_table("tools.toml")["services"]), "")
 
 
-def _is_commit(call: ToolCall) -> bool:
-    return _words(call.name)[-2:] == ["git", "commit"] and isinstance(call.input.get("message"), str)
-
-
 def _repository(service: str, name: str) -> str:
-    if "://" in name or "/" not in name:
-        return name if "://" in name else ""
+    if "://" in name:
+        return name
     host = {"gitlab": "gitlab.com", "bitbucket": "bitbucket.org", "github": "github.com", "": "github.com"}.get(service)
-    return f"https://{host}/{name}" if host else ""
+    return f"https://{host}/{name}" if host and "/" in name else ""
 
 
 def _handle(prefix: str, value: str) -> str:

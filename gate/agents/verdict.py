@@ -1,15 +1,17 @@
 """Check what a tool call would send, and decide who must act: the agent, the user, or nobody."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from gate.agents.hosts import Decision
 from gate.checker import Checker
 from gate.judge.withholding import protected_names_withheld
 from gate.report import Finding, Report
 from gate.sends.drafts import UNKNOWN_TEXT, drafts_of, without_template
+from gate.sends.model import Send
 from gate.sends.policy import policy_for
-from gate.shell.model import Send, is_known
+from gate.shell.model import is_known
 
 _SEVERITY = ("pass", "flag", "ask", "block")
 
@@ -21,13 +23,14 @@ def judge_sends(
     kinds = ["ask" if warnings else "pass"]
     reports: list[Report] = []
     unclaimed: list[str] = []
-    checkers = _Checkers(folder, policy)
+    checker_at = cache(lambda place: Checker(policy_for(place, policy)))
     for send in [*sends, *excused]:
-        for checker in checkers.governing(send.folder):
+        for checker in _governing(checker_at, folder, send.folder):
             for draft in drafts_of(send):
                 with protected_names_withheld(checker.policy):
                     report = without_template(checker.check(draft), draft, send.folder)
-                reports += [report] if report.findings and report not in reports else []
+                if report.findings and report not in reports:
+                    reports.append(report)
                 for finding in report.findings:
                     claimable = _claimable(finding, checker, draft.recipients)
                     unclaimed += claimable
@@ -42,22 +45,14 @@ def judge_sends(
     return Decision(kind, render_for_agent(kind, reports, warnings, unclaimed))
 
 
-class _Checkers:
-    def __init__(self, folder: str, named: str | None) -> None:
-        self._home, self._named = folder, named
-        self._by_folder: dict[str, Checker] = {}
-
-    def governing(self, folder: str) -> list[Checker]:
-        """The project's policy follows the agent through `cd`, and the policy of the other folder holds there too."""
-        home = self._for(self._home)
-        there = self._for(folder) if is_known(folder) and os.path.isdir(folder) else home
-        home_files, other_files = ({file.path for file in checker.policy.files} for checker in (home, there))
-        return [home] if other_files <= home_files else [there] if home_files <= other_files else [home, there]
-
-    def _for(self, folder: str) -> Checker:
-        if folder not in self._by_folder:
-            self._by_folder[folder] = Checker(policy_for(folder, self._named))
-        return self._by_folder[folder]
+def _governing(checker_at: Callable[[str], Checker], project: str, folder: str) -> list[Checker]:
+    """The project's policy follows the agent through `cd`, and the policy of the other folder holds there too."""
+    home = checker_at(project)
+    there = checker_at(folder) if is_known(folder) and os.path.isdir(folder) else home
+    home_files, other_files = ({file.path for file in checker.policy.files} for checker in (home, there))
+    if other_files <= home_files:
+        return [home]
+    return [there] if home_files <= other_files else [home, there]
 
 
 def _claimable(finding: Finding, checker: Checker, recipients: Sequence[str]) -> Sequence[str]:

@@ -50,11 +50,9 @@ def _warm_up(policy: str | None) -> None:
     from gate.checker import Checker
     from gate.draft import Draft
     from gate.sends.policy import policy_for
-    from gate.sends.programs import repository_at
 
     # Some installers leave no bytecode, and where Python may not write it, every hook would compile the package.
     compile_dir(os.path.dirname(os.path.dirname(__file__)), quiet=2)
-    repository_at.cache_clear()
     try:
         checker = Checker(policy_for(os.getcwd(), policy))
         if checker.policy.documents:

@@ -11,13 +11,14 @@ from gate.draft import Draft, Part
 from gate.errors import UsageError
 from gate.formats import read_drafts
 from gate.sends.drafts import drafts_of
+from gate.sends.model import Piece, Repositories, Send
 from gate.sends.programs import send_of
-from gate.shell.model import HOLE, Call, Files, Piece, Send, file_reference
+from gate.shell.model import HOLE, Call, Files, command_table, file_reference
 from gate.shell.wrappers import inner_calls
+from gate.system.files import cause_of
 
 # Stands for standard input until it is clear that the command uses it: reading it in vain could wait for ever.
 _STDIN = file_reference("/dev/stdin")
-_HTTP_CLIENTS = ("curl", "wget")
 _FORWARDED = ("SIGTERM", "SIGHUP")
 
 
@@ -27,8 +28,8 @@ def drafts_and_input(command: Sequence[str], kind: str, *, readers_named: bool) 
     while len(inner := inner_calls(call)) == 1 and call.program not in ("xargs", "find"):
         call = inner[0]
     on_terminal = sys.stdin is not None and sys.stdin.isatty()
-    if send := send_of(call):
-        if readers_named and call.program in _HTTP_CLIENTS and not send.to_people:
+    if send := send_of(call, Repositories()):
+        if readers_named and call.program in command_table("http") and not send.to_people:
             send = send._replace(recipients=())  # `--to` says who is behind the URL
         return _known_command(send._replace(pieces=[*send.pieces, *_other_arguments(call, send)]), on_terminal)
 
@@ -46,15 +47,13 @@ def drafts_and_input(command: Sequence[str], kind: str, *, readers_named: bool) 
 
 
 def _other_arguments(call: Call, send: Send) -> Iterator[Piece]:
-    """Yield the arguments that the command's reader passed over, apart from recipients, files and credentials."""
+    """Yield the arguments that `send_of` passed over, apart from recipients, files and credentials."""
     for number, argument in enumerate(call.arguments[1:], 1):
         value = argument.partition("=")[2] if argument.startswith("--") else argument
-        if call.program in _HTTP_CLIENTS:
+        if call.program in command_table("http"):
             value = argument.partition("?")[2] if argument.startswith(("http://", "https://")) else ""
         covered = any(piece.content.strip() and piece.content in argument for piece in send.pieces)
-        is_recipient = "@" in value or any(
-            reader and (value in reader or reader in value) for reader in send.recipients
-        )
+        is_recipient = "@" in value or any(value in each or each in value for each in send.recipients if each)
         if value and not (covered or is_recipient or os.path.lexists(value.partition("#")[0])):
             yield Piece(f"argument {number}", value, "name")
 
@@ -74,8 +73,7 @@ def start(command: Sequence[str], data: bytes | None) -> int:
     try:
         process = subprocess.Popen(command, stdin=None if data is None else subprocess.PIPE, close_fds=False)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "not a valid command"
-        raise UsageError(f"{command[0]}: cannot be started ({cause.lower()}); check its name and PATH") from None
+        raise UsageError(f"{command[0]}: cannot be started ({cause_of(error)}); check its name and PATH") from None
     # The terminal sends Ctrl-C to the command too, and it is the command's to handle.
     earlier = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
     for number in (getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)):

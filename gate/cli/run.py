@@ -18,7 +18,6 @@ from gate.errors import InputError
 from gate.policy.load import NO_POLICY
 from gate.sends.drafts import UNKNOWN_TEXT, without_template
 from gate.sends.policy import policy_for
-from gate.sends.programs import repository_at
 
 
 def run(
@@ -38,7 +37,6 @@ def run(
     For sendmail, msmtp, mail, mutt, gh, git and curl, their files and recipients are read too. For any other
     command, standard input and the arguments are checked. Once COMMAND starts, the exit code is its own.
     """
-    repository_at.cache_clear()
     checker = Checker(policy_for(os.getcwd(), policy))
     if not checker.policy.files:
         console.notify(NO_POLICY)

@@ -14,6 +14,8 @@ from gate.git.repository import find_repository
 from gate.install.git import program_path
 from gate.policy.load import load_policy
 from gate.shell.model import work_tree_of
+from gate.system.files import cause_of, read_file
+from gate.system.paths import resolved
 from gate.system.shipped import shipped
 from gate.system.userdirs import write_private
 
@@ -25,6 +27,8 @@ _HOSTS = {
     "gemini": ("Gemini CLI", ".gemini", "", "settings.json", "settings.json"),
 }
 _OURS = r"(?:^|[/\\\s])gate(?:\.exe)?['\"]? hook (?:claude|codex|cursor|gemini)\b"
+_MAX_SETTINGS_BYTES = 64 << 20
+_EVENTS = ("PreToolUse", "BeforeTool", "beforeShellExecution", "beforeMCPExecution", "preToolUse")
 _EXCLUDE_NOTE = "# Holds the path of `gate` on this machine."
 
 Settings = dict[str, Any]
@@ -34,7 +38,7 @@ def install_agent(host: str, *, user: bool, policy: str | None) -> str:
     command = f"{shlex.quote(program_path())} hook {host}"
     if policy is not None:
         load_policy(policy)  # a policy that does not load would stop every send
-        command += f" --policy {shlex.quote(os.path.abspath(os.path.expanduser(policy)))}"
+        command += f" --policy {shlex.quote(resolved('', policy))}"
     path = _settings_path(host, user=user)
     settings, text = _read(path)
     if policy is None:  # installing again must not drop the policy that was named before
@@ -53,9 +57,12 @@ def install_agent(host: str, *, user: bool, policy: str | None) -> str:
         _write(path, merged, text)
     name = _HOSTS[host][0]
     lines = [f"{name}: the hook is {'already' if is_current else 'now'} in {path}"]
-    lines += [] if user else _keep_uncommitted(path)
-    lines += [f"warning: disableAllHooks in {path} keeps it from running"] if settings.get("disableAllHooks") else []
-    lines += [f"Restart {name} to load it. `gate install git` covers what is staged and pushed."] * (not is_current)
+    if not user:
+        lines += _keep_uncommitted(path)
+    if settings.get("disableAllHooks"):
+        lines.append(f"warning: disableAllHooks in {path} keeps it from running")
+    if not is_current:
+        lines.append(f"Restart {name} to load it. `gate install git` covers what is staged and pushed.")
     return "\n".join(lines)
 
 
@@ -76,7 +83,8 @@ def agent_status() -> Iterator[tuple[Literal["ok", "warning", "problem"], str]]:
     """Yield a line for each settings file that holds our hook, or that cannot be read."""
     for host, (name, *_) in _HOSTS.items():
         paths = [_settings_path(host, user=False), _settings_path(host, user=True)]
-        paths += [os.path.join(os.path.dirname(paths[0]), "settings.json")] * (host == "claude")
+        if host == "claude":
+            paths.append(os.path.join(os.path.dirname(paths[0]), "settings.json"))
         for path in dict.fromkeys(paths):
             try:
                 settings, _ = _read(path)
@@ -107,24 +115,20 @@ def _settings_path(host: str, *, user: bool) -> str:
 
 def _read(path: str) -> tuple[Settings, str]:
     try:
-        with open(path, "rb") as file:
-            data = file.read()
+        data = read_file(path, _MAX_SETTINGS_BYTES)
         text = data.decode(json.detect_encoding(data))
         settings = json.loads(text) if text.strip() else {}
     except (FileNotFoundError, NotADirectoryError):
         return {}, ""
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; make it readable, and try again") from None
+        raise InputError(f"{path}: {cause_of(error)}; make it readable, and try again") from None
     except (ValueError, RecursionError) as error:
         place = f"line {error.lineno}: {error.msg.lower()}" if isinstance(error, json.JSONDecodeError) else "not text"
         raise InputError(
             f"{path}: not plain JSON ({place}), so it was left as it is; repair it, or add the hook by hand"
         ) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or any(
-        not isinstance(hooks.get(event, []), list)
-        for event in ("PreToolUse", "BeforeTool", "beforeShellExecution", "beforeMCPExecution", "preToolUse")
-    ):
+    if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in _EVENTS):
         raise InputError(f"{path}: `hooks` is not an object of lists, so the file was left as it is; repair it")
     return settings, text
 
@@ -133,15 +137,13 @@ def _write(path: str, settings: Settings, earlier: str) -> None:
     """Keep the file's indentation, line ends and permissions, and write through a link."""
     indent = re.search(r"\n([ \t]+)\S", earlier)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-    target = os.path.realpath(path)
+    target, line_end = os.path.realpath(path), "\r\n" if "\r\n" in earlier else "\n"
     try:
         mode = stat.S_IMODE(os.stat(target).st_mode) if os.path.exists(target) else 0o600
-        write_private(
-            target, (text.replace("\n", "\r\n") if "\r\n" in earlier else text).encode(errors="backslashreplace")
-        )
+        write_private(target, text.replace("\n", line_end).encode(errors="backslashreplace"))
         os.chmod(target, mode)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; make its folder writable, and try again") from None
+        raise InputError(f"{path}: {cause_of(error)}; make its folder writable, and try again") from None
 
 
 def _is_ours(entry: object) -> bool:
@@ -179,9 +181,8 @@ def _keep_uncommitted(path: str) -> list[str]:
     if not repository:
         return []
     folder, name = os.path.split(path)
-    relative = os.path.relpath(
-        os.path.join(os.path.realpath(os.path.dirname(folder)), os.path.basename(folder), name), repository.top
-    )
+    project, host_folder = os.path.split(folder)
+    relative = os.path.relpath(os.path.join(os.path.realpath(project), host_folder, name), repository.top)
     if repository.lines("ls-files", "--", relative):
         return ["warning: git tracks that file, and the hook names a path on this machine; --user avoids that"]
     if os.path.islink(folder) or repository.lines("check-ignore", "--", relative, ok=(0, 1)):

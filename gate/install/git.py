@@ -14,7 +14,8 @@ from gate.git.repository import POLICY_KEY, PROGRAM_KEY, Repository, find_reposi
 from gate.git.slots import HOOKS, MARK, hook_problem, is_shared, script_at, slot_of, uses_husky
 from gate.policy.load import NO_POLICY, load_policy
 from gate.render.terminal import printable
-from gate.system.paths import is_inside
+from gate.system.files import cause_of
+from gate.system.paths import is_inside, resolved
 from gate.system.shipped import shipped
 from gate.system.userdirs import write_private
 
@@ -28,7 +29,7 @@ def install_git(policy: str | None) -> str:
     if policy == "":
         raise UsageError("the policy's name is empty; give --policy a file, or leave it out")
     repository = _repository_here()
-    path = os.path.abspath(os.path.expanduser(policy)) if policy else repository.recorded_policy()
+    path = resolved("", policy) if policy else repository.recorded_policy()
     checker = Checker(load_policy(path, cwd=repository.top))  # a broken policy would stop every commit
     program, slots = program_path(), {hook: slot_of(repository, hook) for hook in HOOKS}
     for slot in slots.values():
@@ -96,7 +97,7 @@ def _writing(repository: Repository) -> Iterator[None]:
         yield
     except OSError as error:
         repair = "make it a writable folder, or correct core.hooksPath"
-        raise UsageError(f"{repository.hooks_folder}: {error.strerror}; {repair}") from None
+        raise UsageError(f"{repository.hooks_folder}: {cause_of(error)}; {repair}") from None
 
 
 def program_path() -> str:
@@ -165,7 +166,8 @@ def _list_user(repository: Repository, *, present: bool) -> bool:
     path = os.path.join(repository.hooks_folder, _USERS)
     before = set(script_at(path).split("\n")) - {""}
     users = {user for user in before if os.path.isdir(user) and user != repository.common_folder}
-    users |= {repository.common_folder} if present else set()
+    if present:
+        users.add(repository.common_folder)
     if users and users != before:
         write_private(path, os.fsencode("".join(f"{user}\n" for user in sorted(users))))
     elif before and not users:

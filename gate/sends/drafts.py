@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import stat
 from collections.abc import Iterator
 
 from gate.draft import Draft, Part, Unread
@@ -15,8 +14,9 @@ from gate.formats.plain import read_text
 from gate.formats.recognise import is_container, read_content
 from gate.judge.findings import source_of
 from gate.report import Report
-from gate.sends.programs import repository_at
-from gate.shell.model import FILE_END, FILE_START, HOLE, Piece, Send, is_known, work_tree_of
+from gate.sends.model import Piece, Send
+from gate.shell.model import FILE_END, FILE_START, HOLE, is_known, without_marks, work_tree_of
+from gate.system.files import TooLarge, cause_of, read_file
 
 UNKNOWN_TEXT = "input.unknown-text"
 _UNKNOWN_MESSAGE = "this text is not known until the command runs; write it out, or put it in a file first"
@@ -46,10 +46,10 @@ def drafts_of(send: Send) -> list[Draft]:
             _read_piece(collector, piece)
     drafts = [Draft([*parts, *collector.parts], send.label, [*unread, *collector.unread], recipients, send.channel)]
     drafts += descriptions
-    if send.commits and (repository := repository_at(send.folder)):
+    if send.commits and send.repository:
         from gate.git.history import message_drafts
 
-        drafts += message_drafts(repository, send.commits, recipients)
+        drafts += message_drafts(send.repository, send.commits, recipients)
     return drafts
 
 
@@ -122,7 +122,7 @@ def _read_request(collector: Collector, label: str, text: str) -> None:
     except (ValueError, RecursionError):
         strings = []
     if strings:
-        read_text(collector, re.sub("[\ud800-\udfff]", " ", "\n\n".join(strings)), "", label)
+        read_text(collector, without_marks("\n\n".join(strings)), "", label)
         collector.add(label, text, channel="code")  # a credential is often told by the key beside it
     else:
         read_text(collector, text, "", label)
@@ -159,17 +159,11 @@ def _encoded(text: str) -> bytes:
 
 
 def _read_file(path: str) -> bytes:
+    """Never a pipe: reading it would take the text away from the command, or wait for ever."""
     try:
-        status = os.stat(path)
-        # Reading a pipe would take the text away from the command, or wait for ever.
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"could not check {path}: not a regular file; save the text to a file, or pipe it in")
-        if status.st_size > MAX_INPUT_BYTES:
-            raise InputError(f"could not check {path}: larger than {MAX_INPUT_BYTES >> 20} MB; send it in pieces")
-        with open(path, "rb") as file:
-            return file.read(MAX_INPUT_BYTES)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "not a valid path"
-        raise InputError(
-            f"could not check {path}: {cause.lower()}; write the file first, or correct its path"
-        ) from None
+        return read_file(path, MAX_INPUT_BYTES)
+    except OSError as error:
+        repair = "send it in pieces" if isinstance(error, TooLarge) else "write the file first, or correct its path"
+        if os.path.exists(path) and not os.path.isfile(path):
+            repair = "save the text to a file, or pipe it in"
+        raise InputError(f"could not check {path}: {cause_of(error)}; {repair}") from None

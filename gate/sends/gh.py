@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from gate.sends.programs import repository_at
-from gate.shell.model import HOLE, Call, Piece, Send, is_known
-from gate.shell.options import Options, attachment, common_pieces, name_piece, parse_options
-from gate.system.wordlists import shipped_table
+from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces, name_piece
+from gate.shell.model import HOLE, Call, command_table, is_known
+from gate.shell.options import ParsedOptions, parse_options
+
+if TYPE_CHECKING:
+    from gate.git.repository import Repository
 
 _REPO_FLAGS = "-R --repo"
 _PREFERRED_REMOTES = ("upstream", "github", "origin")  # gh's own order, when no default is set
 
 
-def read_gh(call: Call) -> Send | None:
-    tables = shipped_table("commands.toml")["gh"]
+def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | None:
+    tables = command_table("gh")
     words = list(parse_options(call.arguments[1:], {"repo": _REPO_FLAGS}).operands[:2])
     words = words[:1] if words[:1] == ["api"] else ["create" if word == "new" else word for word in words]
     if (name := " ".join(words)) not in tables:
@@ -24,26 +27,33 @@ def read_gh(call: Call) -> Send | None:
         return None
     options = options._replace(operands=options.operands[len(words) :])
     if name == "api":
-        return _read_api(call, options)
+        return _read_api(call, options, repositories)
 
     pieces = [*common_pieces(call, options, "markdown"), *_fields(call, options), *_operands(call, name, options)]
     pieces += [name_piece("--head", head) for head in options.values("head")]
+    repository = repositories.at(call.folder) if options.has("tag_notes", "fill") else None
     if options.has("tag_notes"):
-        pieces.append(Piece("--notes-from-tag", _tag_message(call, options.operands[:1])))
-    commits = _filled_commits(call, options) if options.has("fill") else ()
-    if commits is None:
-        pieces.append(Piece("--fill", HOLE))
-    # Without a body, gh opens prompts or an editor if it has a terminal.
-    prompts = words[1] in ("create", "comment") and words[0] in ("pr", "issue", "release", "discussion")
-    prompts &= not options.has("body", "file", "fill", "tag_notes")
-    prompts |= words[1] in ("edit", "review", "merge") and not options.given
-    if not pieces and not commits and not prompts:
+        pieces.append(Piece("--notes-from-tag", _tag_message(repository, options.first_operand)))
+    prompts = _prompts(words[0], words[1], options)
+    if not pieces and not prompts and not options.has("fill"):
         return None
-    targets = _targets(call, name, options)
-    return Send(f"gh {name}", call.folder, "pr", pieces, targets, prompts=prompts, commits=commits or ())
+    targets = _targets(call, name, options, repositories)
+    commits = _filled_commits(repository, options, targets) if repository and options.has("fill") else []
+    if options.has("fill") and not commits:
+        pieces.append(Piece("--fill", HOLE))
+    return Send(
+        f"gh {name}", call.folder, "pr", pieces, targets, prompts=prompts, commits=commits, repository=repository
+    )
 
 
-def _operands(call: Call, name: str, options: Options) -> Iterator[Piece]:
+def _prompts(subject: str, action: str, options: ParsedOptions) -> bool:
+    """Without a body, gh opens prompts or an editor if it has a terminal."""
+    if action in ("create", "comment") and subject in ("pr", "issue", "release", "discussion"):
+        return not options.has("body", "file", "fill", "tag_notes")
+    return action in ("edit", "review", "merge") and not options.given
+
+
+def _operands(call: Call, name: str, options: ParsedOptions) -> Iterator[Piece]:
     operands = list(options.operands)
     if name == "gist create":
         yield from (attachment(call, operand) for operand in operands or ["-"])
@@ -65,19 +75,21 @@ def _operands(call: Call, name: str, options: Options) -> Iterator[Piece]:
         yield from (Piece("arguments", word, "name") for word in spare if not re.fullmatch(r"#?\d+|https?:.*", word))
 
 
-def _fields(call: Call, options: Options) -> Iterator[Piece]:
+def _fields(call: Call, options: ParsedOptions) -> Iterator[Piece]:
     for role, flag, field in options.given:
         if role in ("field", "raw_field"):
             key, equals, value = field.partition("=")
-            value = call.read(value[1:]) if role == "field" and value.startswith("@") else value if equals else key
+            if role == "field" and value.startswith("@"):
+                value = call.read(value[1:])
             yield name_piece(flag, key)
-            yield Piece(key if equals and is_known(key) else flag, value, "base64" if key == "content" else "markdown")
+            label = key if equals and is_known(key) else flag
+            yield Piece(label, value if equals else key, "base64" if key == "content" else "markdown")
         elif role == "input":
             yield Piece(flag, call.read(field), "request")
 
 
-def _read_api(call: Call, options: Options) -> Send | None:
-    endpoint = "".join(options.operands[:1])
+def _read_api(call: Call, options: ParsedOptions, repositories: Repositories) -> Send | None:
+    endpoint = options.first_operand
     pieces = list(_fields(call, options))
     if options.last("method").upper() in ("GET", "HEAD"):
         return None
@@ -91,7 +103,7 @@ def _read_api(call: Call, options: Options) -> Send | None:
     if not found or re.search(r"(?:^|/)\.\.(?:/|$)", endpoint):
         targets = []
     elif (found[2], found[3]) in (("{owner}", "{repo}"), (":owner", ":repo")):
-        targets = _targets(call, "api", options._replace(operands=()))
+        targets = _targets(call, "api", options._replace(operands=()), repositories)
     else:
         targets = [_repository_url(f"{found[1] or host}/{found[2]}/{found[3]}", host)]
     return Send("gh api", call.folder, "pr", pieces, targets)
@@ -118,58 +130,54 @@ def _repository_url(written: str, host: str) -> str:
     return {1: f"https://{host}/{written}", 2: f"https://{written}"}.get(written.strip("/").count("/"), "")
 
 
-def _targets(call: Call, name: str, options: Options) -> list[str]:
+def _targets(call: Call, name: str, options: ParsedOptions, repositories: Repositories) -> list[str]:
     host, operands = _host(call), options.operands
     if name.startswith(("gist", "project")):
         return []
     if name == "repo create" or (name == "repo edit" and operands):
-        return [_repository_url("".join(operands[:1]), host)]
+        return [_repository_url(options.first_operand, host)]
     selectors = [] if name.startswith(("release", "label", "workflow")) else operands
     named = options.last("repo") or call.variable("GH_REPO")
-    default = [_repository_url(named, host)] if named else None
+    default = _repository_url(named, host)
     urls = [_repository_url(word, host) for word in selectors if re.match(r"https?://", word)]
     if urls and len(urls) == len(selectors):
-        return urls + ([_repository_url(named, host)] if options.has("repo") else [])
-    return urls + (default or _local_targets(call))
+        return [*urls, default] if options.has("repo") else urls
+    repository = None if named else repositories.at(call.folder)
+    return urls + (_local_targets(repository, host) if repository else [default])
 
 
-def _local_targets(call: Call) -> list[str]:
-    if not (repository := repository_at(call.folder)):
-        return [""]
+def _local_targets(repository: "Repository", host: str) -> list[str]:
     urls = {remote: repository.fetch_url(remote) for remote in repository.remotes}
     for remote, url in urls.items():
         if resolved := repository.setting(f"remote.{remote}.gh-resolved"):
-            return [url if resolved == "base" else _repository_url(resolved, _host(call))]
-    urls = {remote: url for remote, url in urls.items() if f"//{_host(call)}/" in url} or urls
+            return [url if resolved == "base" else _repository_url(resolved, host)]
+    urls = {remote: url for remote, url in urls.items() if f"//{host}/" in url} or urls
     return next(([urls[remote]] for remote in _PREFERRED_REMOTES if remote in urls), list(urls.values()) or [""])
 
 
-def _tag_message(call: Call, tags: Sequence[str]) -> str:
-    repository = repository_at(call.folder)
-    if not repository or not tags or not is_known(tags[0]):
+def _tag_message(repository: "Repository | None", tag: str) -> str:
+    if not repository or not tag or not is_known(tag):
         return HOLE
-    message = repository.git("for-each-ref", "--format=%(contents)", f"refs/tags/{tags[0]}")
+    message = repository.git("for-each-ref", "--format=%(contents)", f"refs/tags/{tag}")
     return message.decode(errors="replace") or HOLE  # the tag may be made earlier on the same line
 
 
-def _filled_commits(call: Call, options: Options) -> list[str] | None:
-    """Return the commits that the branch has and its base lacks, or None if that cannot be told."""
-    repository = repository_at(call.folder)
+def _filled_commits(repository: "Repository", options: ParsedOptions, targets: list[str]) -> list[str]:
+    """Return the commits that the branch has and its base lacks, or nothing if that cannot be told."""
+    from gate.audience.recipients import remote_form
+
     base, head = options.last("base"), options.last("head").rpartition(":")[2]
-    if not repository:
-        return None
     listed = repository.lines("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     tips = [f"refs/heads/{head}", *(f"refs/remotes/{remote}/{head}" for remote in repository.remotes)]
     tip = next((ref for ref in tips if ref in listed), None) if head and is_known(head) else "HEAD"
     if tip is None or not listed:
-        return None
+        return []
     # Only the target's own copy of the base counts: what a private remote has may be new to a public one.
-    from gate.audience.recipients import remote_form
-
-    targets = [remote_form(url) for url in _targets(call, "pr create", options)]
-    remotes = [remote for remote in repository.remotes if remote_form(repository.fetch_url(remote)) in targets]
-    base = base or repository.setting(f"branch.{head or repository.branch()}.gh-merge-base") or ""
+    forms = [remote_form(url) for url in targets]
+    remotes = [remote for remote in repository.remotes if remote_form(repository.fetch_url(remote)) in forms]
+    branch = head or repository.branch()
+    base = base or repository.setting(f"branch.{branch}.gh-merge-base") or ""
     names = [base] if base else ["HEAD", "main", "master"]
     bases = [f"refs/remotes/{remote}/{name}" for remote in remotes for name in names]
-    bases += [f"refs/heads/{name}" for name in names if name != (head or repository.branch())]
+    bases += [f"refs/heads/{name}" for name in names if name != branch]
     return [tip, *[f"^{ref}" for ref in bases if ref in listed][:1]]

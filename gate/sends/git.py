@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gate.sends.programs import repository_at
-from gate.shell.model import HOLE, Call, Piece, Send, is_known, path_in
-from gate.shell.options import Options, common_pieces, name_piece, parse_options
-from gate.system.wordlists import shipped_table
+from gate.sends.model import Piece, Repositories, Send, common_pieces, name_piece
+from gate.shell.model import HOLE, Call, command_table, is_known, path_in
+from gate.shell.options import ParsedOptions, parse_options
 
 _NO_EDITOR = ("true", ":")
 
@@ -15,11 +14,11 @@ class GitCall(NamedTuple):
     call: Call  # in the folder that `-C` names
     settings: Sequence[str]  # from `-c`
     subcommand: str
-    options: Options
+    options: ParsedOptions
 
 
 def parse_git(call: Call) -> GitCall:
-    tables = shipped_table("commands.toml")["git"]
+    tables = command_table("git")
     leading = parse_options(call.arguments[1:], tables[""], stop_at_operand=True)
     folder = call.folder
     for name in [*leading.values("folder"), *filter(None, [leading.last("git_dir") or call.variables.get("GIT_DIR")])]:
@@ -29,20 +28,20 @@ def parse_git(call: Call) -> GitCall:
     return GitCall(call._replace(folder=folder), leading.values("config"), subcommand, options)
 
 
-def read_git(call: Call) -> Send | None:
+def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | None:
     call, _, subcommand, options = parse_git(call)
     if subcommand not in ("commit", "tag", "merge", "notes") or options.has("dry") or "--help" in call.arguments[:3]:
         return None
     pieces = list(common_pieces(call, options))
     if subcommand == "tag" and options.operands:
-        pieces.append(name_piece("tag name", options.operands[0]))
+        pieces.append(name_piece("tag name", options.first_operand))
     needs_message = subcommand == "commit" or (subcommand == "tag" and options.has("signed"))
     has_message = options.has("text", "file", "reuse", "reuse_last") or call.variables.get("GIT_EDITOR") in _NO_EDITOR
     if needs_message and not has_message:
         pieces.append(Piece("message", HOLE))
     if not pieces:
         return None
-    repository = repository_at(call.folder)
+    repository = repositories.at(call.folder)
     backstop = False
     if repository and not all(is_known(piece.content) for piece in pieces):
         from gate.git.slots import hooks_would_run

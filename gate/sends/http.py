@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from gate.shell.model import HOLE, Call, Piece, Send, is_known
-from gate.shell.options import Options, attachment, common_pieces, file_label, parse_options
-from gate.system.wordlists import shipped_table
+from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces, file_label
+from gate.shell.model import HOLE, Call, command_table, is_known
+from gate.shell.options import ParsedOptions, parse_options
 
 _URL = r"(?is)(?:([a-z][a-z0-9+.-]*)://)?(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#\\]*)(?::[^/?#\\]*)?([^?#]*).*"
 _LOOPBACK = r"(?i)(?:[\w.-]+\.)?localhost\.?|127(?:\.\d{1,3}){1,3}|0\.0\.0\.0|\[::1?\]"
 
 
-def read_request(call: Call) -> Send | None:
-    options = parse_options(call.arguments[1:], shipped_table("commands.toml")["http"][call.program])
+def send_of(call: Call, dialect: str, _repositories: Repositories) -> Send | None:
+    options = parse_options(call.arguments[1:], command_table("http")[dialect])
     pieces = list(_body(call, options))
     if not pieces:
         return None
@@ -26,12 +26,12 @@ def read_request(call: Call) -> Send | None:
         return Send(call.program, call.folder, "email", mails, recipients, to_people=True)
     rerouted = options.has("reroute", "unseen_from") or not urls
     local = options.has("socket") or not (remote or rerouted)
-    recipients = [_recipient(url[2], url[3]) for url in remote] + [""] * rerouted
+    recipients = [_recipient(url[2], url[3]) for url in remote] + ([""] if rerouted else [])
     return Send(call.program, call.folder, "chat", pieces, recipients, local=local)
 
 
-def _body(call: Call, options: Options) -> Iterator[Piece]:
-    yield from common_pieces(call, options._replace(given=[o for o in options.given if o.role != "unlisted"]))
+def _body(call: Call, options: ParsedOptions) -> Iterator[Piece]:
+    yield from common_pieces(call, options, unlisted=False)
     for role, flag, value in options.given:
         key, equals, rest = value.partition("=")
         if role == "body_file" or (role == "data" and value.startswith("@")):

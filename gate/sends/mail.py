@@ -2,20 +2,20 @@
 
 import re
 
-from gate.shell.model import Call, Piece, Send, is_known
-from gate.shell.options import Option, Options, attachment, common_pieces, parse_options
-from gate.system.wordlists import shipped_table
+from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces
+from gate.shell.model import Call, command_table, is_known
+from gate.shell.options import Option, ParsedOptions, parse_options
 
 _SENDING_MODES = ("", "m", "s")  # of sendmail's -b; the others list the queue, check addresses or run a server
 _RECIPIENT_HEADER = r"(?is)(?:resent-)?(?:to|cc|bcc):(.*)"
 
 
-def read_mailer(call: Call, kind: str) -> Send | None:
-    options = parse_options(call.arguments[1:], shipped_table("commands.toml")["mail"][kind])
-    if kind == "mutt":
+def send_of(call: Call, dialect: str, _repositories: Repositories) -> Send | None:
+    options = parse_options(call.arguments[1:], command_table("mail")[dialect])
+    if dialect == "mutt":
         options = _with_mutt_attachments(call, options)
     recipients = [*options.operands, *options.values("to")]
-    pieces = list(common_pieces(call, options._replace(given=[o for o in options.given if o.role != "unlisted"])))
+    pieces = list(common_pieces(call, options, unlisted=False))
     for role, flag, value in options.given:
         if role == "message":
             pieces.append(Piece("message", call.read(value), "mail"))
@@ -24,13 +24,12 @@ def read_mailer(call: Call, kind: str) -> Send | None:
         elif role == "header":
             pieces.append(Piece(flag, value) if re.match(r"[\w-]+:", value) else attachment(call, value))
 
-    if kind == "sendmail":
+    if dialect == "sendmail":
         if options.last("mode") not in _SENDING_MODES or call.arguments[1:] in (["--help"], ["--version"]):
             return None
         if options.last("mode") == "s":  # an SMTP dialogue, which names recipients of its own
             recipients.append("")
-        pieces.append(Piece("message", call.stdin, "mail"))
-    elif options.has("from_headers"):
+    if dialect == "sendmail" or options.has("from_headers"):
         pieces.append(Piece("message", call.stdin, "mail"))
     elif (recipients and not options.has("dry")) or options.has("text", "message"):
         pieces.append(Piece("body", call.stdin))
@@ -40,7 +39,7 @@ def read_mailer(call: Call, kind: str) -> Send | None:
     return Send(call.program, call.folder, "email", pieces, recipients, to_people=True)
 
 
-def _with_mutt_attachments(call: Call, options: Options) -> Options:
+def _with_mutt_attachments(call: Call, options: ParsedOptions) -> ParsedOptions:
     """After `-a`, mutt takes every operand up to `--` for a file."""
     arguments = list(call.arguments)
     if not options.has("attach") or "--" not in arguments:
@@ -48,4 +47,4 @@ def _with_mutt_attachments(call: Call, options: Options) -> Options:
     count = len(options.operands) - (len(arguments) - arguments.index("--") - 1)
     files = [operand for operand in options.operands[: max(count, 0)] if "@" not in operand]
     given = [*options.given, *(Option("attach", "-a", name) for name in files)]
-    return Options(given, [operand for operand in options.operands if operand not in files])
+    return ParsedOptions(given, [operand for operand in options.operands if operand not in files])

@@ -3,13 +3,28 @@
 import os
 import re
 from contextlib import suppress
+from itertools import pairwise
 
-from gate.shell.expand import MAX_TEXT, decode_escapes, within_limit
-from gate.shell.model import FILE_START, HOLE, Call, is_known, path_in, programs, work_tree_of
+from gate.errors import InputError
+from gate.shell.model import (
+    FILE_START,
+    HOLE,
+    MAX_TEXT,
+    Call,
+    decode_escapes,
+    is_known,
+    path_in,
+    programs,
+    within_limit,
+    work_tree_of,
+)
 from gate.shell.options import parse_options
+from gate.system.files import TooLarge, cause_of, read_file
 
 _PATCHED = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?+)([^\t\n]+)"
 _GIT_CHANGES = ("checkout", "mv", "restore", "rm")
+_DOWNLOADS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document")}
+_IN_PLACE = r"-[Ealnprswz0-9]*i|--in-?place"
 
 
 def output_of(call: Call) -> str:
@@ -42,34 +57,41 @@ def operands_of(call: Call) -> list[str]:
 def changed_files(call: Call) -> dict[str, str]:
     """Return the paths that the program is sure to change, each with its content afterwards."""
     program, operands = call.program, operands_of(call)
-    names: list[str] = []
     if program == "tee":
-        appends = bool({"-a", "--append"}.intersection(call.arguments))
         paths = [path_in(call.folder, name) for name in operands]
+        appends = call.has("-a", "--append")
         return {path: within_limit([call.files.existing(path) if appends else "", call.stdin]) for path in paths}
     if program in (*programs("changes_last"), "mv") and len(operands) > 1:
-        *sources, target = operands
-        is_folder = is_known(path := path_in(call.folder, target)) and os.path.isdir(path)
-        changed = {path_in(call.folder, source): HOLE for source in sources if program == "mv"}
-        for source in sources:
-            for name in [os.path.join(target, name) for name in _copied_names(call, source)] if is_folder else [target]:
-                changed[path_in(call.folder, name)] = call.read(source) if program in ("cp", "mv") else HOLE
-        return changed
-    if program in programs("changes_all") or (program in programs("changes_in_place") and _edits_in_place(call)):
-        names = operands
-    elif program == "dd":
-        names = [operand[3:] for operand in operands if operand.startswith("of=")]
-    elif program == "git" and operands[:1] and operands[0] in _GIT_CHANGES:
-        # `git checkout .` undoes the agent's own edits. Only a file that is named counts.
-        names = [name for name in operands[1:] if name.strip("./") and "--staged" not in call.arguments]
-    elif program == "find" and "-delete" in call.arguments and not {"-name", "-iname", "-path"} & {*call.arguments}:
-        names = operands[:1]
-    elif program in ("curl", "wget"):
-        flags = ("-o", "--output") if program == "curl" else ("-O", "--output-document")
-        names = [name for flag, name in zip(call.arguments, call.arguments[1:], strict=False) if flag in flags]
+        return _copies(call, operands[:-1], operands[-1])
+    names = _overwritten(call, operands)
     if program in ("patch", "apply_patch") or (program == "git" and operands[:1] == ["apply"]):
-        names += [name for patch in (call.stdin, *map(call.read, operands)) for name in patched_files(patch)]
+        names = names + [name for patch in (call.stdin, *map(call.read, operands)) for name in patched_files(patch)]
     return {path_in(call.folder, name): HOLE for name in names if name}
+
+
+def _overwritten(call: Call, operands: list[str]) -> list[str]:
+    program = call.program
+    in_place = program in programs("changes_in_place") and any(re.match(_IN_PLACE, word) for word in call.arguments[1:])
+    if in_place or program in programs("changes_all"):
+        return operands
+    if program == "dd":
+        return [operand[3:] for operand in operands if operand.startswith("of=")]
+    if program == "git" and operands and operands[0] in _GIT_CHANGES and not call.has("--staged"):
+        # `git checkout .` undoes the agent's own edits. Only a file that is named counts.
+        return [name for name in operands[1:] if name.strip("./")]
+    if program == "find" and call.has("-delete") and not call.has("-name", "-iname", "-path"):
+        return operands[:1]
+    return [name for flag, name in pairwise(call.arguments) if flag in _DOWNLOADS.get(program, ())]
+
+
+def _copies(call: Call, sources: list[str], target: str) -> dict[str, str]:
+    path = path_in(call.folder, target)
+    is_folder = is_known(path) and os.path.isdir(path)
+    changed = {path_in(call.folder, source): HOLE for source in sources if call.program == "mv"}
+    for source in sources:
+        copies = [path_in(path, name) for name in _copied_names(call, source)] if is_folder else [path]
+        changed |= dict.fromkeys(copies, call.read(source) if call.program in ("cp", "mv") else HOLE)
+    return changed
 
 
 def _copied_names(call: Call, source: str) -> list[str]:
@@ -83,14 +105,14 @@ def _copied_names(call: Call, source: str) -> list[str]:
 
 def patched_files(patch: str) -> list[str]:
     """Return the files that a unified diff, or a patch in Codex's format, would change."""
-    if patch.startswith(FILE_START) and os.path.isfile(path := patch[1:-1]):
-        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-            patch = file.read(MAX_TEXT)
+    if patch.startswith(FILE_START):
+        try:
+            patch = read_file(patch[1:-1], MAX_TEXT).decode(errors="replace").replace("\r", "\n")
+        except TooLarge as error:
+            raise InputError(f"could not check {patch[1:-1]}: {cause_of(error)}; apply the patch in pieces") from None
+        except OSError:  # the program cannot read it either
+            return []
     return [name.strip() for name in re.findall(_PATCHED, patch) if name != os.devnull]
-
-
-def _edits_in_place(call: Call) -> bool:
-    return any(re.match(r"-[Ealnprswz0-9]*i|--in-?place", argument) for argument in call.arguments[1:])
 
 
 def _echo(arguments: list[str]) -> str:
@@ -102,7 +124,7 @@ def _echo(arguments: list[str]) -> str:
 
 
 def _printf(arguments: list[str]) -> str:
-    template, *values = arguments[arguments[:1] == ["--"] :] or [""]
+    template, *values = (arguments[1:] if arguments[:1] == ["--"] else arguments) or [""]
     pieces = re.split(r"(%[-+ #\d.]*[a-zA-Z%])", template)
     values.reverse()
     output: list[str] = []
@@ -131,7 +153,6 @@ def _jq_literal(call: Call) -> str:
     for index, flag in enumerate(call.arguments[1:-2]):
         if flag in ("--rawfile", "--slurpfile"):
             values[index + 2] = call.read(values[index + 2])
-    reads_more = any(re.search(r"\benv\b|\$ENV|\binputs?\b", value) for value in values[-1:])
-    return within_limit(
-        [*(f"{value}\n\n" for value in values if not re.fullmatch(r"--?\w+", value)), HOLE * reads_more]
-    )
+    texts = [f"{value}\n\n" for value in values if not re.fullmatch(r"--?\w+", value)]
+    reads_more = re.search(r"\benv\b|\$ENV|\binputs?\b", values[-1])
+    return within_limit([*texts, HOLE] if reads_more else texts)

@@ -1,46 +1,18 @@
 """Expand the words of a parsed command as the shell would, with a hole for whatever only running it could tell."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from gate.errors import InputError
-from gate.shell.model import HOLE, is_known
+from tree_sitter import Node
+
+from gate.shell.model import HOLE, decode_escapes, is_known, within_limit
 from gate.shell.syntax import Script, parse
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-MAX_TEXT = 16 << 20
+_QUOTED_ESCAPE = r'\\([$`"\\\n])'
+_IN_HEREDOC = r"\\[$`\\\n]|\$\w+|\$\{[^{}\n]*\}|`[^`]*`|\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|\$\("
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "e": "\x1b", "E": "\x1b"}
-
-
-def within_limit(pieces: Sequence[str]) -> str:
-    """Join text. A few lines that double a variable would otherwise fill the memory."""
-    if sum(map(len, pieces)) > MAX_TEXT:
-        raise InputError(f"the command expands to more than {MAX_TEXT >> 20} MB of text; put the text in a file")
-    return "".join(pieces)
-
-
-def decode_escapes(text: str) -> str:
-    """Read backslashes as `$'...'`, `printf` and `echo -e` do."""
-
-    def decoded(found: re.Match[str]) -> str:
-        code = found[1]
-        if code[0] in "uU" and code[1:]:
-            number = int(code[1:], 16)
-            return chr(number) if number < 0xD800 or 0xDFFF < number < 0x110000 else HOLE
-        if (code[0] == "x" and code[1:]) or code[0] in "01234567":
-            byte = (int(code[1:], 16) if code[0] == "x" else int(code, 8)) & 0xFF
-            return chr(byte if byte < 0x80 else 0xDC00 + byte)
-        return _ESCAPES.get(code, code if code in "\\'\"" else found[0])
-
-    text = re.sub(r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|0?[0-7]{1,3}|.)", decoded, text)
-    return re.sub("[\udc80-\udcff]+", lambda run: os.fsencode(run[0]).decode(errors="replace"), text)
 
 
 class Expander(NamedTuple):
@@ -99,7 +71,8 @@ class Expander(NamedTuple):
             return HOLE
         source = self.script.source
         start, end = (source.rfind(b"\n", 0, parts[kind].start_byte) + 1 for kind in ("heredoc_body", "heredoc_end"))
-        start -= source[start - 2 : start] == b"\n\n"  # the grammar leaves out a body that is one empty line
+        if source.endswith(b"\n\n", 0, start):  # the grammar leaves out a body that is one empty line
+            start -= 1
         body = self.script.text(start, end)
         if "<<-" in parts:
             body = re.sub(r"(?m)^\t+", "", body)
@@ -110,10 +83,7 @@ class Expander(NamedTuple):
     def _interpolated(self, body: str) -> str:
         """Expand a heredoc's body. The grammar misses backticks there, so each expansion is parsed by itself."""
         pieces, position = [], 0
-        special = re.compile(
-            r"\\[$`\\\n]|\$\w+|\$\{[^{}\n]*\}|`[^`]*`|\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|\$\("
-        )
-        for found in special.finditer(body):
+        for found in re.finditer(_IN_HEREDOC, body):
             pieces.append(body[position : found.start()])
             position = found.end()
             if found[0].startswith("\\"):
@@ -158,10 +128,10 @@ class Expander(NamedTuple):
                 # The grammar counts the spaces before an expansion as part of it.
                 raw = self.script.source[child.start_byte : child.end_byte]
                 start = child.end_byte - len(raw.lstrip())
-                pieces += [_unescaped_in_quotes(self.script.text(position, start)), self.value(child)]
+                pieces += [_unescaped(self.script.text(position, start), _QUOTED_ESCAPE), self.value(child)]
                 position = child.end_byte
-        end = max(position, node.end_byte - self.script.source.endswith(b'"', 0, node.end_byte))
-        return within_limit([*pieces, _unescaped_in_quotes(self.script.text(position, end))])
+        end = node.end_byte - 1 if self.script.source.endswith(b'"', 0, node.end_byte) else node.end_byte
+        return within_limit([*pieces, _unescaped(self.script.text(position, end), _QUOTED_ESCAPE)])
 
     def _variable(self, node: Node, text: str) -> str:
         if found := re.fullmatch(r"\$(\w+)|\$\{(\w+)\}", text.strip()):
@@ -183,9 +153,5 @@ class Expander(NamedTuple):
         return self.script.source[node.start_byte - 1 : node.start_byte] in b" \t\n=<>;&|("
 
 
-def _unescaped(text: str) -> str:
-    return re.sub(r"(?s)\\(.)", lambda found: found[1].strip("\n"), text) if "\\" in text else text
-
-
-def _unescaped_in_quotes(text: str) -> str:
-    return re.sub(r'\\([$`"\\\n])', lambda found: found[1].strip("\n"), text) if "\\" in text else text
+def _unescaped(text: str, escape: str = r"(?s)\\(.)") -> str:
+    return re.sub(escape, lambda found: found[1].strip("\n"), text) if "\\" in text else text

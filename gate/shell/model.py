@@ -1,4 +1,4 @@
-"""A command about to run, and what it would send.
+"""A command about to run, and the text that it is given.
 
 Text taken from a shell command is a plain string with marks in it: `HOLE` where the text cannot be known, and a
 path between two marks where the shell would put a file's content. The marks are lone surrogates, which no argument
@@ -6,18 +6,51 @@ can hold. So text passes through variables, pipes and option parsing as it is, a
 """
 
 import os
+import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from gate.errors import InputError
 from gate.system.wordlists import shipped_table
 
 HOLE = "\ud800"
 FILE_START, FILE_END = "\ud801", "\ud802"
 STANDARD_INPUT_NAMES = ("-", "/dev/stdin", "/dev/fd/0")
+MAX_TEXT = 16 << 20
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "e": "\x1b", "E": "\x1b"}
 
 
 def is_known(text: str) -> bool:
     return HOLE not in text and FILE_START not in text
+
+
+def without_marks(text: str, stand_in: str = " ") -> str:
+    """For text from outside, in which a lone surrogate could pass for a mark."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", stand_in, text)
+
+
+def within_limit(pieces: Sequence[str]) -> str:
+    """Join text. A few lines that double a variable would otherwise fill the memory."""
+    if sum(map(len, pieces)) > MAX_TEXT:
+        raise InputError(f"the command expands to more than {MAX_TEXT >> 20} MB of text; put the text in a file")
+    return "".join(pieces)
+
+
+def decode_escapes(text: str) -> str:
+    """Read backslashes as `$'...'`, `printf` and `echo -e` do."""
+
+    def decoded(found: re.Match[str]) -> str:
+        code = found[1]
+        if code[0] in "uU" and code[1:]:
+            number = int(code[1:], 16)
+            return chr(number) if number < 0xD800 or 0xDFFF < number < 0x110000 else HOLE
+        if (code[0] == "x" and code[1:]) or code[0] in "01234567":
+            byte = (int(code[1:], 16) if code[0] == "x" else int(code, 8)) & 0xFF
+            return chr(byte if byte < 0x80 else 0xDC00 + byte)
+        return _ESCAPES.get(code, code if code in "\\'\"" else found[0])
+
+    text = re.sub(r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,8}|0?[0-7]{1,3}|.)", decoded, text)
+    return re.sub("[\udc80-\udcff]+", lambda run: os.fsencode(run[0]).decode(errors="replace"), text)
 
 
 def file_reference(path: str) -> str:
@@ -38,17 +71,19 @@ def work_tree_of(folder: str) -> str | None:
     return folder
 
 
-def programs(kind: str) -> list[str]:
-    names: list[str] = shipped_table("commands.toml")["programs"][kind].split()
-    return names
+def command_table(name: str) -> Any:
+    return shipped_table("commands.toml")[name]
 
 
-class Files:
+def programs(*kinds: str) -> list[str]:
+    return [name for kind in kinds for name in command_table("programs")[kind].split()]
+
+
+class Files(NamedTuple):
     """The files as a command will find them, once the commands before it on the same line have run."""
 
-    def __init__(self, written: Mapping[str, str] | None = None, *, others_possible: bool = False) -> None:
-        self.written = dict(written or {})
-        self.others_possible = others_possible  # a program ran that may have created any file
+    written: Mapping[str, str] = {}
+    others_possible: bool = False  # a program ran that may have created any file
 
     def content(self, path: str) -> str:
         if (key := os.path.normpath(path)) in self.written:
@@ -66,7 +101,7 @@ class Files:
 
     def after(self, written: Mapping[str, str], *, others_possible: bool = False) -> "Files":
         changed = {os.path.normpath(path): content for path, content in written.items()}
-        return Files(self.written | changed, others_possible=self.others_possible or others_possible)
+        return Files({**self.written, **changed}, self.others_possible or others_possible)
 
 
 class Call(NamedTuple):
@@ -81,30 +116,15 @@ class Call(NamedTuple):
     def program(self) -> str:
         return os.path.basename(self.arguments[0]).removesuffix(".exe") if self.arguments else ""
 
+    @property
+    def subcommand(self) -> str:
+        return "".join(self.arguments[1:2])
+
+    def has(self, *words: str) -> bool:
+        return any(word in self.arguments[1:] for word in words)
+
     def variable(self, name: str) -> str:
         return self.variables.get(name, os.environ.get(name, ""))
 
     def read(self, name: str) -> str:
         return self.stdin if name in STANDARD_INPUT_NAMES else self.files.content(path_in(self.folder, name))
-
-
-class Piece(NamedTuple):
-    label: str  # where the sender finds it: an option, a field or a file
-    content: str
-    form: str = "text"  # text, markdown, description, name, request (a JSON or form body), base64, attachment or mail
-    filename: str = ""
-
-
-class Send(NamedTuple):
-    label: str
-    folder: str
-    channel: str
-    pieces: Sequence[Piece]
-    recipients: Sequence[str] = ()
-    # People and channels are often unclaimed only because nobody has listed them yet. A repository or a URL that no
-    # audience claims is simply public.
-    to_people: bool = False
-    local: bool = False  # it stays on this machine
-    backstop: bool = False  # our git hooks will see whatever cannot be known now
-    prompts: bool = False  # on a terminal it asks for more text
-    commits: Sequence[str] = ()  # revisions whose messages it copies, as for `git rev-list`

@@ -1,10 +1,9 @@
 """Split a command's arguments into options and operands, by a table of roles from patterns/commands.toml."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gate.shell.model import HOLE, Call, Piece, is_known
-from gate.system.wordlists import shipped_table
+from gate.shell.model import command_table
 
 
 class Option(NamedTuple):
@@ -13,7 +12,7 @@ class Option(NamedTuple):
     value: str
 
 
-class Options(NamedTuple):
+class ParsedOptions(NamedTuple):
     given: Sequence[Option]
     operands: Sequence[str]
 
@@ -23,19 +22,23 @@ class Options(NamedTuple):
     def last(self, role: str) -> str:
         return ["", *self.values(role)][-1]
 
+    @property
+    def first_operand(self) -> str:
+        return "".join(self.operands[:1])
+
     def has(self, *roles: str) -> bool:
         return bool(self.values(*roles))
 
 
 def parse_options(
     arguments: Sequence[str], table: Mapping[str, str], *, stop_at_operand: bool = False, abbreviated: bool = False
-) -> Options:
+) -> ParsedOptions:
     """Read `--long=value`, `--long value`, `-s value` and clusters such as `-amText`.
 
     An option that the table lacks gets the role `unlisted`, and takes a value only after `=`.
     """
     roles = {flag: role for role, flags in table.items() for flag in flags.split()}
-    switches = [*shipped_table("commands.toml")["switches"].split(), "unlisted"]
+    switches = [*command_table("switches").split(), "unlisted"]
     given: list[Option] = []
     operands: list[str] = []
     rest = iter(arguments)
@@ -60,33 +63,4 @@ def parse_options(
                 break
         else:
             operands += [argument, *rest] if stop_at_operand else [argument]
-    return Options(given, operands)
-
-
-def common_pieces(call: Call, options: Options, form: str = "text") -> Iterator[Piece]:
-    """Yield what the roles that all commands share would send."""
-    for role, flag, value in options.given:
-        if role in ("text", "body"):
-            yield Piece(flag, value, "description" if role == "body" else form)
-        elif role == "file":
-            yield Piece(file_label(flag, value), call.read(value), "description" if form == "markdown" else form)
-        elif role == "attach":
-            yield attachment(call, value)
-        elif role in ("name", "unlisted") and value:
-            yield name_piece(flag, value)
-        elif role in ("unseen", "unseen_from"):
-            yield Piece(flag, HOLE)
-
-
-def name_piece(label: str, value: str) -> Piece:
-    """A branch or label that comes from a variable is routine, so only what is known of a name is checked."""
-    return Piece(label, value.replace(HOLE, " "), "name")
-
-
-def attachment(call: Call, name: str) -> Piece:
-    filename = name.rpartition("/")[2] if is_known(name) and name != "-" else ""
-    return Piece(filename or "attachment", call.read(name), "attachment", filename)
-
-
-def file_label(flag: str, name: str) -> str:
-    return "standard input" if name == "-" else name if is_known(name) else flag
+    return ParsedOptions(given, operands)

@@ -4,19 +4,19 @@ The grammar is given a copy of the command in which the few spellings that it mi
 Text is always taken from the original. What may still be wrong makes the script `doubtful`.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from importlib import import_module
+from importlib.machinery import ExtensionFileLoader, PathFinder
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from tree_sitter import Language, Node, Parser
 
 from gate.errors import InputError
 from gate.shell.model import HOLE
-
-if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
 
 _HEREDOC = rb"(?<!<)<<(-?)[ \t]*\\?(['\"]?)([\w.-]+)\2"
 _SEQUENCES = ("program", "list", "pipeline", "negated_command")
@@ -80,13 +80,10 @@ def steps_of(nodes: list[Node]) -> list[Step]:
         elif node.type.endswith("_redirect") and steps:
             steps[-1].redirects.append(node)
             if node.type == "heredoc_redirect":  # the rest of its line is inside it
-                fields = [node.field_name_for_child(index) for index in range(node.child_count)]
-                rest = zip(fields, node.children, strict=True)
-                pending += [
-                    child
-                    for field, child in rest
-                    if field in ("redirect", "operator", "right") or child.type == "pipeline"
-                ][::-1]
+                rest = [
+                    child for field in ("redirect", "operator", "right") for child in node.children_by_field_name(field)
+                ]
+                pending += [child for child in node.children[::-1] if child in rest or child.type == "pipeline"]
         elif node.type != "comment":
             steps.append(Step(node, operator, []))
             operator = ""
@@ -113,7 +110,8 @@ def _masked(source: bytes, only_text: set[int]) -> tuple[bytearray, list[int]]:
             continue
         # Only the delimiter's own line ends a heredoc, and the walk expands its body, so the grammar need not see it.
         position = end.start()
-        result[line.end() : position] = b"~" * (position - line.end() - 1) + b"\n" * (position > line.end())
+        if position > line.end():
+            result[line.end() : position] = b"\n".rjust(position - line.end(), b"~")
         heredocs.append(start.end())
         if source[start.end() : start.end() + 1] == b";":
             _chain_after_heredoc(result, start.start(3) - len(start[2]), start.end())
@@ -140,7 +138,7 @@ def _swallowed_line_ends(node: Node, masked: bytearray) -> Iterator[tuple[int, i
     """After a pipeline of three commands, the grammar can take the next line for more arguments."""
     if node.type in ("command", "file_redirect"):
         words = [child for child in node.children if child.type != "comment"]
-        for before, after in zip(words, words[1:], strict=False):  # noqa: RUF007 (itertools is one more import)
+        for before, after in pairwise(words):
             if b"\n" in masked[before.end_byte : after.start_byte].replace(b"\\\n", b""):
                 yield before.end_byte, after.start_byte
 
@@ -169,17 +167,12 @@ def _tree_of(source: bytes) -> Node:
 
 @cache
 def _parser() -> Parser:
-    from tree_sitter import Language, Parser
-
     return Parser(Language(_grammar().language()))
 
 
 def _grammar() -> Any:
     """Load the compiled grammar alone if it is where it always was: its package takes as long to import as Python
     takes to start, for the sake of highlighting queries."""
-    from importlib import import_module
-    from importlib.machinery import ExtensionFileLoader, PathFinder
-
     package = PathFinder.find_spec("tree_sitter_bash")
     folders = [os.path.dirname(package.origin)] if package and package.origin else []
     compiled = PathFinder.find_spec("tree_sitter_bash._binding", folders)

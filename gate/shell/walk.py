@@ -4,42 +4,39 @@ Every branch is taken, since a send in any of them counts. The walk follows the 
 the files that the command writes for its own later use.
 """
 
-from __future__ import annotations
-
 import os
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from tree_sitter import Node
 
 from gate.errors import InputError
 from gate.shell import effects
-from gate.shell.expand import Expander, within_limit
-from gate.shell.model import FILE_START, HOLE, Call, Files, is_known, path_in, programs
+from gate.shell.expand import Expander
+from gate.shell.model import FILE_START, HOLE, Call, Files, is_known, path_in, programs, within_limit, without_marks
 from gate.shell.syntax import Script, Step, parse, steps_of
 from gate.shell.wrappers import inner_calls, script_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 MAX_COMMAND_BYTES = 4 << 20
 MAX_DEPTH = 40
 MAX_STEPS = 3_000
 _MOST_ITEMS = 200  # of a loop or an array; a longer one is followed once, with unknown items
+_TOO_DEEP = f"the command nests more than {MAX_DEPTH} deep; split it into simpler commands"
 _BRANCHES = ("if_statement", "case_statement", "while_statement")
 _WORDS = ("command_substitution", "process_substitution", "string", "concatenation", "expansion")
 _SCRATCH = "/dev/fd/scratch-"
 
 
-class Outcome(NamedTuple):
+class Trace(NamedTuple):
     calls: Sequence[Call]
     changed: Sequence[str]  # paths
     doubtful: Sequence[str]  # scripts that may have been misread
 
 
-def walk_command(command: str, folder: str) -> Outcome:
+def walk_command(command: str, folder: str) -> Trace:
     walk = _Walk(folder)
-    walk.run_script(re.sub("[\ud800-\udfff]", HOLE, command.replace("\0", "")), "")
-    return Outcome(walk.calls, walk.changed, walk.doubtful)
+    walk.run_script(without_marks(command.replace("\0", ""), HOLE), "")
+    return Trace(walk.calls, walk.changed, walk.doubtful)
 
 
 class _Walk:
@@ -52,7 +49,8 @@ class _Walk:
         self.calls: list[Call] = []
         self.changed: list[str] = []
         self.doubtful: list[str] = []
-        self.steps = self.depth = self.branches = 0
+        self.steps = self.depth = 0
+        self.in_branch = False  # the step may not run at all
 
     def run_script(self, text: str, stdin: str) -> str:
         if len(text) > MAX_COMMAND_BYTES:
@@ -65,7 +63,7 @@ class _Walk:
     def _run(self, script: Script, nodes: list[Node], stdin: str) -> str:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise InputError(f"the command nests more than {MAX_DEPTH} deep; split it into simpler commands")
+            raise InputError(_TOO_DEEP)
         outputs: list[str] = []
         after_test = False
         for step in steps_of(nodes):
@@ -73,9 +71,9 @@ class _Walk:
             # After any other `&&` the command is meant to run, and if it does not, neither does the rest of the chain.
             optional = step.operator == "||" or (step.operator == "&&" and after_test)
             after_test = script.source.startswith((b"[", b"test ", b"grep "), step.node.start_byte)
-            self.branches += optional
+            outer, self.in_branch = self.in_branch, self.in_branch or optional
             outputs.append(self._step(script, step, outputs.pop() if piped else stdin))
-            self.branches -= optional
+            self.in_branch = outer
         self.depth -= 1
         return within_limit(outputs)
 
@@ -142,7 +140,7 @@ class _Walk:
     def _write(self, contents: dict[str, str]) -> None:
         contents = {path: content for path, content in contents.items() if path != os.devnull}
         self.changed += contents
-        if self.branches:  # this branch may not run, so the file may hold either text
+        if self.in_branch:  # the file may hold either text
             contents = {path: _either(self.files.existing(path), content) for path, content in contents.items()}
         self.files = self.files.after(contents)
 
@@ -166,10 +164,10 @@ class _Walk:
         elif kind in _WORDS:
             self._expander(script).value(node)
         elif node.named_child_count:
-            self.branches += kind in _BRANCHES
+            outer, self.in_branch = self.in_branch, self.in_branch or kind in _BRANCHES
             inner = [child for child in node.children if not child.type.endswith("_redirect")]
             output = self._run(script, inner, stdin)
-            self.branches -= kind in _BRANCHES
+            self.in_branch = outer
             return output
         return ""
 
@@ -182,7 +180,7 @@ class _Walk:
         value = expander.assigned(node)
         if appends:
             value = within_limit([self.variables.get(name, HOLE), value])
-        elif self.branches:
+        elif self.in_branch:
             value = _either(self.variables.get(name), value)
         self.variables[name] = value
         self.calls.append(Call((), self.folder, {name: value}, "", self.files))
@@ -211,7 +209,7 @@ class _Walk:
 
     def _start(self, call: Call, wrapped: int) -> str:
         if wrapped > MAX_DEPTH:
-            raise InputError(f"the command nests more than {MAX_DEPTH} deep; split it into simpler commands")
+            raise InputError(_TOO_DEEP)
         self.calls.append(call)
         program, arguments = call.program, call.arguments[1:]
         if program in self.functions:
@@ -257,16 +255,12 @@ class _Walk:
     def _apply(self, call: Call) -> None:
         changed = effects.changed_files(call)
         self._write(changed)
-        if changed or not call.arguments or call.program in (*programs("read_only"), *programs("silent"), "gh"):
+        if changed or not call.arguments or call.program in (*programs("read_only", "silent"), "gh"):
             return
         # Any other program may rewrite a file that it is given, or make a new one.
-        named = [] if call.program in _readers_of_files() else call.arguments[1:]
+        named = [] if call.program in programs("keep_their_files", "changes_in_place") else call.arguments[1:]
         paths = [path_in(call.folder, word.rpartition("=")[2]) for word in named if is_known(word)]
         self.files = self.files.after(dict.fromkeys(paths, HOLE), others_possible=call.program != "git")
-
-
-def _readers_of_files() -> list[str]:
-    return ["git", "gate", "curl", *programs("mail"), *programs("mutt"), *programs("changes_in_place")]
 
 
 def _either(one: str | None, other: str) -> str:

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from gate.shell.model import FILE_START, HOLE, Call, path_in, programs
+from gate.shell.model import FILE_START, HOLE, Call, command_table, path_in, programs
 from gate.shell.options import parse_options
-from gate.system.wordlists import shipped_table
 
 
 def inner_calls(call: Call) -> list[Call]:
     arguments = list(call.arguments)
     if call.program == "find":
         return _found_commands(call)
-    if call.program.startswith("python") and arguments[1:2] == ["-m"]:
+    if call.program.startswith("python") and call.subcommand == "-m":
         return [call._replace(arguments=arguments[2:])]
-    wrappers = shipped_table("commands.toml")["wrappers"]
-    name = next((name for name in (" ".join([call.program, *arguments[1:2]]), call.program) if name in wrappers), None)
+    wrappers = command_table("wrappers")
+    name = next((name for name in (f"{call.program} {call.subcommand}", call.program) if name in wrappers), None)
     if name is None:
         return []
     options = parse_options(arguments[len(name.split()) :], wrappers[name], stop_at_operand=True)

@@ -90,6 +90,6 @@ def test_arguments_and_input_are_those_that_bash_gives():
     rng = random.Random(7)
     for _ in range(int(os.environ.get("SHELL_CASES", 150))):
         script = script_of(rng)
-        outcome = walk_command(script, os.getcwd())
-        walked = [(list(call.arguments[1:]), call.stdin) for call in outcome.calls if call.program == "record"]
-        assert (walked, outcome.doubtful) == (recorded_by_bash(script), []), script
+        trace = walk_command(script, os.getcwd())
+        walked = [(list(call.arguments[1:]), call.stdin) for call in trace.calls if call.program == "record"]
+        assert (walked, trace.doubtful) == (recorded_by_bash(script), []), script
