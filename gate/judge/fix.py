@@ -5,16 +5,17 @@ from collections.abc import Sequence
 
 from gate.report import Finding
 from gate.system.wordlists import shipped_table
+from gate.text.fold import Folded
+from gate.text.sentences import split_at_ends
 from gate.text.spans import Spans
+from gate.text.tokens import tokenise
 
 _REACH = 80
 # A term is a word of the prose only between these. Anything else may be a URL, an identifier or an inflection.
 _FREE_BEFORE = re.compile(r"""(?:^|\s)[(\["“‘«]?\**\Z""")
 _FREE_AFTER = re.compile(r"""\**[)\]"”»]?[.,;:!?،؛؟]*[)"”»]?(?:\s|\Z)""")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|<[^<>\n]*>", re.DOTALL)
-_SENTENCE_START = re.compile(
-    r"""(?:\A|[.!?]["”)]?\s|\n[ \t]*\r?\n|(?:\A|\n)[ \t]*(?:[-*>]|#+|\d+\.)[ \t])\s*[("“*]*\Z"""
-)
+_BEFORE_FIRST_WORD = re.compile(r"""(?:["')]?|(?:.*\n)?[ \t]*(?:[-*>]|#+|\d+\.)[ \t])\s*[("*]*""", re.DOTALL)
 
 _DIVIDER_AFTER = re.compile(r"(?:---+|\*\*\*+)[ \t]*(?:\r?\n){2,}")
 _DIVIDER_BEFORE = re.compile(r"(?<=\n)(?:\r?\n)+(?:---+|\*\*\*+)[ \t]*\r?\n\Z")
@@ -92,12 +93,14 @@ def _substitution(text: str, start: int, end: int, say: str) -> Edit | None:
     words = shipped_table("articles.toml")
     article, _, noun = say.partition(" ")
     has_article = bool(noun) and article.lower() in words["articles"]
-    earlier = re.findall(r"[\w'’]+", re.split(r"[.,;:!?\n]\s", before)[-1])[-4:]
+    folded = Folded(before)
+    sentence = split_at_ends(folded.lower)[-1]
+    earlier = tokenise(re.split(r"[,;:]\s", folded.text[len(folded.text) - len(sentence) :])[-1])[-4:]
     for distance, as_written in enumerate(reversed(earlier)):
         word = as_written.lower()
         if word in words["breaks"]:
             break
-        if word in words["determiners"] or word.endswith(("'s", "’s")):
+        if word in words["determiners"] or word.endswith("'s"):
             if has_article and distance:
                 return None  # "the new Nightjar" and "the team ships Nightjar" need different repairs
             say = noun if has_article else say
@@ -106,6 +109,6 @@ def _substitution(text: str, start: int, end: int, say: str) -> Edit | None:
             return None
         if has_article and not distance and not as_written.islower():
             return None  # a number or a name that belongs to the phrase: "Project Nightjar"
-    if _SENTENCE_START.search(before) and not written.islower():
+    if _BEFORE_FIRST_WORD.fullmatch(sentence) and not written.islower():
         say = ("İ" if say[0] == "i" and re.search("[ığş]", say) else say[0].upper()) + say[1:]
     return start, end, say

@@ -1,17 +1,17 @@
 """What a reader already has in writing."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from gate.match import Match, detector_of
 from gate.text.fold import fold
+from gate.text.tokens import word_parts
 
 _QUOTE_MARKS = "> \t"
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", fold(text)))
+    return " ".join(word_parts(fold(text)))
 
 
 def _unquoted(text: str) -> str:

@@ -10,7 +10,6 @@ from gate.text.fold import fold
 LANGUAGES = ("en", "tr", "fa")
 _WORD_LISTS = (
     "stop",
-    "abbreviations",
     "subjects",
     "owner",
     "units",
@@ -42,7 +41,6 @@ class Month(NamedTuple):
 
 class Grammar(NamedTuple):
     stop: frozenset[str]
-    abbreviations: frozenset[str]
     subjects: frozenset[str]
     owner: frozenset[str]
     units: frozenset[str]

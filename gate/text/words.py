@@ -14,7 +14,7 @@ from typing import NamedTuple
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import DIGIT, DIGITS, Keys, digit_keys, number_weight, read_phrases, with_thousands_joined
-from gate.text.sentences import END_MARKS, NEW_BLOCK, closing_mark, sentence_end
+from gate.text.sentences import CLOSING_MARK, END_MARKS, NEW_BLOCK, SENTENCE_END
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
@@ -53,7 +53,7 @@ def _tokens(ascii_only: bool) -> re.Pattern[str]:
         letters = "[a-z]+(?:'[a-z]+)?|[$%]"
     else:
         letters = rf"[^\W\d_{_SPACELESS}{_INDIC}]+(?:'[a-z]+)?|[{_INDIC}]+|[^\W\d_]|[$%€£₺٪]"
-    return re.compile(rf"{_GRADE}|{letters}|{DIGITS}(?:'[a-z]+)?|{closing_mark()}|\n")
+    return re.compile(rf"{_GRADE}|{letters}|{DIGITS}(?:'[a-z]+)?|{CLOSING_MARK}|\n")
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
@@ -217,7 +217,7 @@ def anchors(text: Folded) -> Iterator[Anchor]:
 def _cut_after(lower: str, position: int) -> int:
     """Return a place to cut that splits no sentence or, failing that, no word."""
     if position < len(lower):
-        for pattern in (sentence_end(), r"\s"):
+        for pattern in (SENTENCE_END, r"\s"):
             if found := re.compile(pattern).search(lower, position, position + _ONE_PASSAGE):
                 return found.end()
     return min(position, len(lower))

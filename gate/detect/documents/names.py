@@ -10,6 +10,7 @@ from gate.detect.documents.prints import MARKS, Library, Section, key_of, positi
 from gate.detect.documents.words import pattern, setting, stems
 from gate.match import Match
 from gate.text.fold import Folded, fold
+from gate.text.sentences import split_at_ends
 from gate.text.words import weighted_keys
 
 # How a name must be written to count, and what it then does.
@@ -140,7 +141,7 @@ def _blocks(kind: str, text: Folded, start: int, end: int) -> bool | None:
     if kind in (FILE, COMMON_FILE):
         is_whole = not re.search(r"[^\W_][-_]$", before) and re.search(r"\S\.[^\W_]+\d*$", written)
         return kind == FILE if is_whole else None
-    if re.search(r"[.!?]\s+[A-Z]|\n\s*\n", written) and kind != TITLE:
+    if kind != TITLE and len(split_at_ends(text.lower[start:end])) > 1:
         return None
     is_slug = not re.search(r"\s", written)
     is_quoted = before[-1:] in tuple("\"'«*_`[") and after[:1] in tuple("\"'»*_`],.")

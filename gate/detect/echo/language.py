@@ -13,6 +13,7 @@ from unicodedata import normalize
 from gate.system.wordlists import shipped_table
 from gate.text.fold import Folded, fold
 from gate.text.grammar import LANGUAGES
+from gate.text.tokens import tokenise
 from gate.text.words import weighted_keys
 
 QUALITY, TEXT, CRAFT = "\x01", "\x02", "\x03"
@@ -30,7 +31,7 @@ _BUILT_IN_MACROS = {
     "open": r"\(",
     "shut": r"\)",
 }
-_TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[()\[\];،؛]|[,:](?!\d)|(?<!\S)-+(?!\S)|--")
+_PAUSES = r"[()\[\];،؛]|[,:](?!\d)|(?<!\S)-+(?!\S)|--"
 _PUNCTUATION = {"(": "(", "[": "(", ")": ")", "]": ")", ":": ":"}
 _REMEMBERED_WORDS = 1 << 14
 
@@ -123,7 +124,7 @@ def with_word_breaks(text: Folded) -> Folded:
 
 def tokens_of(lower: str) -> list[str]:
     """Return words, brackets and colons. Any other pause within a sentence becomes a comma."""
-    return [token if token[0].isalnum() else _PUNCTUATION.get(token, ",") for token in _TOKEN.findall(lower)]
+    return [token if token[0].isalnum() else _PUNCTUATION.get(token, ",") for token in tokenise(lower, _PAUSES)]
 
 
 @lru_cache(_REMEMBERED_WORDS)

@@ -25,7 +25,7 @@ from gate.detect.echo.retelling import Directive, file_directive, roots
 from gate.detect.echo.shelf import Shelf
 from gate.errors import InputError
 from gate.text.fold import Folded
-from gate.text.sentences import sentences
+from gate.text.sentences import sentences, split_at_ends
 
 Role = Literal["content", "request", "removal", "instruction", "impression", "reason"]
 
@@ -134,7 +134,7 @@ def _read_note(note: Folded, usual: Language, feedback: Feedback) -> None:
 def _rejects_quotation(note: Folded, language: Language) -> bool:
     """Return whether the first thing that a note quotes is wording to be rid of, not wording to use."""
     before, after = _QUOTATION.split(note.lower)[:2]
-    sentence = Row(tokens_of(re.split("[.!?]", before)[-1] + re.split("[.!?,]", after)[0]), language)
+    sentence = Row(tokens_of(split_at_ends(before)[-1] + split_at_ends(after)[0].partition(",")[0]), language)
     clauses = list(_sorted_clauses(sentence))
     if not clauses or any(role == "request" for _, role in clauses):
         return False

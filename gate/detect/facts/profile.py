@@ -11,6 +11,7 @@ from gate.detect.facts.topics import TopicMention, is_time, mentions, topic_key
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import Keys, is_identifier
+from gate.text.sentences import ABBREVIATIONS
 from gate.text.words import OVERLAP, Passage, weight, whole
 
 FLAG_SCORE, BLOCK_SCORE = 0.46, 0.6
@@ -74,7 +75,7 @@ def _name_length(passage: Passage) -> int:
     """Count the words of the name that a fact starts with, if it does: "Priya", "Mr Ortiz's", but not "Takes"."""
     words, length = grammar(), 0
     while length < min(_LONGEST_NAME, len(passage.words) - 1) and passage.is_capitalised(length):
-        if not passage.keys[length] and passage.words[length] not in words.abbreviations:
+        if not passage.keys[length] and passage.words[length] not in ABBREVIATIONS:
             break
         length += 1
         if "'" in passage.token(length - 1):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 
-from gate.detect.rules.cues import CueReader
+from gate.detect.rules.cues import CueFinder
 from gate.text.fold import Folded
 
 _INLINE_CODE = r"`(?<!``)(`?)(?:[^`\n]|\n(?![ \t\r]*\n)){1,300}`\1"
@@ -21,7 +21,7 @@ class Page:
         self.text = text.text
         self.lower = text.lower
         self.channel = channel
-        self.cued = CueReader(text).cued
+        self.cued = CueFinder(text).cued
 
     @cached_property
     def inline_code_edges(self) -> list[int]:

@@ -10,16 +10,12 @@ from typing import NamedTuple
 
 from gate.detect.rules.model import Form
 from gate.text.fold import Folded
+from gate.text.sentences import sentence_at
+from gate.text.tokens import tokenise
 
-_LONGEST_HALF = 240  # of a sentence, on each side of its trigger
+_LONGEST_HALF = 240  # of a bracket, on each side of its trigger
 _MOST_KEPT = 4096
-_WORD = r"\w++(?:'\w++)*|[:?!()\[\]{}<؟]|\.\.\."
-# The stop of "...", "e.g." and the Turkish ordinal in "4. madde" ends nothing.
-_AFTER_STOP = r"""(?<!\n)(?<!\.\.\.)(?<!\b[a-z]\.[a-z]\.)(?<![0-9]\.(?= [a-z]))["')\]*_]{0,3}(?=\s)"""
-# A line break before a small letter or "I" is a wrap. Any other ends a heading, a list item or a paragraph.
-_AFTER_BREAK = r"(?<=\n)(?![ \t>]{0,8}(?:[a-z]|I\b))"
-_BOUNDARY = rf"[.!?؟\n](?:{_AFTER_STOP}|{_AFTER_BREAK})"
-_LAST_BOUNDARY = rf"(?s:.*){_BOUNDARY}(?=\s*\S)"  # sought from the right, and with the trigger still to come
+_MARKS = r"[:?!()\[\]{}<؟]|\.\.\."
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -39,7 +35,7 @@ def compiled(regex: str) -> re.Pattern[str]:
     return re.compile(regex, re.MULTILINE)
 
 
-class CueReader:
+class CueFinder:
     """Reads the passages of one text. Many forms ask about the same few, so each is split into words once."""
 
     def __init__(self, text: Folded) -> None:
@@ -70,14 +66,14 @@ class CueReader:
         if trigger not in self._sentences:
             if len(self._sentences) == _MOST_KEPT:
                 self._sentences.clear()
-            self._sentences[trigger] = _sentence(text, trigger)
+            self._sentences[trigger] = sentence_at(text, trigger)
         return self._sentences[trigger]
 
     def _read(self, start: int, end: int) -> _Words:
         if (start, end) not in self._words:
             if len(self._words) == _MOST_KEPT:
                 self._words.clear()
-            words = ["^", *compiled(_WORD).findall(self._text.lower, start, end), "$"]
+            words = ["^", *tokenise(self._text.lower[start:end], _MARKS), "$"]
             self._words[start, end] = _Words(set(words), f" {' '.join(words)} ")
         return self._words[start, end]
 
@@ -108,15 +104,6 @@ def _indexed(phrases: str) -> tuple[dict[str, list[str]], list[str]]:
         word = phrase.rpartition(" ")[0].rpartition(" ")[2]
         (by_word.setdefault(word, []) if word else stems).append(phrase)
     return by_word, stems
-
-
-def _sentence(text: str, position: int) -> tuple[int, int]:
-    start = max(0, position - _LONGEST_HALF)
-    if earlier := compiled(_LAST_BOUNDARY).match(text, start, position + 2):
-        start = earlier.end()
-    closing = compiled(_BOUNDARY).search(text, position, position + _LONGEST_HALF)
-    sentence = text[start : closing.end() if closing else position + _LONGEST_HALF]
-    return start + len(sentence) - len(sentence.lstrip()), start + len(sentence.rstrip())
 
 
 def _bracket(text: str, position: int) -> tuple[int, int] | None:

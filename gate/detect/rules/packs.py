@@ -8,7 +8,7 @@ from gate.match import Cause
 from gate.system.cache import cached, file_bytes
 from gate.system.shipped import shipped
 
-_STORED_FORMAT = b"3"  # raise it when the same packs would give another result
+_STORED_FORMAT = b"4"  # raise it when the same packs would give another result
 
 
 def pack_paths() -> list[str]:

@@ -14,6 +14,7 @@ from gate.detect.rules.syntax import automaton_keys, openings, phrases, translat
 from gate.draft import CHANNELS
 from gate.errors import GateError
 from gate.match import Action, Cause, detector_of
+from gate.text.sentences import NOT_ABBREVIATED
 
 # A rule's type and context follow from the first segment of its id.
 _DETECTORS = {"secret": (1, None), "confidential": (1, INTERNAL), "reference": (2, INTERNAL), "residue": (3, None)}
@@ -67,7 +68,7 @@ class _Pack(_Table):
 def read_packs(paths: Sequence[str]) -> list[Rule]:
     """Read packs that may use each other's rules, fragments and word lists."""
     packs = {path: _read(path) for path in paths}
-    fragments: dict[str, str] = {}
+    fragments = {"not_abbreviated": NOT_ABBREVIATED}
     words: dict[str, str] = {}
     rules: dict[str, _Rule] = {}
     for path, pack in packs.items():

@@ -1,6 +1,5 @@
 """Find the policy's terms among the scanner's hits. Every term that is there is a match, nested ones too."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
@@ -11,6 +10,7 @@ from gate.text.edges import last_letter_changes
 from gate.text.fold import Folded, fold
 from gate.text.spans import Spans
 from gate.text.squeeze import squeeze
+from gate.text.tokens import word_parts
 
 
 class Term(NamedTuple):
@@ -22,7 +22,7 @@ class Term(NamedTuple):
 
 def derived_rule(spelling: str) -> str:
     name = normalize("NFC", spelling).replace("İ", "i").lower()
-    return "term." + ("-".join(re.findall(r"[^\W_]+", name)) or name)
+    return "term." + ("-".join(word_parts(name)) or name)
 
 
 class TermSet:

@@ -12,6 +12,7 @@ from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE, FactIndex, Guar
 from gate.match import Cause
 from gate.system.shipped import shipped
 from gate.text.fold import Folded
+from gate.text.sentences import SENTENCE_END
 
 CASES = list(map(json.loads, (Path(__file__).parents[2] / "cases/facts.jsonl").read_text("utf-8").splitlines()))
 FACTS = list(dict.fromkeys(case["facts"][0]["text"] for case in CASES))
@@ -200,7 +201,8 @@ def test_topic_lists_are_sorted_and_have_no_duplicates(language):
 def test_the_version_changes_when_facts_would_be_filed_differently():
     """If this fails, raise ANALYSER_VERSION or WORDS_VERSION, so that stores file their facts anew; then update it."""
     digest = hashlib.sha256(json.dumps(list(map(filing, FACTS)), sort_keys=True).encode())
+    digest.update(SENTENCE_END.encode())
     for folder in ("words", "topics"):
         for path in sorted(Path(shipped("patterns", folder)).iterdir()):
             digest.update(path.read_bytes())
-    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["3", "3"], "22103fabe8c5")
+    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["3", "3"], "4d90dab6eb48")

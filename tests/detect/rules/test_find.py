@@ -219,18 +219,6 @@ def test_bisection_finds_an_opening_just_when_trying_each_does():
                 assert _opens(openings, words) == words.startswith(tuple(openings))
 
 
-def test_a_sentence_starts_after_the_last_of_all_the_boundaries_before_its_trigger():
-    chance = random.Random(9)
-    pieces = [*'.!?؟\n )"*aI4', "word " * 20, "e.g.", "...", "\r\n", "> "]
-    for _ in range(300):
-        text = "".join(chance.choices(pieces, k=40))
-        for position in (word.start() for word in re.finditer(r"\S{1,5}", text)):
-            first = max(0, position - rule_cues._LONGEST_HALF)
-            ends = [one.end() for one in re.compile(rule_cues._BOUNDARY).finditer(text, first, position + 2)]
-            start = max([first, *(end for end in ends if end <= position)])
-            assert rule_cues._sentence(text, position)[0] == position - len(text[start:position].lstrip())
-
-
 def test_the_index_of_phrases_finds_one_just_when_trying_each_does():
     chance = random.Random(10)
     cues = [cue.split("|") for rule in builtin_rules() for form in rule.forms for cue in form.cues]
