@@ -7,14 +7,15 @@ if TYPE_CHECKING:
     from gate.adapters.decorator import guard
     from gate.api import Gate, check
     from gate.cleanroom import Brief, Handoff, Review, brief, handoff, review
-    from gate.errors import Blocked, GateError
+    from gate.errors import Blocked, GateError, InputError, PolicyError, StoreError, UnexpectedError, UsageError
     from gate.memory.api import Memory
     from gate.report import Finding, Report
     from gate.values import Audience, Fact
 
 __all__ = [
-    "Audience", "Blocked", "Brief", "Fact", "Finding", "Gate", "GateError", "Handoff", "Memory", "Report", "Review",
-    "__version__", "brief", "check", "guard", "handoff", "review",
+    "Audience", "Blocked", "Brief", "Fact", "Finding", "Gate", "GateError", "Handoff", "InputError", "Memory",
+    "PolicyError", "Report", "Review", "StoreError", "UnexpectedError", "UsageError", "__version__", "brief", "check",
+    "guard", "handoff", "review",
 ]  # fmt: skip
 
 # Imported on first use: a hook that has nothing to check must not pay for the scanner.
@@ -23,7 +24,7 @@ _HOMES = {
     for module, names in {
         "api": ("Gate", "check"),
         "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
-        "errors": ("Blocked", "GateError"),
+        "errors": ("Blocked", "GateError", "InputError", "PolicyError", "StoreError", "UnexpectedError", "UsageError"),
         "adapters.decorator": ("guard",),
         "memory.api": ("Memory",),
         "report": ("Finding", "Report"),

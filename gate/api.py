@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from gate.checker import Checker
-from gate.draft import KINDS, Draft
+from gate.draft import Draft
 from gate.errors import GateError, PolicyError, UnexpectedError, UsageError
 from gate.judge.withholding import protected_names_withheld
-from gate.policy.load import NO_POLICY, load_policy, policy_from_dict
+from gate.policy.load import load_policy, notice_for, policy_from_dict
 from gate.report import Report
-from gate.request import known_texts, listed
+from gate.request import Request
 from gate.system.watch import Watch
 from gate.values import Audience, Fact
 
@@ -67,21 +67,11 @@ class Gate:
         allow: Texts = None,
     ) -> Report:
         """Report what in the draft may not reach these recipients. Nothing is sent, and no memory is written."""
-        with failing_closed(), protected_names_withheld(self._checker.policy, self._checker.evidence.find_terms):
-            if kind not in KINDS:
-                raise UsageError(f"unknown kind; use one of {', '.join(KINDS)}")
-            if not isinstance(strict, bool | None):
-                raise UsageError("`strict` is true or false")
-            return self._checker.check(
-                draft if isinstance(draft, Draft) else self._checker.read(draft, kind),
-                to=listed(to, (str, Audience), "`to` is a recipient or a list of them"),
-                facts=listed(facts, (Fact,), "`facts` is a list of gate.Fact"),
-                known=known_texts(known),
-                notes=listed(notes, (str,), "`notes` is a list of texts"),
-                channel=channel,
-                strict=bool(strict),
-                allow=listed(allow, (str,), "`allow` is a list of rule or source ids"),
+        with failing_closed():
+            request = Request.of(
+                to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
             )
+        return check_safely(self._checker, draft, request)
 
 
 def check(
@@ -116,6 +106,12 @@ def current_gate(policy: str | os.PathLike[str] | None = None) -> Gate:
         return loaded[0]
 
 
+def check_safely(checker: Checker, draft: object, request: Request) -> Report:
+    """Read and check whatever a program hands in. Any failure is a GateError that is safe to log."""
+    with failing_closed(), protected_names_withheld(checker.policy, checker.evidence.find_terms):
+        return checker.check(checker.read(draft, request.kind), request)
+
+
 def checker_of(gate: Gate | None) -> Checker:
     """For this package's own adapters, which need the policy behind a caller's Gate."""
     return (gate or current_gate())._checker
@@ -135,6 +131,6 @@ def failing_closed() -> Iterator[None]:
 def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int = 3) -> Checker:
     with failing_closed():
         policy = load_policy(path if path is None else os.fspath(path), watch=watch)
-        if not policy.files:
-            warnings.warn(NO_POLICY, stacklevel=stacklevel)
+        if notice := notice_for(policy):
+            warnings.warn(notice, stacklevel=stacklevel)
         return Checker(policy)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.mail.backends.base import BaseEmailBackend
 from django.utils.module_loading import import_string
 
-from gate.adapters.checkpoint import Checkpoint, Options, log, mail_draft
+from gate.adapters.checkpoint import Checkpoint, SendOptions, log, mail_draft
 from gate.api import current_gate
 from gate.errors import GateError, UsageError
 
@@ -22,7 +22,7 @@ class EmailBackend(BaseEmailBackend):  # type: ignore[misc]
     def __init__(self, fail_silently: bool = False, **kwargs: Any) -> None:
         super().__init__(**({"alias": kwargs["alias"]} if "alias" in kwargs else {}))
         self.fail_silently = fail_silently
-        keys = ("wraps", "policy", *Options.__annotations__)
+        keys = ("wraps", "policy", *SendOptions.__annotations__)
         options = {**getattr(settings, "GATE_EMAIL", {}), **{key: kwargs.pop(key) for key in keys if key in kwargs}}
         backend = import_string(options.pop("wraps", _SMTP))
         if issubclass(backend, EmailBackend):

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from gate.match import Cause
 
 CHANNELS = ("email", "commit", "pr", "document", "chat", "code")
-KINDS = ("auto", "text", "mail", "html")
+DRAFT_KINDS = ("auto", "text", "mail", "html")
 
 
 class SourceMap(Protocol):
@@ -45,6 +45,7 @@ class Draft(NamedTuple):
     # From headers, an envelope, git or a tool call. These never name an audience or a context.
     recipients: Sequence[str] = ()
     channel: str | None = None  # what the format suggests; the caller's own choice wins
-    path: str | None = None  # for `allow` with `paths`: relative to the repository, with forward slashes
+    path: str | None = None  # for `allow` with `paths`
     commit: str | None = None  # for `allow` with `commits`
     causes: Sequence[Cause] = ()  # what the draft is as a whole, such as a memory store; judged like any match
+    top: str | None = None  # the repository that `path` counts from, for a file that git stores

@@ -5,20 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, NoReturn
 
+from gate.detect.kinds import kind_of_rule, shared_id
 from gate.errors import Blocked
-from gate.match import Action, detector_of
+from gate.match import Action
 
 REPORT_VERSION = 1
 WITHHELD = "(name withheld)"
-# Their ids and messages come from the policy or the draft, so a shared log gets the detector alone.
-_DECLARED = {
-    "term": "a protected term",
-    "pattern": "a protected identifier",
-    "fact": "a protected fact",
-    "document": "a protected document",
-    "echo": "an echo of editorial notes",
-    "review": "a reviewer's remark",
-}
 
 
 class Detail(NamedTuple):
@@ -57,11 +49,10 @@ class Finding:
 
     def redacted(self) -> Finding:
         """Return the finding as a shared log may show it."""
-        detector = detector_of(self.rule)
         return replace(
             self,
-            rule=detector if detector in _DECLARED else self.rule,
-            message=_DECLARED.get(detector) or self._detail.shared_message or self.message,
+            rule=shared_id(self.rule),
+            message=kind_of_rule(self.rule).withheld_as or self._detail.shared_message or self.message,
             part=WITHHELD if self._detail.part_is_private else self.part,
             context=None,
             source=None,

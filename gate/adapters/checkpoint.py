@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from gate.api import Gate, checker_of, current_gate, failing_closed
 from gate.draft import Draft
-from gate.errors import GateError, UsageError
+from gate.errors import UsageError
 from gate.formats import read_draft
 from gate.report import Report
+from gate.text.addresses import addresses_in
 
 if TYPE_CHECKING:
     from gate.values import Fact
@@ -21,7 +22,7 @@ log = logging.getLogger("gate")
 _CANNOT_WAIT = "`on_flag` is async, but this sender is not and cannot wait for it; pass a plain function"
 
 
-class Options(TypedDict, total=False):
+class SendOptions(TypedDict, total=False):
     """The keyword arguments of every wrapper. Those after `on_flag` are passed to `Gate.check`."""
 
     gate: Gate | None
@@ -36,8 +37,8 @@ class Options(TypedDict, total=False):
 
 class Checkpoint:
     def __init__(self, options: Mapping[str, Any], *, can_wait: bool = False) -> None:
-        if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-            raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(Options.__annotations__)}")
+        if unknown := sorted(options.keys() - SendOptions.__annotations__.keys()):
+            raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(SendOptions.__annotations__)}")
         # A generator of facts would be spent on the first send, and every later one would go unchecked.
         self._arguments: dict[str, Any] = {
             key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
@@ -56,13 +57,13 @@ class Checkpoint:
     @classmethod
     def taken_from(cls, arguments: dict[str, Any]) -> Checkpoint:
         """Remove our options from keyword arguments that are otherwise meant for the class that is wrapped."""
-        return cls({key: arguments.pop(key) for key in Options.__annotations__ if key in arguments})
+        return cls({key: arguments.pop(key) for key in SendOptions.__annotations__ if key in arguments})
 
     def check(self, draft: Draft, to: Any = None) -> Report:
         return (self._gate or current_gate()).check(draft, to, **self._arguments)
 
-    def without_private_name(self, error: GateError, name: str) -> GateError:
-        return checker_of(self._gate).without_private_name(error, name)
+    def read(self, source: object, kind: str, *, is_attachment: bool) -> Draft:
+        return checker_of(self._gate).read(source, kind, is_attachment=is_attachment)
 
     def refuse_async(self) -> None:
         if inspect.iscoroutinefunction(self._on_flag):
@@ -86,8 +87,6 @@ class Checkpoint:
 
 def mail_draft(message: object, envelope: Iterable[object]) -> Draft:
     """Read a message that goes to these addresses. Those in its headers count too, since a reply reaches them."""
-    from gate.text.addresses import addresses_in
-
     with failing_closed():
         addresses = [address for entry in envelope for address in addresses_in(str(entry)) or [""]]
         draft = read_draft(message, kind="mail", envelope=addresses)

@@ -8,11 +8,11 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 
-from gate.adapters.checkpoint import Checkpoint, Options
+from gate.adapters.checkpoint import Checkpoint, SendOptions
 from gate.api import failing_closed
-from gate.draft import KINDS, Draft, Part
-from gate.errors import GateError, UsageError
-from gate.formats.drafts import is_message, read_draft
+from gate.draft import DRAFT_KINDS, Draft, Part
+from gate.errors import UsageError
+from gate.formats.drafts import is_message
 from gate.report import Report
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def guard(
     *,
     audience: str | Audience | Sequence[str | Audience] | None = None,
     kind: str | Mapping[str, str] = "auto",
-    **options: Unpack[Options],
+    **options: Unpack[SendOptions],
 ) -> Callable[[Sender], Sender]:
     """Make a function, sync or async, raise `gate.Blocked` instead of running when it would send a leak.
 
@@ -38,8 +38,8 @@ def guard(
         raise UsageError('name the arguments to check, as in @gate.guard(text="body", to="recipient")')
     texts, readers = ([names] if isinstance(names, str) else list(names) for names in (text, to))
     kinds = dict.fromkeys(texts, kind) if isinstance(kind, str) else dict(kind)
-    if not (kinds.keys() <= set(texts) and set(kinds.values()) <= set(KINDS)):
-        raise UsageError(f"`kind` is one of {', '.join(KINDS)}, or a mapping from the names in `text` to those")
+    if not (kinds.keys() <= set(texts) and set(kinds.values()) <= set(DRAFT_KINDS)):
+        raise UsageError(f"`kind` is one of {', '.join(DRAFT_KINDS)}, or a mapping from the names in `text` to those")
     checkpoint = Checkpoint(options, can_wait=True)
 
     def is_the_mail(name: str, value: object) -> bool:
@@ -115,12 +115,7 @@ def _read_argument(checkpoint: Checkpoint, name: str, value: object, kind: str, 
     items = list(_leaves(value, name))
     for number, item in enumerate(items, 1):
         label = f"{name} {number}" if len(items) > 1 else name
-        try:
-            draft = read_draft(item, kind=kind, is_attachment=is_attachment)
-        except GateError as error:
-            if isinstance(item, os.PathLike):
-                raise checkpoint.without_private_name(error, os.fsdecode(item)) from None
-            raise
+        draft = checkpoint.read(item, kind, is_attachment=is_attachment)
         parts = []
         if draft.id:  # a file goes out under its name
             parts.append(Part(f"{label}, file name", draft.id.replace("\\", "/").rpartition("/")[2], channel="code"))

@@ -39,9 +39,9 @@ def outline_for(folder: str, named: str | None) -> Outline:
 
 
 def _build(folder: str, named: str | None, watch: Watch) -> Outline:
+    from gate.policy.load import load_policy
     from gate.sends.model import Repositories
-    from gate.sends.policy import policy_for
-    from gate.shell.model import work_tree_of
+    from gate.system.paths import work_tree_of
 
     protected = [config_dir(), data_dir(), cache_dir()]
     settings = [os.path.join(folder, ".git")]  # without a repository, watch for one to be made
@@ -51,7 +51,7 @@ def _build(folder: str, named: str | None, watch: Watch) -> Outline:
             protected += [*settings, repository.hooks_folder]
         for path in [*settings, os.path.expanduser("~/.gitconfig"), os.environ.get("GIT_CONFIG_GLOBAL", "")]:
             watch.exists(path)
-        policy = policy_for(folder, named, watch)
+        policy = load_policy(named, cwd=folder, watch=watch)
     except GateError as error:
         return Outline([os.path.realpath(path) for path in [*protected, *watch.files]], problem=str(error))
     protected += watch.files

@@ -7,10 +7,10 @@ from functools import cache
 from gate.agents.hosts import Decision
 from gate.checker import Checker
 from gate.judge.withholding import protected_names_withheld
+from gate.policy.load import load_policy
 from gate.report import Finding, Report
 from gate.sends.drafts import UNKNOWN_TEXT, drafts_of, without_template
 from gate.sends.model import Send
-from gate.sends.policy import policy_for
 from gate.shell.model import is_known
 
 _SEVERITY = ("pass", "flag", "ask", "block")
@@ -23,7 +23,7 @@ def judge_sends(
     kinds = ["ask" if warnings else "pass"]
     reports: list[Report] = []
     unclaimed: list[str] = []
-    checker_at = cache(lambda place: Checker(policy_for(place, policy)))
+    checker_at = cache(lambda place: Checker(load_policy(policy, cwd=place)))
     for send in [*sends, *excused]:
         for checker in _governing(checker_at, folder, send.folder):
             for draft in drafts_of(send):

@@ -16,6 +16,7 @@ from gate.errors import UsageError
 from gate.judge.fix import fixed
 from gate.render.terminal import counted
 from gate.report import Report
+from gate.request import Request
 from gate.system import clock
 from gate.text.words import weighted_keys
 from gate.values import Fact
@@ -78,7 +79,7 @@ def brief(
             raise UsageError(f"`query` and `task` are texts, the first of at most {_LONGEST_QUERY:,} characters")
         if type(limit) is not int or not 0 <= limit <= 100_000:
             raise UsageError("a brief's limit is a whole number from 0 to 100,000")
-        addressee = Addressee(gate, to, facts=facts, known=known, strict=strict, allow=allow)
+        addressee = Addressee(gate, Request.of(to, facts=facts, known=known, strict=strict, allow=allow))
         portrait = addressee.portrait(reader, style)
         parts = {"reader": portrait.reader, "style": portrait.style, "task": task or query or ""}
         addressee.check_prompt(parts).raise_if_blocked()
@@ -141,7 +142,7 @@ def _has_private_records(addressee: Addressee) -> bool:
 
 def _declared_records(addressee: Addressee, readers: _Readers) -> Iterator[_Record]:
     policy = addressee.checker.policy
-    offered = [(fact.text, fact.context, policy.only_found) for fact in addressee.facts]
+    offered = [(fact.text, fact.context, policy.only_found) for fact in addressee.request.facts]
     offered += [(fact.text, fact.cause.context or "", fact.cause.foreign) for fact in policy.facts]
     # An untrusted policy could call any file of the user's public.
     live = addressee.checker.evidence.live_facts()

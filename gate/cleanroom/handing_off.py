@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from gate.api import Gate, failing_closed
+from gate.api import Gate, check_safely, failing_closed
 from gate.audience.contexts import PUBLIC
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import after_prompt
@@ -17,7 +17,7 @@ from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.errors import GateError, UsageError
 from gate.formats.recognise import is_binary
 from gate.report import Report
-from gate.request import listed
+from gate.request import Request
 from gate.system.userdirs import make_private_folder, write_private
 from gate.values import Fact
 
@@ -54,7 +54,10 @@ class Handoff:
             addressee = self._package.addressee
             draft = addressee.checker.read(returned, kind)
             draft = draft._replace(recipients=[*addressee.found, *draft.recipients])
-            return addressee.check(draft, notes=self._notes, channel=self._channel or self._package.draft.channel)
+            request = addressee.request._replace(
+                notes=self._notes, channel=self._channel or self._package.draft.channel
+            )
+            return check_safely(addressee.checker, draft, request)
 
     def finish(
         self, command: Sequence[str | os.PathLike[str]], *, timeout: float = 300, on_output: Listener | None = None
@@ -94,9 +97,10 @@ def handoff(
     with failing_closed():
         if not isinstance(out, str | os.PathLike) or not os.fspath(out):
             raise UsageError("`out` is the path of a new or empty folder")
-        notes = listed(notes, (str,), "`notes` is a list of texts")
-        addressee = Addressee(gate, to, facts=facts, known=known, strict=strict, allow=allow)
-        package = pack(draft, addressee, reader=reader, style=style, notes=notes, channel=channel, kind=kind)
+        request = Request.of(
+            to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
+        )
+        package = pack(draft, Addressee(gate, request), reader=reader, style=style)
         package.report.raise_if_blocked()
         data = _content(package.source)
         texts = {f"{name}.md": text for name, text in package.portrait._asdict().items() if text}
@@ -108,7 +112,7 @@ def handoff(
             files=tuple(files),
             report=package.report,
             _package=package,
-            _notes=notes,
+            _notes=request.notes,
             _channel=channel,
         )
 

@@ -6,21 +6,21 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from gate.api import check_safely
 from gate.checker import Checker
 from gate.cleanroom.addressee import Addressee, Portrait, document
+from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft, Part
 from gate.errors import GateError, InputError
 from gate.formats import read_draft
 from gate.formats.drafts import MAX_INPUT_BYTES
 from gate.judge.findings import MASK, source_of
-from gate.match import Match, detector_of
+from gate.match import Match
 from gate.report import Report
+from gate.system.files import cause_of, read_file
 from gate.text.spans import Spans
-
-if TYPE_CHECKING:
-    from gate.api import Texts
 
 MOST_PROMPTED = 1 << 20  # characters of a draft
 
@@ -55,40 +55,29 @@ class Package(NamedTuple):
         return f"{instructions.strip()}\n\n{body}\n{last_line}\n", last_line
 
 
-def pack(
-    source: object,
-    addressee: Addressee,
-    *,
-    reader: str | None,
-    style: str | None,
-    notes: Texts,
-    channel: str | None,
-    kind: str,
-) -> Package:
+def pack(source: object, addressee: Addressee, *, reader: str | None, style: str | None) -> Package:
     path = os.fsdecode(source) if isinstance(source, os.PathLike) else None
     try:
         source = _bytes_of(path) if path else source
-        draft = read_draft(source, kind=kind, name=path)._replace(path=path)
+        draft = read_draft(source, kind=addressee.request.kind, name=path)._replace(path=path)
     except GateError as error:
         raise (addressee.checker.without_private_name(error, path) if path else error) from None
     addressee.found = draft.recipients
     portrait = addressee.portrait(reader, style)
-    report = addressee.check(draft, notes=notes, channel=channel)
+    report = check_safely(addressee.checker, draft, addressee.request)
     rest = addressee.check_prompt(portrait._asdict())
     return Package(addressee, source, draft, portrait, replace(report, findings=report.findings + rest.findings))
 
 
 def _bytes_of(path: str) -> bytes:
     try:
-        with open(path, "rb") as file:
-            return file.read(MAX_INPUT_BYTES + 1)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "not a valid path"
-        raise InputError(f"{path}: cannot be read ({cause.lower()}). Check the path and its permissions") from None
+        return read_file(path, MAX_INPUT_BYTES, pipe_allowed=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({cause_of(error)}). Check the path and its permissions") from None
 
 
 def secrets_in(text: str, checker: Checker) -> Iterator[Match]:
-    return (match for match in checker.evidence.find(text, "code", ()) if detector_of(match.cause.rule) == "secret")
+    return (match for match in checker.evidence.find(text, "code", ()) if kind_of_rule(match.cause.rule).masked)
 
 
 def without_secrets(text: str, checker: Checker) -> str:

@@ -13,11 +13,11 @@ from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import Remark, remarks_in
 from gate.cleanroom.package import Package, pack, secrets_in, without_secrets
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
-from gate.draft import Part
-from gate.judge.findings import Name, locate, source_of
+from gate.judge.findings import Name, in_source, locate, source_of
 from gate.judge.rulings import Ruling
 from gate.match import Cause, Match
 from gate.report import Finding, Report
+from gate.request import Request
 from gate.system.shipped import shipped
 from gate.values import Fact
 
@@ -61,8 +61,10 @@ def review(
     """
     with failing_closed():
         words = valid_command(command, timeout)
-        addressee = Addressee(gate, to, facts=facts, known=known, strict=strict, allow=allow)
-        package = pack(draft, addressee, reader=reader, style=style, notes=notes, channel=channel, kind=kind)
+        request = Request.of(
+            to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
+        )
+        package = pack(draft, Addressee(gate, request), reader=reader, style=style)
         report = package.report
         findings, discarded = _findings(package, _remarks(package, words, timeout, on_output)) if report.ok else ([], 0)
         return Review(
@@ -97,13 +99,14 @@ def _findings(package: Package, remarks: Sequence[Remark]) -> tuple[list[Finding
         rulings: dict[tuple[int, int], Ruling] = {}
         for remark, span in placed.items():
             reason = " ".join(without_secrets(remark.reason, checker).split())
-            reason = reason[:_LONGEST_REASON] + "…" * (len(reason) > _LONGEST_REASON)
+            if len(reason) > _LONGEST_REASON:
+                reason = f"{reason[:_LONGEST_REASON]}…"
             cause = Cause(RULE, 2, "flag", None, f"the reviewer says: {reason or 'the reader may not follow this'}")
-            rulings.setdefault(span, Ruling(_in_source(Match(*span, cause), part), "flag", readers))
+            rulings.setdefault(span, Ruling(in_source(Match(*span, cause), part), "flag", readers))
         if rulings:
             # Every view of this source, since a secret may show in only one of them.
             views = [view for view in package.draft.parts if source_of(view) == source_of(part)]
-            secrets = [_in_source(match, view) for view in views for match in secrets_in(view.text, checker)]
+            secrets = [in_source(match, view) for view in views for match in secrets_in(view.text, checker)]
             ordered = sorted(rulings.values(), key=lambda ruling: ruling.match[:2])
             findings += locate(part, ordered, secrets, lambda name: Name(name, name != "body"))
     return findings, len(unplaced)
@@ -116,8 +119,3 @@ def _place(quote: str, text: str) -> tuple[int, int] | None:
     words = r"\s+".join(map(re.escape, quote.split()))
     found = re.search(rf"(?<!\w){words}(?!\w)", text) or re.search(words, text)
     return found.span() if found else None
-
-
-def _in_source(match: Match, part: Part) -> Match:
-    start, end = part.source_map.span(match.start, match.end) if part.source_map else (match.start, match.end)
-    return match._replace(start=start, end=end)

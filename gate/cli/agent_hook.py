@@ -8,6 +8,7 @@ import sys
 
 from gate.agents.hosts import STOP, Answer, Decision, answer, read_event
 from gate.cli import console
+from gate.cli.quick import read_flags
 from gate.errors import GateError, InputError, UsageError
 
 DEADLINE_SECONDS = 20.0
@@ -57,12 +58,11 @@ def _failure(cause: str) -> Answer:
 
 
 def _read_arguments(arguments: list[str]) -> tuple[str | None, float]:
-    words = [piece for word in arguments for piece in (word.split("=", 1) if word.startswith("--") else [word])]
-    given = dict(zip(words[::2], words[1::2], strict=False))
-    seconds = given.get("--deadline", str(DEADLINE_SECONDS))
-    if len(words) % 2 or set(given) - {"--policy", "--deadline"} or not re.fullmatch(r"\d{1,4}(?:\.\d+)?", seconds):
+    operands, flags = read_flags(arguments, {"policy": None, "deadline": str(DEADLINE_SECONDS)}) or ([], {})
+    policy, seconds = flags.get("policy"), str(flags.get("deadline"))
+    if operands or not re.fullmatch(r"\d{1,4}(?:\.\d+)?", seconds):
         raise UsageError("an agent hook takes only --policy FILE and --deadline SECONDS; correct its entry")
-    return given.get("--policy"), float(seconds)
+    return None if policy is None else str(policy), float(seconds)
 
 
 def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:

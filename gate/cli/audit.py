@@ -7,7 +7,7 @@ from functools import partial
 
 from gate.cli import console
 from gate.cli.checking import CheckOptions
-from gate.cli.git_hooks import open_checker
+from gate.cli.loading import load_checker
 from gate.cli.parallel import ordered_map
 from gate.cli.reporter import SHARED_FORMATS, Reporter
 from gate.errors import UsageError
@@ -22,12 +22,11 @@ from gate.report import Report
 EVERY_REF = "--all"
 
 
-def audit(options: CheckOptions, reporter: Reporter) -> None:
+def audit(options: CheckOptions) -> int:
     if options.kind != "auto":
         raise UsageError("files in git are recognised by their content; leave out --kind")
-    arguments = options.arguments()
     repository = Repository()
-    checker = open_checker(repository, options.policy)
+    checker = load_checker(options.policy, repository.top)
     checker.readers(options.to)  # an unknown name is an error even if there is nothing to check
     items: Iterable[Item]
     if options.range is None:
@@ -40,16 +39,23 @@ def audit(options: CheckOptions, reporter: Reporter) -> None:
         items = range_items(repository, [options.range])
     if options.range and os.path.exists(os.path.join(repository.common_folder, "shallow")):
         console.notify("this clone is shallow, so older commits are not seen; `git fetch --unshallow` gets them")
-    examiner = Examiner(checker, repository.top, () if options.to else repository.readers_before_push(), arguments)
-    work = partial(_for_shared_log, examiner, checker.policy) if options.format in SHARED_FORMATS else examiner
+    recipients = () if options.to else repository.readers_before_push()
+    examiner = Examiner(checker, repository.top, recipients, options.request())
+    work = (
+        partial(_for_shared_log, examiner, checker.policy, repository.top)
+        if options.format in SHARED_FORMATS
+        else examiner
+    )
+    reporter = Reporter(options.format, top=repository.top)
     for report in ordered_map(work, items, options.jobs):
         reporter.add(report)
+    return reporter.finish()
 
 
-def _for_shared_log(examiner: Examiner, policy: Policy, item: Item) -> Report:
+def _for_shared_log(examiner: Examiner, policy: Policy, top: str, item: Item) -> Report:
     """An annotation needs a file of the checkout, and its line is right only if that is the version it was found in."""
     with protected_names_withheld(policy):
         report = examiner(item)
-    if report.findings and isinstance(item, StoredFile) and os.path.isfile(item.path):
-        return replace(report, id=item.path) if read_bounded(item.path) == item.content else report
+    if report.findings and isinstance(item, StoredFile) and os.path.isfile(path := os.path.join(top, item.path)):
+        return replace(report, id=item.path) if read_bounded(path) == item.content else report
     return report

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gate.checker import Checker
-from gate.cli.inputs import Failure, File, drafts_in, texts_of, walk
-from gate.cli.loading import load_checker
+from gate.cli.inputs import Failure, File, drafts_in, walk
+from gate.cli.loading import load_checker, request_from
 from gate.cli.parallel import ordered_map
+from gate.cli.quick import read_flags
 from gate.cli.reporter import FORMATS, SHARED_FORMATS, Reporter
 from gate.cli.shared_log import errors_fit_for
-from gate.draft import CHANNELS, KINDS, Draft
+from gate.draft import CHANNELS, DRAFT_KINDS, Draft
 from gate.errors import UsageError
 from gate.report import Report
+from gate.request import Request
 
 
 class CheckOptions(NamedTuple):
@@ -31,34 +33,22 @@ class CheckOptions(NamedTuple):
     range: str | None = None
     jobs: int = 1
 
-    def arguments(self) -> dict[str, Any]:
-        """Return the keyword arguments of `Checker.check` that the flags stand for."""
-        texts = {"known": texts_of(self.known), "notes": texts_of(self.notes)}
-        return {"to": self.to, "channel": self.channel, "strict": self.strict, "allow": self.allow, **texts}
+    def request(self) -> Request:
+        return request_from(self.to, self.known, self.notes, self.allow, self.channel, self.kind, self.strict)
 
 
-_CHOICES = {"channel": CHANNELS, "kind": KINDS, "format": FORMATS}
+_QUICK_FLAGS = {
+    name: default for name, default in CheckOptions._field_defaults.items() if name not in ("files", "jobs")
+}
 
 
 def plain_check_options(arguments: Sequence[str]) -> CheckOptions | None:
-    """Read the everyday spellings of the flags. None leaves the rest, with all help and errors, to typer."""
-    values: dict[str, Any] = {"files": [], "to": [], "known": [], "notes": [], "allow": []}
-    remaining = iter(arguments)
-    for argument in remaining:
-        name = argument.removeprefix("--")
-        if argument == "-" or not argument.startswith("-"):
-            values["files"].append(argument)
-        elif name in ("strict", "jsonl", "staged"):
-            values[name] = True
-        elif (value := next(remaining, "-")).startswith("-"):
-            return None
-        elif name in ("to", "known", "notes", "allow"):
-            values[name].append(value)
-        elif name in ("policy", "range") or value in _CHOICES.get(name, ()):
-            values[name] = value
-        else:
-            return None
-    return CheckOptions(**values)
+    """None leaves the arguments to typer, with all help and errors."""
+    if (read := read_flags(arguments, _QUICK_FLAGS)) is None:
+        return None
+    options = CheckOptions(read[0])._replace(**read[1])  # type: ignore[arg-type]
+    is_valid = options.channel in (None, *CHANNELS) and options.kind in DRAFT_KINDS and options.format in FORMATS
+    return options if is_valid else None
 
 
 def run_check(options: CheckOptions) -> int:
@@ -69,17 +59,16 @@ def run_check(options: CheckOptions) -> int:
         from gate.cli.jsonl import answer_requests
 
         return answer_requests(options)
-    reporter = Reporter(options.format)
     if in_git:
         from gate.cli.audit import audit
 
-        audit(options, reporter)
-        return reporter.finish()
+        return audit(options)
 
+    reporter = Reporter(options.format)
     checker = load_checker(options.policy)
     checker.readers(options.to)  # an unknown name is an error even if there is nothing to check
     with errors_fit_for(options.format, checker, (*options.known, *options.notes)):
-        work = partial(_check_item, checker, options.kind, options.arguments())
+        work = partial(_check_item, checker, options.request())
         for outcomes in ordered_map(work, _items(options), options.jobs):
             for outcome in outcomes:
                 if isinstance(outcome, Report):
@@ -100,8 +89,6 @@ def _items(options: CheckOptions) -> Iterator[File | Draft | Failure]:
             yield item
 
 
-def _check_item(
-    checker: Checker, kind: str, arguments: dict[str, Any], item: File | Draft | Failure
-) -> list[Report | Failure]:
-    drafts = drafts_in(item, kind) if isinstance(item, File) else [item]
-    return [draft if isinstance(draft, Failure) else checker.check(draft, **arguments) for draft in drafts]
+def _check_item(checker: Checker, request: Request, item: File | Draft | Failure) -> list[Report | Failure]:
+    drafts = drafts_in(item, request.kind) if isinstance(item, File) else [item]
+    return [draft if isinstance(draft, Failure) else checker.check(draft, request) for draft in drafts]

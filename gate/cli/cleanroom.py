@@ -161,7 +161,7 @@ def _check_command(strict: bool, **options: Iterable[str] | str | None) -> str:
     for name, values in options.items():
         for value in [values] if isinstance(values, str) else values or ():
             words += [f"--{name}", value]
-    return shlex.join([*words, *["--strict"] * strict])
+    return shlex.join([*words, "--strict"] if strict else words)
 
 
 def _boundary(policy: Policy) -> str | None:
@@ -197,5 +197,5 @@ def _refuse(blocked: Blocked, format: str, outcome: str) -> int:
 
 def _account(made: "Brief") -> str:
     sources = ", ".join(f"{count:,} from {context}" for context, count in made.counts.items())
-    lines = [f"the brief holds {counted(sum(made.counts.values()), 'record')}" + f": {sources}" * bool(sources)]
-    return "\n".join([*lines, *made.notices])
+    held = f"the brief holds {counted(sum(made.counts.values()), 'record')}"
+    return "\n".join([f"{held}: {sources}" if sources else held, *made.notices])

@@ -10,6 +10,7 @@ from gate.audience.contexts import kind_of
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.options import PolicyPath
+from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft
 from gate.errors import GateError
 from gate.git.changes import tracked_files
@@ -19,8 +20,7 @@ from gate.git.repository import PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
 from gate.install.agents import agent_status
 from gate.install.git import describe_remotes
-from gate.match import detector_of
-from gate.policy.load import NO_POLICY, load_policy
+from gate.policy.load import load_policy, notice_for
 from gate.policy.model import Policy
 from gate.render.terminal import counted, printable
 from gate.report import Report
@@ -35,7 +35,6 @@ _MANAGERS = (
     ("the pre-commit framework", FRAMEWORK_MARK, (".pre-commit-config.yaml",)),
     ("lefthook", "lefthook", ("lefthook.yml", ".lefthook.yml", "lefthook-local.yml")),
 )
-_PROTECTED = ("term", "pattern", "fact", "document")
 
 
 def doctor(policy: PolicyPath = None) -> int:
@@ -74,18 +73,15 @@ def _until_error(lines: Iterator[Line]) -> Iterator[Line]:
 
 def _policy(repository: Repository | None, named: str | None, working: list[Checker]) -> Iterator[Line]:
     """The checker is added to `working` once it has proved to work."""
-    if named is None and repository:
-        policy = load_policy(repository.recorded_policy(), cwd=repository.top)
-    else:
-        policy = load_policy(named)
-    if not policy.files:
-        yield "warning", NO_POLICY
+    policy = load_policy(named, cwd=repository.top if repository else None)
+    if notice := notice_for(policy):
+        yield "warning", notice
     for file in policy.files:
         counts = zip(file[3:], ("term", "pattern", "fact", "document set"), strict=True)
         yield "ok", f"{file.path} ({file.layer}): {', '.join(counted(*count) for count in counts)}"
     yield from _policy_warnings(policy)
     checker = Checker(policy)
-    checker.check(Draft([]))  # opens the stores and the index
+    checker.inspect(Draft([]))  # opens the stores and the index
     working.append(checker)
     for store in policy.stores:
         yield ("ok", f"memory store {store.path} opens") if os.path.exists(store.path) else ("note", "no memory yet")
@@ -139,7 +135,6 @@ def _manager_that_calls(repository: Repository, hook: str) -> str | None:
 
 def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:
     """A file that only private remotes may have is no fault, but it matters before the project goes public."""
-    os.chdir(repository.top)
     for_public = Examiner(checker, repository.top, ())
     for_remotes = Examiner(checker, repository.top, repository.all_push_urls())
     exposed: list[Line] = []
@@ -147,8 +142,8 @@ def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:
     total = 0
     for file in loaded(repository, tracked_files(repository)):
         total += 1
-        if _protected_in(report := for_public(file)):
-            if rules := _protected_in(for_remotes(file)):
+        if _protected_in(report := for_public.inspect(file)):
+            if rules := _protected_in(for_remotes.inspect(file)):
                 exposed.append(("problem", f"{file.path} holds what a remote may not have: {rules}"))
             else:
                 private.append(("note", f"{file.path} is for private remotes only: {_protected_in(report)}"))
@@ -159,8 +154,8 @@ def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:
 
 
 def _protected_in(report: Report) -> str:
-    rules = dict.fromkeys(f.rule for f in report.findings if f.action == "block" and detector_of(f.rule) in _PROTECTED)
-    return ", ".join(list(rules)[:3]) + ", …" * (len(rules) > 3)
+    rules = dict.fromkeys(f.rule for f in report.findings if f.action == "block" and kind_of_rule(f.rule).guards)
+    return ", ".join([*list(rules)[:3], "…"] if len(rules) > 3 else rules)
 
 
 def _agents() -> Iterator[Line]:

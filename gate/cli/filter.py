@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from gate.cli import PASSED, console
-from gate.cli.checking import CheckOptions
 from gate.cli.inputs import STANDARD_INPUT
-from gate.cli.loading import load_checker
+from gate.cli.loading import load_checker, request_from
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.draft import Draft
@@ -38,20 +37,18 @@ def filter(
     The next command in a pipe still starts, on empty input. `gate run` keeps it from starting.
     """
     checker = load_checker(policy)
-    arguments = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict).arguments()
+    request = request_from(to, known, notes, allow, channel, kind, strict)
 
     def check(data: bytes) -> list[tuple[Draft, Report]]:
-        return [
-            (draft, checker.check(draft, **arguments)) for draft in read_drafts(data, kind=kind, name=STANDARD_INPUT)
-        ]
+        return [(draft, checker.inspect(draft, request)) for draft in read_drafts(data, kind=kind, name=STANDARD_INPUT)]
 
     data = console.read_standard_input()
     checked = check(data)
     if fix and len(checked) == 1 and (repaired := _repaired(data, *checked[0])) != data:
         data, checked = repaired, check(repaired)
     reporter = Reporter(format, sys.stderr, quiet=True)
-    for _, report in checked:
-        reporter.add(report)
+    for draft, report in checked:
+        reporter.add(checker.count(report, draft, request))
     if (code := reporter.finish()) == PASSED:
         console.write(data)
     return code

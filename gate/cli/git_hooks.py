@@ -4,9 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from typing import cast
 
-from gate.checker import Checker
 from gate.cli import BLOCKED, PASSED, console
+from gate.cli.loading import load_hook_checker
+from gate.cli.quick import read_flags
 from gate.cli.reporter import Reporter
 from gate.draft import Draft
 from gate.errors import GateError, InputError, UsageError
@@ -15,25 +17,15 @@ from gate.git.examine import Examiner, Item
 from gate.git.history import message_parts
 from gate.git.outgoing import PushedRef, pushed_items, staged_items
 from gate.git.repository import Repository
-from gate.policy.load import NO_POLICY, load_policy
 
 _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
 
 
 def run_git_hook(name: str, arguments: list[str]) -> int:
-    policy = None
-    if arguments[:1] == ["--policy"] and arguments[1:]:  # the pre-commit framework puts its `args` first
-        policy, arguments = os.path.abspath(os.path.expanduser(arguments[1])), arguments[2:]
-    return {"pre-commit": _pre_commit, "commit-msg": _commit_msg, "pre-push": _pre_push}[name](arguments, policy)
-
-
-def open_checker(repository: Repository, policy: str | None, *, notice: bool = True) -> Checker:
-    """Load the policy that governs the repository, and move to its top, where the paths of allowances start."""
-    loaded = load_policy(repository.recorded_policy() if policy is None else policy, cwd=repository.top)
-    if notice and not loaded.files:
-        console.notify(NO_POLICY)
-    os.chdir(repository.top)
-    return Checker(loaded)
+    if (read := read_flags(arguments, {"policy": None})) is None:
+        raise UsageError("a git hook takes only --policy FILE and git's own arguments; correct its entry")
+    operands, policy = read[0], cast(str | None, read[1]["policy"])
+    return {"pre-commit": _pre_commit, "commit-msg": _commit_msg, "pre-push": _pre_push}[name](operands, policy)
 
 
 def _report(examiner: Examiner, items: Iterable[Item], advice: str = "") -> int:
@@ -49,7 +41,7 @@ def _pre_commit(arguments: list[str], policy: str | None) -> int:
     if arguments:
         raise UsageError("`gate hook pre-commit` takes no files; it checks what is staged")
     repository = Repository()
-    checker = open_checker(repository, policy)
+    checker = load_hook_checker(policy, repository.top)
     examiner = Examiner(checker, repository.top, repository.readers_before_push())
     advice = (
         "nothing was committed. Change the files and `git add` them again.\nAn [[allow]] with `paths` excuses fixtures."
@@ -68,7 +60,7 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
     edited = os.environ.get("GIT_EDITOR") != ":"  # how git tells a hook that no editor ran
     try:
         repository = Repository()
-        checker = open_checker(repository, policy, notice=False)  # pre-commit has just given it
+        checker = load_hook_checker(policy, repository.top, notice=False)  # pre-commit has just given it
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
         parts = message_parts(content, repository.setting("i18n.commitencoding"))
@@ -110,7 +102,7 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
     if not refs:
         return PASSED
     recipient = repository.as_recipient(url)
-    examiner = Examiner(open_checker(repository, policy), repository.top, [recipient])
+    examiner = Examiner(load_hook_checker(policy, repository.top), repository.top, [recipient])
     advice = (
         "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
         "If the remote has these commits already, `git fetch`. An [[allow]] with `commits` excuses old history."

@@ -49,15 +49,15 @@ def _warm_up(policy: str | None) -> None:
 
     from gate.checker import Checker
     from gate.draft import Draft
-    from gate.sends.policy import policy_for
+    from gate.policy.load import load_policy
 
     # Some installers leave no bytecode, and where Python may not write it, every hook would compile the package.
     compile_dir(os.path.dirname(os.path.dirname(__file__)), quiet=2)
     try:
-        checker = Checker(policy_for(os.getcwd(), policy))
+        checker = Checker(load_policy(policy))
         if checker.policy.documents:
             _say("Indexing the protected documents.")
-        checker.check(Draft([]))
+        checker.inspect(Draft([]))
     except GateError as error:
         console.notify(f"warning: the hooks will stop every send until this is repaired:\n{error}")
 

@@ -5,27 +5,29 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
-from gate.api import Gate, failing_closed
+from gate.api import check_safely, failing_closed
+from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.checking import CheckOptions
 from gate.cli.loading import load_checker
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError
 from gate.formats.drafts import MAX_INPUT_BYTES
+from gate.request import Request
 from gate.values import Audience, Fact
 
-_ARGUMENTS = ("to", "facts", "known", "notes", "channel", "kind", "strict", "allow")
 _ECHOED = ("id", "meta")
 
 
 def answer_requests(options: CheckOptions) -> int:
     if options.format not in ("text", "json"):
         raise UsageError("--jsonl always answers in JSON; leave out --format")
-    gate = Gate(load_checker(options.policy))
-    defaults = options.arguments() | {"kind": options.kind}
+    checker = load_checker(options.policy)
+    checker.evidence.prepare()
+    defaults = options.request()
     verdicts = set()
     for place, line in _lines(options.files):
-        answer = _answer(gate, line, defaults, place)
+        answer = _answer(checker, line, defaults, place)
         verdicts.add(answer["verdict"])
         console.write(json.dumps(answer) + "\n")
     return COULD_NOT_CHECK if "error" in verdicts else BLOCKED if "block" in verdicts else PASSED
@@ -50,18 +52,18 @@ def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
         yield line
 
 
-def _answer(gate: Gate, line: bytes, defaults: dict[str, Any], place: str) -> dict[str, Any]:
+def _answer(checker: Checker, line: bytes, defaults: Request, place: str) -> dict[str, Any]:
     echoed = {}
     try:
         with failing_closed():
-            request = _request(line)
-            echoed = {key: request[key] for key in _ECHOED if key in request}
-            return gate.check(_text(request), **_arguments(request, defaults)).to_dict() | echoed
+            fields = _fields(line)
+            echoed = {key: fields[key] for key in _ECHOED if key in fields}
+            return check_safely(checker, _text(fields), _request(fields, defaults)).to_dict() | echoed
     except GateError as error:
         return error_object(GateError(f"{place}: {error}"), None) | echoed
 
 
-def _request(line: bytes) -> dict[str, Any]:
+def _fields(line: bytes) -> dict[str, Any]:
     if len(line) > MAX_INPUT_BYTES:
         raise InputError(f"a request holds at most {MAX_INPUT_BYTES >> 20} MB")
     try:
@@ -82,7 +84,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _text(request: dict[str, Any]) -> str:
-    keys = ("text", *_ECHOED, *_ARGUMENTS)
+    keys = ("text", *_ECHOED, *Request._fields)
     if unknown := [key for key in request if key not in keys]:
         raise UsageError(f"unknown key {unknown[0][:40]!r}; use {', '.join(keys)}")
     if not isinstance(text := request.get("text"), str):
@@ -90,14 +92,14 @@ def _text(request: dict[str, Any]) -> str:
     return text
 
 
-def _arguments(request: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+def _request(fields: dict[str, Any], defaults: Request) -> Request:
     """A request's own values replace the flags', except that it cannot undo `--strict`."""
-    arguments = defaults | {key: request[key] for key in _ARGUMENTS if request.get(key) is not None}
-    arguments["strict"] = defaults["strict"] or arguments["strict"]
-    for key, kind, fields in (("facts", Fact, "text, context, id, action"), ("to", Audience, "name, reads, shared")):
+    arguments = defaults._asdict() | {key: fields[key] for key in Request._fields if fields.get(key) is not None}
+    arguments["strict"] = defaults.strict or arguments["strict"]
+    for key, kind, keys in (("facts", Fact, "text, context, id, action"), ("to", Audience, "name, reads, shared")):
         if isinstance(entries := arguments.get(key), list):
             try:
                 arguments[key] = [kind(**entry) if isinstance(entry, dict) else entry for entry in entries]
             except TypeError:
-                raise UsageError(f"an object in `{key}` has a missing or unknown key; it takes {fields}") from None
-    return arguments
+                raise UsageError(f"an object in `{key}` has a missing or unknown key; it takes {keys}") from None
+    return Request.of(**arguments)

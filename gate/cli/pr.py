@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from gate.cli import console
-from gate.cli.checking import CheckOptions
-from gate.cli.loading import load_checker
+from gate.cli.loading import load_checker, request_from
 from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.cli.shared_log import errors_fit_for
@@ -49,9 +48,8 @@ def pr(
         event = os.environ.get("GITHUB_EVENT_PATH") or None
     repository = find_repository()
     top = repository.top if repository else os.getcwd()
-    checker = load_checker(repository.recorded_policy() if repository and policy is None else policy)
-    options = CheckOptions(to=to or (), known=known or (), notes=notes or (), allow=allow or (), strict=strict)
-    with errors_fit_for(format, checker, [event, body_file, *options.known, *options.notes]):
+    checker = load_checker(policy)
+    with errors_fit_for(format, checker, [event, body_file, *(known or ()), *(notes or ())]):
         # A pull request may be opened on any of the remotes, and from a fork it is seldom the one that is pushed to.
         recipients = repository.all_push_urls() if repository else []
         postings, replaced = [], None
@@ -65,7 +63,8 @@ def pr(
             postings = [_written("", path) for path in paths]
         if not postings:
             raise UsageError("no pull-request text was found; pass --title, --body-file or --event")
-        examiner = Examiner(checker, top, () if to else recipients, options.arguments())
+        request = request_from(to, known, notes, allow, None, "auto", strict)
+        examiner = Examiner(checker, top, () if to else recipients, request)
         reports = [_check(examiner, posting) for posting in postings]
         # Not a finding: the author has mended the text, and no further edit would clear it.
         was_blocked = replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok

@@ -23,10 +23,16 @@ def error_object(error: GateError, name: object) -> dict[str, Any]:
 
 class Reporter:
     def __init__(
-        self, format: str = "text", stream: TextIO | None = None, *, quiet: bool = False, has_allow_flag: bool = True
+        self,
+        format: str = "text",
+        stream: TextIO | None = None,
+        *,
+        quiet: bool = False,
+        has_allow_flag: bool = True,
+        top: str = os.curdir,
     ) -> None:
-        """`quiet` says nothing when all passes, as hooks and filters should."""
-        self._format, self._stream = format, stream or sys.stdout
+        """`quiet` says nothing when all passes, as hooks and filters should. The names of files count from `top`."""
+        self._format, self._stream, self._top = format, stream or sys.stdout, top
         self._quiet, self._has_allow_flag = quiet, has_allow_flag
         self._verdicts: Counter[str] = Counter()
         self._audiences: dict[str, None] = {}
@@ -42,11 +48,11 @@ class Reporter:
         elif not report.findings:
             return
         elif self._format == "github":
-            self._write(render_github(report, _repository_file(report.id)))
+            self._write(render_github(report, _file_below(self._top, report.id)))
         elif self._format == "sarif":
             from gate.render.sarif import sarif_results
 
-            self._results += sarif_results(report, _repository_file(report.id))
+            self._results += sarif_results(report, _file_below(self._top, report.id))
         else:
             colour = console.use_colour(self._stream)
             self._write(render_text(report, colour=colour, has_allow_flag=self._has_allow_flag))
@@ -95,5 +101,6 @@ class Reporter:
         return f"{counted(self._verdicts.total(), 'input')}{readers}: {counts}\n"
 
 
-def _repository_file(name: str | None) -> str | None:
-    return os.path.relpath(name).replace(os.sep, "/") if name and os.path.isfile(name) else None
+def _file_below(top: str, name: str | None) -> str | None:
+    path = os.path.join(top, name or "")
+    return os.path.relpath(path, top).replace(os.sep, "/") if os.path.isfile(path) else None

@@ -7,17 +7,14 @@ from typing import Annotated
 
 from typer import Argument
 
-from gate.checker import Checker
 from gate.cli import BLOCKED, PASSED, console
-from gate.cli.checking import CheckOptions
 from gate.cli.launch import drafts_and_input, start
+from gate.cli.loading import load_checker, request_from
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.cli.shared_log import errors_fit_for
 from gate.errors import InputError
-from gate.policy.load import NO_POLICY
 from gate.sends.drafts import UNKNOWN_TEXT, without_template
-from gate.sends.policy import policy_for
 
 
 def run(
@@ -37,15 +34,12 @@ def run(
     For sendmail, msmtp, mail, mutt, gh, git and curl, their files and recipients are read too. For any other
     command, standard input and the arguments are checked. Once COMMAND starts, the exit code is its own.
     """
-    checker = Checker(policy_for(os.getcwd(), policy))
-    if not checker.policy.files:
-        console.notify(NO_POLICY)
-    options = CheckOptions((), to or (), known or (), notes or (), allow or (), channel, strict=strict)
+    checker = load_checker(policy)
     files = [re.split("[=@]", word)[-1] for word in command]  # as in --body-file=FILE and -d @FILE
-    with errors_fit_for(format, checker, [*files, *options.known, *options.notes]):
-        arguments = options.arguments()
+    with errors_fit_for(format, checker, [*files, *(known or ()), *(notes or ())]):
+        request = request_from(to, known, notes, allow, channel, kind, strict)
         drafts, data = drafts_and_input(command, kind, readers_named=bool(to))
-        reports = [without_template(checker.check(draft, **arguments), draft, os.getcwd()) for draft in drafts]
+        reports = [without_template(checker.check(draft, request), draft, os.getcwd()) for draft in drafts]
 
     reporter = Reporter(format, sys.stderr, quiet=True)
     for report in [report for report in reports if report.findings] or reports[-1:]:

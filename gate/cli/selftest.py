@@ -8,26 +8,30 @@ from gate.detect.rules.packs import builtin_rules
 from gate.detect.terms.find import derived_rule
 from gate.draft import Draft, Part
 from gate.match import Cause, detector_of
-from gate.policy.load import policy_from_dict
+from gate.policy.assemble import assemble
 from gate.policy.model import Examples
+from gate.request import Request
+from gate.system.watch import Watch
 
 
-class Outcome(NamedTuple):
+class Trial(NamedTuple):
     place: str  # names the example without quoting it, since it may hold a secret
     problem: str | None
 
 
-def run_examples(checker: Checker) -> Iterator[Outcome]:
+def run_examples(checker: Checker) -> Iterator[Trial]:
     # The rules run without the policy, which may have switched them off or allowed their examples.
-    bare = Checker(policy_from_dict({}))
+    bare = Checker(assemble([], Watch()))
     for rule in builtin_rules():
 
         def is_found(text: str, name: str = rule.cause.rule, channel: str = rule.channels[0]) -> bool:
-            return any(f.rule == name for f in bare.check(Draft([Part("body", text)]), channel=channel).findings)
+            return any(
+                f.rule == name for f in bare.inspect(Draft([Part("body", text)]), Request(channel=channel)).findings
+            )
 
         yield from _outcomes(rule.cause.rule, rule.must_match, rule.must_not_match, is_found)
 
-    detectors = checker.evidence.detectors((), [], ())
+    detectors = checker.evidence.detectors((), (), ())
     for entry in checker.policy.examples:
 
         def is_matched(text: str, entry: Examples = entry) -> bool:
@@ -47,8 +51,8 @@ def _stems_from(cause: Cause, entry: Examples) -> bool:
 
 def _outcomes(
     place: str, must_match: Sequence[str], must_not_match: Sequence[str], is_found: Callable[[str], bool]
-) -> Iterator[Outcome]:
+) -> Iterator[Trial]:
     for number, text in enumerate(must_match, 1):
-        yield Outcome(f"{place}: must_match[{number}]", None if is_found(text) else "was not found")
+        yield Trial(f"{place}: must_match[{number}]", None if is_found(text) else "was not found")
     for number, text in enumerate(must_not_match, 1):
-        yield Outcome(f"{place}: must_not_match[{number}]", "was found" if is_found(text) else None)
+        yield Trial(f"{place}: must_not_match[{number}]", "was found" if is_found(text) else None)

@@ -35,7 +35,7 @@ class Evidence:
         self._scanner = Scanner(chain(self._terms.keys, self._rules.keys))
         self._standing = _index(policy.facts) if policy.facts else None
         self._recent_facts = lru_cache(maxsize=16)(self._index_call_facts)
-        self._last_facts: tuple[list[Fact], FactSource] | None = None
+        self._last_facts: tuple[Sequence[Fact], FactSource] | None = None
         self._stores: dict[str, StoreGuard] = {}
         self.seen_stores = {store.path for store in policy.stores if os.path.lexists(store.path)}
         self._live = self._documents = None
@@ -69,7 +69,7 @@ class Evidence:
             guards.append(self._stores[store.path])
         return guards
 
-    def detectors(self, stores: Sequence[StoreGuard], facts: list[Fact], notes: Sequence[str]) -> list[Detector]:
+    def detectors(self, stores: Sequence[StoreGuard], facts: Sequence[Fact], notes: Sequence[str]) -> list[Detector]:
         """Return the detectors of one check, beside the scan that every check has."""
         detectors: list[Detector] = []
         if self._policy.patterns:
@@ -112,8 +112,8 @@ class Evidence:
         text = Folded(original)
         return self._terms.find(text, (hit for hit in self._scanner.hits(text.lower) if hit[0] in self._terms.keys))
 
-    def _call_facts(self, facts: list[Fact]) -> FactSource:
-        # Comparing lists of the same objects is far cheaper than hashing each fact.
+    def _call_facts(self, facts: Sequence[Fact]) -> FactSource:
+        # Comparing sequences of the same objects is far cheaper than hashing each fact.
         last = self._last_facts
         if last is None or last[0] != facts:
             last = self._last_facts = facts, self._recent_facts(tuple(facts))

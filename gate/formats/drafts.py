@@ -8,7 +8,7 @@ from io import BytesIO
 from itertools import chain
 from typing import Any, BinaryIO
 
-from gate.draft import KINDS, Draft, Part
+from gate.draft import DRAFT_KINDS, Draft, Part
 from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_text
@@ -29,8 +29,8 @@ def read_draft(
     envelope: Sequence[str] = (),
 ) -> Draft:
     """Read a str, bytes, Path or Message as one draft; `name` becomes its id."""
-    if kind not in KINDS:
-        raise UsageError(f"unknown kind {kind!r}; use one of {', '.join(KINDS)}")
+    if kind not in DRAFT_KINDS:
+        raise UsageError(f"unknown kind {kind!r}; use one of {', '.join(DRAFT_KINDS)}")
     if isinstance(source, os.PathLike):
         name = name or os.fsdecode(source)
         try:

@@ -1,10 +1,11 @@
 """Check one message or stored file for the readers of a remote."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from gate.checker import Checker
+from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft, Part
 from gate.errors import InputError
 from gate.formats.channels import channel_of_path
@@ -13,8 +14,9 @@ from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
 from gate.git.history import SHORT
 from gate.git.own_files import OwnFiles
-from gate.match import Cause, detector_of
+from gate.match import Cause
 from gate.report import Finding, Report
+from gate.request import Request
 
 Item = Draft | StoredFile
 
@@ -26,36 +28,43 @@ _LONGEST_REREAD = 1 << 20
 
 
 class Examiner:
-    def __init__(
-        self, checker: Checker, top: str, recipients: Sequence[str], arguments: Mapping[str, Any] | None = None
-    ) -> None:
-        """`arguments` are for `Checker.check`."""
-        self._checker, self._top, self._recipients, self._arguments = checker, top, recipients, arguments or {}
+    def __init__(self, checker: Checker, top: str, recipients: Sequence[str], request: Request | None = None) -> None:
+        self._checker, self._top, self._recipients, self._request = checker, top, recipients, request or Request()
         self._own_files = OwnFiles(checker.policy, top)
 
     def __call__(self, item: Item) -> Report:
-        return self._check(item) if isinstance(item, Draft) else self._check_file(item)
+        return self._counted(self.inspect(item))
+
+    def inspect(self, item: Item) -> Report:
+        """As `Checker.inspect`: for what is not being sent."""
+        return self._inspect(item) if isinstance(item, Draft) else self._inspect_file(item)
 
     def check_description(self, draft: Draft, text: str) -> Report:
-        """Check pull-request text, whose part named "body" counts its offsets in `text`."""
-        report = self._check(draft._replace(channel="pr"))
-        return without_placeholders(report, text, self._template) if report.findings else report
+        return self._counted(self._inspect_description(draft, text))
 
     @cached_property
     def _template(self) -> set[str]:
         return template_lines(self._top)
 
-    def _check(self, draft: Draft, keep: Callable[[Finding], bool] | None = None) -> Report:
-        return self._checker.check(draft._replace(recipients=self._recipients), keep=keep, **self._arguments)
+    def _counted(self, report: Report) -> Report:
+        return self._checker.count(report, Draft([], recipients=self._recipients), self._request)
 
-    def _check_file(self, file: StoredFile) -> Report:
+    def _inspect(self, draft: Draft) -> Report:
+        return self._checker.inspect(draft._replace(recipients=self._recipients), self._request)
+
+    def _inspect_description(self, draft: Draft, text: str) -> Report:
+        """The part named "body" counts its offsets in `text`."""
+        report = self._inspect(draft._replace(channel="pr"))
+        return without_placeholders(report, text, self._template) if report.findings else report
+
+    def _inspect_file(self, file: StoredFile) -> Report:
         if is_description(file.path, self._checker.policy.pr_files):
             draft, addition = self._read(file._replace(earlier=()))
-            return self.check_description(draft, addition.text)
+            return self._inspect_description(draft, addition.text)
         draft, addition = self._read(file)
         report = self._new_in(draft, addition)
         # A label may be defined, or a code fence opened, far from the new lines. Only a suspect pays for that reading.
-        doubtful = any(detector_of(finding.rule) in ("reference", "residue") for finding in report.findings)
+        doubtful = any(kind_of_rule(finding.rule).by_wording for finding in report.findings)
         if doubtful and file.earlier and 0 < len(addition.text) <= _LONGEST_REREAD:
             report = self._new_in(*self._read(file, all_context=True))
         if is_template(file.path):
@@ -74,14 +83,16 @@ class Examiner:
             is_damaged = any(unread.rule == _DAMAGED.rule for unread in addition.unread)
             if is_damaged and _is_document(file.path) and not opens(file.path, file.content):
                 addition, causes = addition._replace(unread=()), [*causes, _DAMAGED]
+        new_path = [Part("path", file.path, channel="code")] if file.is_new_path else []
         draft = Draft(
-            [*[Part("path", file.path, channel="code")] * file.is_new_path, *addition.parts],
+            [*new_path, *addition.parts],
             id=f"{file.commit[:SHORT]}:{file.path}" if file.commit else file.path,
             unread=addition.unread,
             channel=channel_of_path(file.path),
             path=file.path,
             commit=file.commit,
             causes=causes,
+            top=self._top,
         )
         return draft, addition
 
@@ -92,7 +103,8 @@ class Examiner:
             is_ordinary = finding.rule in _ORDINARY and finding.action == "flag" and not is_document
             return addition.holds(finding) and not is_ordinary
 
-        return self._check(draft, keep=matters)
+        report = self._inspect(draft)
+        return replace(report, findings=tuple(filter(matters, report.findings)))
 
 
 def _is_document(path: str) -> bool:

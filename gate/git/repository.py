@@ -5,10 +5,8 @@ import re
 from functools import cached_property
 
 from gate.audience.recipients import remote_form
-from gate.errors import PolicyError
-from gate.system.git import GitError, run_git
+from gate.system.git import GitError, NoRepository, run_git
 
-POLICY_KEY = "gate.policy"
 PROGRAM_KEY = "gate.program"
 
 
@@ -36,8 +34,7 @@ class Repository:
     def _settings(self) -> dict[str, tuple[str, str]]:
         fields = os.fsdecode(self.git("config", "--list", "--show-scope", "-z")).split("\0")
         entries = ((scope, *entry.partition("\n")) for scope, entry in zip(fields[::2], fields[1::2], strict=False))
-        # `git -c gate.policy=...` must not swap the policy for one commit.
-        return {key: (value, scope) for scope, key, _, value in entries if scope != "command" or key != POLICY_KEY}
+        return {key: (value, scope) for scope, key, _, value in entries}
 
     def setting(self, key: str) -> str | None:
         """`key` is spelt as git lists it: in lower case, apart from a branch's or remote's name."""
@@ -53,17 +50,6 @@ class Repository:
         elif (value, "local") != self._settings.get(key):
             self.git("config", "--local", "--replace-all", key, value)
         vars(self).pop("_settings", None)
-
-    def recorded_policy(self) -> str | None:
-        """Return the policy that `gate install git --policy` named. It must still be there."""
-        if (written := self.setting(POLICY_KEY)) is None:
-            return None
-        path = os.path.join(self.top, os.path.expanduser(written))
-        if not os.path.isfile(path):
-            raise PolicyError(
-                f"{path}: this repository's policy is missing; restore it, or run `gate install git --policy FILE`"
-            )
-        return path
 
     @cached_property
     def _urls(self) -> dict[str, dict[str, list[str]]]:
@@ -114,7 +100,5 @@ def find_repository(cwd: str | None = None) -> Repository | None:
     """Return None only if git says that there is no repository. Any other failure raises."""
     try:
         return Repository(cwd)
-    except GitError as error:
-        if "not a git repository" in str(error):
-            return None
-        raise
+    except NoRepository:
+        return None

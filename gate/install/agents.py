@@ -13,9 +13,8 @@ from gate.errors import InputError
 from gate.git.repository import find_repository
 from gate.install.git import program_path
 from gate.policy.load import load_policy
-from gate.shell.model import work_tree_of
 from gate.system.files import cause_of, read_file
-from gate.system.paths import resolved
+from gate.system.paths import resolved, work_tree_of
 from gate.system.shipped import shipped
 from gate.system.userdirs import write_private
 

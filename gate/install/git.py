@@ -10,14 +10,16 @@ from contextlib import contextmanager, suppress
 from gate.checker import Checker
 from gate.errors import UsageError
 from gate.git.holdings import RECORD, note_urls
-from gate.git.repository import POLICY_KEY, PROGRAM_KEY, Repository, find_repository
+from gate.git.repository import PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import HOOKS, MARK, hook_problem, is_shared, script_at, slot_of, uses_husky
-from gate.policy.load import NO_POLICY, load_policy
+from gate.policy.load import DISPLACED, NO_POLICY, load_policy
+from gate.policy.recorded import POLICY_KEY, recorded_policy
 from gate.render.terminal import printable
 from gate.system.files import cause_of
 from gate.system.paths import is_inside, resolved
 from gate.system.shipped import shipped
 from gate.system.userdirs import write_private
+from gate.system.watch import Watch
 
 EARLIER = ".before-gate"
 _USERS = "gate-repositories"  # in a shared hooks folder: who has installed there
@@ -29,7 +31,7 @@ def install_git(policy: str | None) -> str:
     if policy == "":
         raise UsageError("the policy's name is empty; give --policy a file, or leave it out")
     repository = _repository_here()
-    path = resolved("", policy) if policy else repository.recorded_policy()
+    path = resolved("", policy) if policy else recorded_policy(repository.top, Watch())
     checker = Checker(load_policy(path, cwd=repository.top))  # a broken policy would stop every commit
     program, slots = program_path(), {hook: slot_of(repository, hook) for hook in HOOKS}
     for slot in slots.values():
@@ -49,6 +51,8 @@ def install_git(policy: str | None) -> str:
     lines += _remarks(repository, os.path.dirname(slots["pre-commit"]))
     files = [file.path for file in checker.policy.files]
     lines.append(f"policy: {path or ', '.join(files) or NO_POLICY}")
+    if load_policy(cwd=repository.top).displaces_private:
+        lines.append(f"note: {DISPLACED}")
     if not path and os.environ.get("GATE_POLICY"):
         lines.append("note: a GUI client may not have GATE_POLICY; --policy records the file for every client")
     return "".join(f"{printable(line)}\n" for line in [*lines, *describe_remotes(repository, checker)])

@@ -4,9 +4,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gate.detect.kinds import kind_of_rule
 from gate.draft import Part
-from gate.judge.rulings import BUILT_IN, Ruling
-from gate.match import Match, detector_of
+from gate.judge.rulings import Ruling
+from gate.match import Match
 from gate.report import Detail, Finding
 from gate.text.spans import Spans
 
@@ -23,12 +24,12 @@ class Name(NamedTuple):
 
 def name_of(name: str, matches: Sequence[Match]) -> Name:
     """`matches` are those in the name itself, whoever the draft is for."""
-    is_private = any(detector_of(match.cause.rule) not in ("reference", "residue") for match in matches)
+    is_private = any(not kind_of_rule(match.cause.rule).by_wording for match in matches)
     return Name(_masked(name, 0, len(name), _secrets(matches)), is_private)
 
 
 def _secrets(matches: Iterable[Match]) -> Spans:
-    return Spans((match.start, match.end) for match in matches if detector_of(match.cause.rule) == "secret")
+    return Spans((match.start, match.end) for match in matches if kind_of_rule(match.cause.rule).masked)
 
 
 def source_of(part: Part) -> str:
@@ -36,10 +37,18 @@ def source_of(part: Part) -> str:
     return part.source_map.source if part.source_map else part.text
 
 
+def in_source(match: Match, part: Part) -> Match:
+    """In the source the span may hold markup, so it can no longer be replaced without judgement."""
+    if not part.source_map:
+        return match
+    start, end = part.source_map.span(match.start, match.end)
+    return match._replace(start=start, end=end, replacement=None)
+
+
 def finding_for(ruling: Ruling, part: Name, excerpt: Detail, **place: object) -> Finding:
     cause = ruling.match.cause
     names = tuple(dict.fromkeys(reader.name for reader in ruling.readers))
-    built_in = detector_of(cause.rule) in BUILT_IN
+    built_in = kind_of_rule(cause.rule).withheld_as is None
     return Finding(
         type=cause.type or None,
         action=ruling.action,
@@ -109,8 +118,10 @@ def _excerpt(text: str, start: int, end: int, line_start: int, limit: int, secre
     cut = line_end < 0 and right < limit
     right = right if line_end < 0 else line_end
     end = min(end, right)
+    before = _masked(text, left, start, secrets) if left < start else ""
+    after = _masked(text, end, right, secrets).rstrip("\r") if end < right else ""
     return Detail(
-        before="…" * (left > line_start) + (_masked(text, left, start, secrets) if left < start else ""),
+        before=f"…{before}" if left > line_start else before,
         marked=_masked(text, start, end, secrets).rstrip("\r"),
-        after=(_masked(text, end, right, secrets) if end < right else "").rstrip("\r") + "…" * cut,
+        after=f"{after}…" if cut else after,
     )

@@ -8,8 +8,9 @@ Of what is left, a match inside another of its detector and type is dropped, and
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, cast
 
-from gate.audience.readers import Grant, Reader, canonical_name
-from gate.judge.known import Known
+from gate.audience.readers import Reader, canonical_name
+from gate.detect.kinds import kind_of_rule
+from gate.judge.occasion import Occasion, Party
 from gate.match import Action, Cause, Match, detector_of, rule_selected
 from gate.policy.model import Allowance, Policy
 from gate.system.globs import path_matches
@@ -17,29 +18,9 @@ from gate.text.fold import fold
 from gate.text.spans import Spans
 from gate.text.squeeze import squeeze
 
-BUILT_IN = ("secret", "confidential", "reference", "residue", "input", "echo")
-_EXPLAINING = ("fact", "document")
 _SEVERITY = {"off": 0, "flag": 1, "block": 2}
 _LONGEST_QUOTED_LINE = 2000
 _RAGGED_EDGE = 24  # characters: two sources of one passage seldom start and end on the same word
-
-
-class Party(NamedTuple):
-    reader: Reader
-    known: Known
-
-
-class Occasion(NamedTuple):
-    """Everything about one send that a verdict depends on, apart from the draft and the policy."""
-
-    own: Sequence[Party]  # the readers as the user's own policy sees them
-    combined: Sequence[Party]  # and as a found policy does
-    grants: Sequence[Grant]
-    allow: Sequence[str]
-    strict: bool
-    today: str
-    paths: Sequence[str] = ()  # the draft's path as given, and absolute
-    commit: str | None = None
 
 
 class Ruling(NamedTuple):
@@ -51,7 +32,7 @@ class Ruling(NamedTuple):
 def effective_action(cause: Cause, overrides: Sequence[Mapping[str, str]]) -> str:
     """Apply `[rules]`: the longest selector wins, and every table after the first can only tighten."""
     action: str = cause.action
-    if detector_of(cause.rule) in BUILT_IN:
+    if kind_of_rule(cause.rule).adjustable:
         for position, table in enumerate(overrides):
             if selectors := [selector for selector in table if rule_selected(cause.rule, selector)]:
                 chosen = table[max(selectors, key=len)]
@@ -70,7 +51,7 @@ def judge(text: str, matches: Iterable[Match], policy: Policy, occasion: Occasio
 
 
 def _is_foreign(cause: Cause, policy: Policy) -> bool:
-    return cause.foreign or (policy.only_found and detector_of(cause.rule) in BUILT_IN)
+    return cause.foreign or (policy.only_found and kind_of_rule(cause.rule).adjustable)
 
 
 class _Bench:
@@ -78,7 +59,7 @@ class _Bench:
         self.text, self.policy, self.occasion = text, policy, occasion
         self.explanations: dict[tuple[int, int], list[Match]] = {}
         for match in matches:
-            if detector_of(match.cause.rule) in _EXPLAINING:
+            if kind_of_rule(match.cause.rule).explains:
                 self.explanations.setdefault((match.start, match.end), []).append(match)
         self.explained_spans = Spans(self.explanations)
         # What depends on the cause alone is worked out once, so that a flood of one term stays cheap.
@@ -110,7 +91,7 @@ class _Bench:
         cause, reader = match.cause, party.reader
         if cause.type == 2 and party.known.mentions(match, self.text[match.start : match.end]):
             return True
-        if detector_of(cause.rule) in _EXPLAINING and self.is_explained(match, reader):
+        if kind_of_rule(cause.rule).explains and self.is_explained(match, reader):
             return True
         if reader.is_barred_from(cause.context):
             return False
@@ -188,7 +169,7 @@ def _without_settled_labels(matches: Sequence[Match], rulings: Sequence[Ruling |
     declared = Spans(
         (match.start, match.end)
         for match, ruling in zip(matches, rulings, strict=True)
-        if (detector_of(match.cause.rule) in ("term", "pattern") or match.cause.rule == "document.label")
+        if (kind_of_rule(match.cause.rule).declares_labels or match.cause.rule == "document.label")
         and (policy.only_found or not match.cause.foreign or ruling is not None)
         and (ruling is None or (match.cause.type == 2 and ruling.action == "block"))
     )

@@ -45,6 +45,8 @@ class Memory:
 
     def __init__(self, path: AnyPath | None = None, *, policy: AnyPath | None = None) -> None:
         self._policy = load_policy(policy if policy is None else _path(policy))
+        if policy is None and not self._policy.stores:
+            self._policy = load_policy(ask_git=False)  # a repository's policy without a store leaves the user theirs
         if path is not None:
             self._store = StoreFile(os.path.abspath(_path(path)), self._policy.memory, required=False)
         elif self._policy.stores:

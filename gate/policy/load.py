@@ -5,46 +5,81 @@ from collections.abc import Mapping
 from typing import Any
 
 from gate.errors import PolicyError
-from gate.policy.assemble import Source, assemble
+from gate.policy.assemble import assemble
 from gate.policy.model import Policy
-from gate.policy.parse import LIST_SUFFIXES, parse_file, parse_table, read_watched
+from gate.policy.parse import LIST_SUFFIXES, Source, parse_file, parse_table, read_watched
+from gate.policy.recorded import recorded_policy
 from gate.system.paths import is_inside, resolved
-from gate.system.userdirs import private_policy_path
+from gate.system.userdirs import default_store_path, private_policy_path
 from gate.system.watch import Watch
 
 POLICY_NAME = "gate.toml"
 MAX_INCLUDE_DEPTH = 16
 NO_POLICY = "no gate policy was found, so only the built-in rules ran; `gate init` writes one"
+NO_POLICY_BUT_MEMORY = "no gate policy was found, so only the built-in rules and the memory ran; `gate init` writes one"
+DISPLACED = (
+    "this repository has a recorded policy, so your private policy and memory are not used here;"
+    " `git config --unset gate.policy` brings them back"
+)
 
 
-def load_policy(named: str | None = None, *, cwd: str | None = None, watch: Watch | None = None) -> Policy:
-    """Load a named policy alone, or the private one with the one found upward from `cwd`."""
-    watch = watch or Watch()
+def load_policy(
+    named: str | None = None, *, cwd: str | None = None, watch: Watch | None = None, ask_git: bool = True
+) -> Policy:
+    """Say which policy governs a folder. Every surface asks here, so that all give one answer.
+
+    A policy that is named, recorded for the repository or set in GATE_POLICY, in that order, holds alone.
+    Otherwise the private policy holds, with the nearest gate.toml above `cwd`.
+    """
+    watch, folder = watch or Watch(), os.path.abspath(cwd or os.getcwd())
+    recorded = recorded_policy(folder, watch) if named is None and ask_git else None
     if named is None:
-        named = os.environ.get("GATE_POLICY")
+        named = recorded or os.environ.get("GATE_POLICY")
     if named == "":  # an unset shell variable must not quietly mean "whatever is found"
         raise PolicyError("the policy's name is empty; set --policy or GATE_POLICY to a file, or leave it out")
-    if named is not None:
-        return assemble(_read(resolved(cwd or os.getcwd(), named), "named", watch), watch)
-
-    private_path = private_policy_path()
-    sources = _read(private_path, "private", watch) if watch.exists(private_path) else []
-    found = _find_upward(cwd or os.getcwd(), watch)
-    if found and os.path.realpath(found) != os.path.realpath(private_path):
-        trusted = [resolved(source.folder, folder) for source in sources for folder in source.table["trust"]]
-        layer = "trusted" if any(is_inside(os.path.dirname(found), folder) for folder in trusted) else "found"
-        sources += _read(found, layer, watch)
-    return assemble(sources, watch, named=False)
+    if named is None:
+        return assemble(_layers(folder, watch), watch, _store_in_environment(), default_store_path())
+    policy = assemble(_read(resolved(os.getcwd(), named), "named", watch), watch, _store_in_environment())
+    return policy._replace(displaces_private=recorded is not None and _leaves_out_private(policy))
 
 
 def policy_from_dict(table: Mapping[str, Any]) -> Policy:
     watch = Watch()
     source = Source("policy", os.getcwd(), "named", parse_table(table, "policy"))
-    return assemble([source, *_included(source, watch, set(), 1)], watch)
+    return assemble([source, *_included(source, watch, set(), 1)], watch, _store_in_environment())
+
+
+def notice_for(policy: Policy) -> str | None:
+    """Return what the user should know about protection that is not in force."""
+    if not policy.files:
+        return NO_POLICY_BUT_MEMORY if any(os.path.lexists(store.path) for store in policy.stores) else NO_POLICY
+    return DISPLACED if policy.displaces_private else None
+
+
+def _store_in_environment() -> str | None:
+    path = os.environ.get("GATE_MEMORY")
+    return resolved("", path) if path else None
+
+
+def _leaves_out_private(policy: Policy) -> bool:
+    in_force = {os.path.realpath(file.path) for file in policy.files}
+    in_force |= {os.path.realpath(store.path) for store in policy.stores}
+    own = (private_policy_path(), default_store_path())
+    return any(os.path.lexists(path) and os.path.realpath(path) not in in_force for path in own)
+
+
+def _layers(folder: str, watch: Watch) -> list[Source]:
+    private_path = private_policy_path()
+    sources = _read(private_path, "private", watch) if watch.exists(private_path) else []
+    found = _find_upward(folder, watch)
+    if found and os.path.realpath(found) != os.path.realpath(private_path):
+        trusted = [resolved(source.folder, folder) for source in sources for folder in source.table["trust"]]
+        layer = "trusted" if any(is_inside(os.path.dirname(found), folder) for folder in trusted) else "found"
+        sources += _read(found, layer, watch)
+    return sources
 
 
 def _find_upward(folder: str, watch: Watch) -> str | None:
-    folder = os.path.abspath(folder)
     while not watch.exists(path := os.path.join(folder, POLICY_NAME)):
         if folder == (folder := os.path.dirname(folder)):
             return None

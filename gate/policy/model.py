@@ -78,3 +78,4 @@ class Policy(NamedTuple):
     pr_files: Sequence[str]  # `[git]`: globs, beside the built-in ones
     send_tools: Sequence[str]  # `[agent]`: globs on tool names, beside the built-in ones
     ignore_tools: Sequence[str]
+    displaces_private: bool = False  # it is a repository's recorded policy, and the user has one of their own

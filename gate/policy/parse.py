@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from gate.errors import GateError, PolicyError
 from gate.system.cache import cached, file_bytes
@@ -14,6 +14,15 @@ Table = dict[str, Any]
 MAX_POLICY_BYTES = 64 << 20
 LIST_SUFFIXES = (".csv", ".tsv", ".txt")
 _VALIDATORS = [os.path.join(os.path.dirname(__file__), name) for name in ("parse.py", "schema.py", "lists.py")]
+
+
+class Source(NamedTuple):
+    """One validated file of a policy."""
+
+    name: str
+    folder: str
+    layer: str
+    table: Table
 
 
 def read_watched(watch: Watch, path: str, named_by: str, *, pipe_allowed: bool = False) -> bytes:

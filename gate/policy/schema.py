@@ -124,24 +124,24 @@ LeakType = Annotated[int, Field(ge=1, le=3)]
 Days = Annotated[int, Field(ge=1, le=36500)]
 
 
-class Table(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, hide_input_in_errors=True)
 
 
-class Entry(Table):
+class GuardedEntry(Strict):
     id: Text | None = None
     action: Literal["block", "flag"] = "block"
     must_match: OneOrMore[str] = []
     must_not_match: OneOrMore[str] = []
 
 
-class Wording(Entry):
+class WordingEntry(GuardedEntry):
     context: Context = INTERNAL
     type: LeakType = 2
     say: Text | None = None
 
 
-class TermEntry(Wording):
+class TermEntry(WordingEntry):
     match: Annotated[OneOrMore[Spelling], Field(min_length=1)]
     case_sensitive: bool = False
     unless: OneOrMore[Spelling] = []
@@ -153,11 +153,11 @@ class TermEntry(Wording):
         return self
 
 
-class PatternEntry(Wording):
+class PatternEntry(WordingEntry):
     regex: Annotated[str, _checked_by(_regex)]
 
 
-class FactEntry(Entry):
+class FactEntry(GuardedEntry):
     text: Text | None = None
     paths: OneOrMore[Text] = []
     context: Context
@@ -170,13 +170,13 @@ class FactEntry(Entry):
         return self
 
 
-class DocumentsEntry(Entry):
+class DocumentsEntry(GuardedEntry):
     paths: Annotated[OneOrMore[Text], Field(min_length=1)]
     context: Context = INTERNAL
     type: LeakType = 1
 
 
-class AudienceTable(Table):
+class AudienceTable(Strict):
     addresses: OneOrMore[Address] = []
     remotes: OneOrMore[Annotated[Text, _checked_by(_remote)]] = []
     handles: OneOrMore[Annotated[Text, _checked_by(_handle)]] = []
@@ -186,7 +186,7 @@ class AudienceTable(Table):
     known: OneOrMore[Text] = []
 
 
-class AllowEntry(Table):
+class AllowEntry(Strict):
     id: Text | None = None
     match: Text | None = None
     rule: Text | None = None
@@ -208,7 +208,7 @@ class AllowEntry(Table):
         return self
 
 
-class RetentionTable(Table):
+class RetentionTable(Strict):
     personal: Days | None = None
     project: Days | None = None
     shared: Days | None = None
@@ -216,23 +216,23 @@ class RetentionTable(Table):
     unlabelled: Days | None = None
 
 
-class MemoryTable(Table):
+class MemoryTable(Strict):
     path: Text | None = None
     preferences_travel: bool | None = None
     backup_days: Days | None = None
     retention_days: RetentionTable = RetentionTable()
 
 
-class GitTable(Table):
+class GitTable(Strict):
     pr_files: OneOrMore[Text] = []
 
 
-class AgentTable(Table):
+class AgentTable(Strict):
     send_tools: OneOrMore[Text] = []
     ignore_tools: OneOrMore[Text] = []
 
 
-class PolicyTable(Table):
+class PolicyTable(Strict):
     version: int = FORMAT_VERSION
     include: OneOrMore[Text] = []
     trust: OneOrMore[Text] = []
@@ -299,6 +299,6 @@ def _explain(
 def _keys_at(location: list[str | int]) -> list[str]:
     table: Any = PolicyTable
     for step in location:
-        is_table = isinstance(table, type) and issubclass(table, Table)
+        is_table = isinstance(table, type) and issubclass(table, Strict)
         table = table.model_fields[step].annotation if is_table else get_args(table)[-1]
     return list(table.model_fields)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from gate.detect.kinds import kind_of_rule
 from gate.render.terminal import counted, printable
 
 if TYPE_CHECKING:
@@ -20,12 +21,6 @@ _OPENINGS = {
     "block": "gate blocked this call; nothing was sent.",
     "ask": "gate: this call needs the user's approval.",
     "flag": "gate flagged what this call would send.",
-}
-_DECLARED = {
-    "term": "a protected term",
-    "pattern": "a protected identifier",
-    "fact": "repeats a protected fact",
-    "document": "comes from a protected document",
 }
 _CLOSING = (
     "Reword the text and try again; do not respell, encode or reroute the same words. If the block is wrong, ask the"
@@ -46,7 +41,9 @@ def render_for_agent(
     shown = [*warnings[:MOST_SHOWN], *list(entries.values())[:MOST_SHOWN]]
     if len(entries) > MOST_SHOWN:
         shown.append(f"and {counted(len(entries) - MOST_SHOWN, 'more finding')}")
-    lines = [_OPENINGS[kind], *(f"- {entry}" for entry in shown), *_claims(unclaimed), *[_CLOSING] * (kind == "block")]
+    lines = [_OPENINGS[kind], *(f"- {entry}" for entry in shown), *_claims(unclaimed)]
+    if kind == "block":
+        lines.append(_CLOSING)
     return "\n".join(map(printable, lines))
 
 
@@ -58,12 +55,12 @@ def _entry(report: Report, finding: Finding) -> str:
         return f"{place}: {shared.message} [{shared.rule}]"
     quote = " ".join(finding.text.split())
     quote = quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:_LONGEST_QUOTE]}…"
-    if shared.rule not in _DECLARED:
+    if (guarded := kind_of_rule(finding.rule).guards) is None:
         return f'{place}: "{quote}": {shared.message} [{finding.action}, {shared.rule}]'
     origin = f" from a {finding.context.partition('/')[0]} context" if finding.context else ""
     advice = "describe the thing in plain words" if finding.type == 2 else "leave it out"
     advice = f'write "{finding.say}" instead' if finding.say else advice
-    return f'{place}: "{quote}": {_DECLARED[shared.rule]}{origin}; {advice} [{finding.action}, {shared.rule}]'
+    return f'{place}: "{quote}": {guarded}{origin}; {advice} [{finding.action}, {shared.rule}]'
 
 
 def _claims(unclaimed: Iterable[str]) -> Iterator[str]:

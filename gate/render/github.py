@@ -11,7 +11,8 @@ def annotation(level: str, message: str, **properties: object) -> str:
         for key, value in properties.items()
         if value is not None
     )
-    return f"::{level}{' ' * bool(listed)}{listed}::{_escaped(message)}\n"
+    command = f"{level} {listed}" if listed else level
+    return f"::{command}::{_escaped(message)}\n"
 
 
 def _escaped(text: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gate.audience.contexts import UNLABELLED
+from gate.detect.kinds import kind_of_rule
 from gate.match import detector_of
 from gate.render.terminal import counted, printable, width
 from gate.report import Finding, Report
@@ -21,7 +22,9 @@ def render_text(report: Report, *, colour: bool = False, has_allow_flag: bool = 
     if len(entries) > MOST_SHOWN:
         left_out = set(range(len(entries))).difference(chosen)
         counts = Counter(entries[index][0].rule for index in sorted(left_out)).most_common()
-        listed = ", ".join(f"{printable(rule)} ({count:,})" for rule, count in counts[:8]) + ", …" * (len(counts) > 8)
+        listed = ", ".join(f"{printable(rule)} ({count:,})" for rule, count in counts[:8])
+        if len(counts) > 8:
+            listed += ", …"
         shown.append(f"{counted(len(left_out), 'more finding')}: {listed}. `--format json` lists all.\n")
     return "".join(f"{entry}\n" for entry in shown)
 
@@ -80,7 +83,7 @@ def _notes(finding: Finding, also_in: list[str], has_allow_flag: bool) -> Iterat
     if also_in:
         parts = list(dict.fromkeys(also_in))
         yield "also in", "; ".join(parts[:5]) + (f" and {len(parts) - 5:,} more" if len(parts) > 5 else "")
-    subject = {"term": "the name", "fact": "the fact", "document": "the document"}.get(detector, "it")
+    subject = kind_of_rule(finding.rule).noun
     subject += f" {finding.source}" if finding.source else ""
     if finding.context == UNLABELLED:
         yield "why", f"{subject} has no context yet, so nobody reads it"
@@ -91,7 +94,7 @@ def _notes(finding: Finding, also_in: list[str], has_allow_flag: bool) -> Iterat
         yield "note", f"no audience claims {', '.join(unclaimed[:3])}, so it counts as public"
     if finding.say:
         yield "help", f'write "{finding.say}" instead'
-    elif detector in ("term", "pattern"):
+    elif kind_of_rule(finding.rule).declares_labels:
         yield "help", "remove it" if finding.type != 2 else "describe the thing in words that this reader knows"
     elif detector == "fact" and finding.line is not None:
         yield "help", "leave it out of this draft"

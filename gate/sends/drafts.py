@@ -15,8 +15,9 @@ from gate.formats.recognise import is_container, read_content
 from gate.judge.findings import source_of
 from gate.report import Report
 from gate.sends.model import Piece, Send
-from gate.shell.model import FILE_END, FILE_START, HOLE, is_known, without_marks, work_tree_of
+from gate.shell.model import FILE_END, FILE_START, HOLE, is_known, without_marks
 from gate.system.files import TooLarge, cause_of, read_file
+from gate.system.paths import work_tree_of
 
 UNKNOWN_TEXT = "input.unknown-text"
 _UNKNOWN_MESSAGE = "this text is not known until the command runs; write it out, or put it in a file first"

@@ -16,10 +16,10 @@ from gate.shell.model import (
     path_in,
     programs,
     within_limit,
-    work_tree_of,
 )
 from gate.shell.options import parse_options
 from gate.system.files import TooLarge, cause_of, read_file
+from gate.system.paths import work_tree_of
 
 _PATCHED = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?+)([^\t\n]+)"
 _GIT_CHANGES = ("checkout", "mv", "restore", "rm")

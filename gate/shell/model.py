@@ -63,14 +63,6 @@ def path_in(folder: str, name: str) -> str:
     return path if is_known(path) else path.replace(FILE_START, HOLE).replace(FILE_END, HOLE)
 
 
-def work_tree_of(folder: str) -> str | None:
-    """Find the nearest folder with a `.git` without starting git, which a machine that only sends mail may lack."""
-    while not os.path.lexists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
-
-
 def command_table(name: str) -> Any:
     return shipped_table("commands.toml")[name]
 

@@ -6,6 +6,7 @@ import subprocess
 from typing import IO, NamedTuple, cast
 
 from gate.errors import InputError
+from gate.system.files import cause_of
 
 # Replacement objects would show us other commits than the ones that are pushed.
 _COMMAND = ("git", "--no-replace-objects", "--no-pager")
@@ -14,6 +15,14 @@ _BLOCK = 1 << 20
 
 class GitError(InputError):
     """Git is missing or failed, so nothing was read."""
+
+
+class NoGit(GitError):
+    """The program does not start."""
+
+
+class NoRepository(GitError):
+    """Git says that the folder is in no repository."""
 
 
 class GitObject(NamedTuple):
@@ -26,7 +35,8 @@ def run_git(*arguments: str, cwd: str | None = None, stdin: bytes = b"", ok: tup
     process = _start(arguments, cwd, subprocess.PIPE)
     output, complaint = process.communicate(stdin)
     if process.returncode not in ok:
-        raise GitError(
+        failure = NoRepository if b"not a git repository" in complaint else GitError
+        raise failure(
             f"could not check: `git {arguments[0]}` failed: {_cause(complaint) or f'exit {process.returncode}'}\n"
             "Repair that, and try again"
         )
@@ -75,8 +85,7 @@ def _start(arguments: tuple[str, ...], cwd: str | None, stderr: int) -> "subproc
             [*_COMMAND, *arguments], cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=stderr
         )
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "not a valid path"
-        raise GitError(f"could not check: git does not start ({cause.lower()}); check PATH and the folder") from None
+        raise NoGit(f"could not check: git does not start ({cause_of(error)}); check PATH and the folder") from None
 
 
 def _cause(complaint: bytes) -> str:

@@ -176,6 +176,10 @@ def test_each_answer_is_flushed_before_the_next_request():
     assert process.returncode == 1
 
 
+def as_lists(options):
+    return [list(value) if isinstance(value, tuple) else value for value in options]
+
+
 def test_the_quick_reading_of_flags_agrees_with_typer(monkeypatch):
     seen = []
     monkeypatch.setattr(check_command, "run_check", lambda options: seen.append(options) or 0)
@@ -183,11 +187,12 @@ def test_the_quick_reading_of_flags_agrees_with_typer(monkeypatch):
         ["a.txt"], ["-"], ["--strict"], ["--staged"], ["--jsonl"], ["--to", "x"], ["--to", "y"], ["--known", "k"],
         ["--notes", "n"], ["--allow", "r"], ["--format", "json"], ["--kind", "mail"], ["--channel", "pr"],
         ["--policy", "p"], ["--range", "a..b"], ["--channel", "fax"], ["--to"], ["-to", "x"], ["--"],
+        ["--channel=email"], ["--to=a=b"], ["--strict=1"], ["--to", "--strict"], ["--policy="],
     ]  # fmt: skip
     rng = random.Random(5)
-    for _ in range(60):
+    for _ in range(120):
         arguments = [word for piece in rng.choices(pieces, k=4) for word in piece]
         if quick := plain_check_options(arguments):
             assert run_app(["check", *arguments]) == 0
-            assert seen[-1] == quick
+            assert as_lists(seen[-1]) == as_lists(quick)
     assert len(seen) > 10
