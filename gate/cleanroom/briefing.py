@@ -156,11 +156,11 @@ def _stored_records(addressee: Addressee, readers: _Readers, query: str | None, 
     policy, today = addressee.checker.policy, clock.today()
     for store in policy.stores:
         if store.path in addressee.checker.evidence.seen_stores:
-            from gate.memory.recall import recall_for
+            from gate.memory.recall import recall
+            from gate.memory.store import backend_for
 
-            found = recall_for(
-                store.path, readers[store.foreign], query, settings=policy.memory, limit=limit, today=today
-            )
+            opened = backend_for(store).open_store(store, policy.memory)
+            found = recall(opened, readers[store.foreign], query, limit, today)
             yield from (_Record(record.text, record.context) for record in found)
 
 

@@ -11,16 +11,17 @@ from gate.cli import BLOCKED, PASSED, console
 from gate.cli import memory_output as output
 from gate.cli.memory_access import as_owner, confirmed, handle_for, on_terminal, reach_of, staying_inside
 from gate.cli.options import PolicyPath
-from gate.errors import UsageError
+from gate.errors import StoreError, UsageError
 from gate.memory.api import Memory
 from gate.memory.erase import Erasure
 from gate.memory.grants import check_route
 from gate.memory.recall import DEFAULT_LIMIT
 from gate.memory.records import future_day, valid_place
-from gate.memory.sqlite.database import DamagedStore, translated
 from gate.memory.transfer.columns import record_fields
+from gate.memory.values import DamagedStore
 from gate.render.terminal import counted, printable
 from gate.system.clock import today
+from gate.system.files import cause_of
 from gate.system.userdirs import write_private
 
 memory = Typer(help="Keep facts with the context they were learned in.", rich_markup_mode=None, no_args_is_help=True)
@@ -99,9 +100,9 @@ def recall(
     # An agent's tools hand it standard error too, so hints come unasked only on a terminal.
     hints = store.elsewhere(query, context=handle.context) if query and (elsewhere or on_terminal()) else []
     fields = {"records": list(map(record_fields, found)), "used": found.used, "closed": found.closed}
-    output.result(
-        form, fields | {"elsewhere": list(map(asdict, hints))} if elsewhere else fields, found.text.splitlines()
-    )
+    if elsewhere:
+        fields["elsewhere"] = list(map(asdict, hints))
+    output.result(form, fields, found.text.splitlines())
     if form == "text":
         more = "; --limit 0 gives all" if limit and len(found) == limit else ""
         console.notify("the case is closed" if found.closed else f"recalled {output.by_context(found.used)}{more}")
@@ -144,7 +145,8 @@ def carry(
     if id is not None and context is None:
         record = store.history(id)[-1]
         id, home = record.id, record.context
-        what = f'"{record.text}" ({"sensitive, " * record.sensitive}from {record.source}, in {home})'
+        mark = "sensitive, " if record.sensitive else ""
+        what = f'"{record.text}" ({mark}from {record.source}, in {home})'
     elif id is None and context is not None:
         home = valid_place(context)
         what = f"everything in {home} that is not sensitive"
@@ -295,8 +297,10 @@ def export(
     elif os.path.lexists(file):
         raise UsageError(f"{file}: this exists already; name a new file")
     else:
-        with translated(file):
+        try:
             write_private(file, content)
+        except OSError as error:
+            raise StoreError(f"{file}: {cause_of(error)}; check the path and its permissions") from None
         console.notify(f"wrote {file}; `forget` does not reach an export, so delete it once it has served")
     return PASSED
 
@@ -320,9 +324,7 @@ def restore(
     store = as_owner(policy)
     try:
         restored = store.restore(file)
-    except DamagedStore as error:
-        if not str(error).startswith(f"{store.path}: "):
-            raise
+    except DamagedStore:
         console.notify(f"{store.path} is damaged; replacing it loses whatever was added after the backup")
         if not confirmed("Replace it?", yes):
             return BLOCKED

@@ -41,14 +41,14 @@ def staying_inside() -> Iterator[None]:
 
 
 def handle_for(memory: Memory, context: str | None, flag: str, *, owner: str | None = None) -> Handle:
-    if (opened := confined_to(memory) or (memory.context_of() if context is None else context)) is None:
+    opened = confined_to(memory) or (memory.context_of() if context is None else context)
+    if opened is None:
         raise UsageError(f"name a context with {flag}, such as personal, or map this folder under [folders]")
     return memory.open(opened, step="cli", owner=owner)
 
 
 def confirmed(question: str, yes: bool) -> bool:
-    if not yes and (answer := console.ask(question)) is not True:
-        if answer is None:
-            raise UsageError("nothing was changed: there is no terminal to ask on; add --yes to go ahead")
-        return False
-    return True
+    answer = yes or console.ask(question)
+    if answer is None:
+        raise UsageError("nothing was changed: there is no terminal to ask on; add --yes to go ahead")
+    return answer

@@ -51,25 +51,26 @@ def history_lines(records: Sequence[Record], today: str) -> Iterable[str]:
 
 
 def hint_lines(hints: Sequence[Hint], context: str) -> str:
-    lines = [f"  {h.id} in {h.context}, from {h.source}, {h.time[:10]}" + ", sensitive" * h.sensitive for h in hints]
+    lines = []
+    for hint in hints:
+        mark = ", sensitive" if hint.sensitive else ""
+        lines.append(f"  {hint.id} in {hint.context}, from {hint.source}, {hint.time[:10]}{mark}")
     command = f"gate memory carry {hints[0].id} --to {shlex.quote(context)} --reason WHY --until DATE"
     return "\n".join(["for you, not the model: relevant facts exist elsewhere", *lines, f"to carry one: {command}"])
 
 
 def grant_line(grant: Carry, today: str) -> str:
     what = f"{grant.fact} in {grant.context}" if grant.fact else f"all of {grant.context}"
-    state = grant.state if grant.state != "granted" else f"{'ended' if grant.until < today else 'until'} {grant.until}"
+    state = grant.state
+    if state == "granted":
+        state = f"ended {grant.until}" if grant.until < today else f"until {grant.until}"
     return f"{grant.id}  {what} to {grant.to}, {state}: {grant.reason}"
 
 
 def erasure_summary(erasure: Erasure) -> str:
-    return "; ".join(
-        [
-            by_context(Counter(record.context for record in erasure.records)),
-            *([counted(len(erasure.grants), "grant")] if erasure.grants else []),
-            *([counted(len(erasure.expired_backups), "expired backup")] if erasure.expired_backups else []),
-        ]
-    )
+    others = {"grant": len(erasure.grants), "expired backup": len(erasure.expired_backups)}
+    records = by_context(Counter(record.context for record in erasure.records))
+    return "; ".join([records, *(counted(count, name) for name, count in others.items() if count)])
 
 
 def erasure_preview(erasure: Erasure, *, with_text: bool) -> str:

@@ -11,13 +11,12 @@ from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
 from gate.memory.recall import Hint
 from gate.memory.records import Carry, Record, future_day, valid_keep, valid_place, valid_text
-from gate.memory.sqlite import backups
-from gate.memory.store import StoreFile
+from gate.memory.store import backend_for
 from gate.memory.transfer import columns
 from gate.memory.transfer.importing import import_file
-from gate.memory.transfer.merge import Imported, batch_of
+from gate.memory.transfer.merge import Imported, merge
 from gate.policy.load import load_policy
-from gate.policy.model import Policy
+from gate.policy.model import Policy, StoreLocation
 from gate.system.clock import today
 from gate.system.paths import is_inside
 
@@ -48,12 +47,12 @@ class Memory:
         if policy is None and not self._policy.stores:
             self._policy = load_policy(ask_git=False)  # a repository's policy without a store leaves the user theirs
         if path is not None:
-            self._store = StoreFile(os.path.abspath(_path(path)), self._policy.memory, required=False)
+            location = StoreLocation(os.path.abspath(_path(path)), required=False, foreign=False)
         elif self._policy.stores:
-            named = self._policy.stores[0]
-            self._store = StoreFile(named.path, self._policy.memory, required=named.required)
+            location = self._policy.stores[0]
         else:
             raise UsageError("a named policy has no memory store of its own; set [memory] path in it, or GATE_MEMORY")
+        self._store = backend_for(location).open_store(location, self._policy.memory)
 
     @property
     def path(self) -> str:
@@ -74,8 +73,8 @@ class Memory:
     def history(self, id: str | None = None, *, context: str | None = None, step: str | None = None) -> list[Record]:
         """Return every version in the order written or, with `step`, what was known when that step last wrote."""
         chosen = entries.selector(id, context, None)
-        with self._store.reading() as database:
-            return entries.history(entries.selected(database, chosen), chosen, step)
+        with self._store.reading() as held:
+            return entries.history(held.records(chosen), chosen, step)
 
     def carry(
         self,
@@ -96,8 +95,8 @@ class Memory:
 
     def grants(self) -> list[Carry]:
         """Return every answer, with those that were declined, have been revoked or have ended."""
-        with self._store.reading() as database:
-            return grants.answers(database)
+        with self._store.reading() as held:
+            return held.grants()
 
     def revoke(self, id: str) -> Carry:
         return grants.revoke(self._store, id)
@@ -148,28 +147,22 @@ class Memory:
         dry_run: bool = False,
     ) -> Imported:
         """Import all of a file or nothing. `mapping` is from its scopes to contexts; `context` is for the rest."""
-        return import_file(
-            self._store,
-            _path(path),
-            today(),
-            mapping=mapping or {},
-            context=context,
-            source=source,
-            dry_run=dry_run,
-        )
+        name, mapping = _path(path), mapping or {}
+        return import_file(self._store, name, today(), mapping=mapping, context=context, source=source, dry_run=dry_run)
 
     def export(self, *, context: str | None = None, format: str = "jsonl") -> str:
         """Return records, grants and closed cases as `jsonl` or `csv`. Forgetting does not reach such a copy."""
         if format not in ("jsonl", "csv"):
             raise UsageError("an export's format is jsonl or csv")
-        with self._store.reading() as database:
-            batch = batch_of(database, None if context is None else valid_place(context))
+        with self._store.reading() as held:
+            batch = held.export(None if context is None else valid_place(context))
         return columns.as_csv(batch) if format == "csv" else columns.as_json_lines(batch)
 
     def backup(self, path: AnyPath | None = None) -> str:
         """Write a backup, by default beside the store, and return its path."""
-        return backups.make(self._store, path if path is None else _path(path), today())
+        return self._store.backup(path if path is None else _path(path), today())
 
     def restore(self, path: AnyPath, *, replace_damaged: bool = False) -> Imported:
         """Add what the store lacks from a backup, except what has been forgotten since."""
-        return backups.restore(self._store, _path(path), today(), replace_damaged=replace_damaged)
+        batch = self._store.prepare_restore(_path(path), replace_damaged=replace_damaged)
+        return merge(self._store, batch, today(), restoring=True)

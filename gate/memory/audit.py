@@ -3,10 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from gate.memory.grants import answers
-from gate.memory.sqlite import sql, usage
-from gate.memory.sqlite.database import translated
-from gate.memory.store import StoreFile
+from gate.memory.store import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,23 +20,20 @@ class Audit:
     recalls: int
 
 
-def audit(store: StoreFile, today: str) -> Audit:
-    with store.reading() as database:
-        database.verify()
-        records, unlabelled, expired = database.rows(sql.COUNTS, today=today)[0]
-        copied = len(database.rows(sql.PERSONAL_COPIED_TO_SHARED))
-        grants = [grant.id for grant in answers(database) if grant.state != "declined"]
-    with translated(store.path):
-        events = usage.events(store.path)
+def audit(store: Store, today: str) -> Audit:
+    with store.reading() as held:
+        counts = held.counts(today)
+        grants = [grant.id for grant in held.grants() if grant.state != "declined"]
+    events = store.events()
     kinds = Counter(line.get("event") for line in events)
     uses = Counter(grant for line in events for grant in line.get("grants", ()))
     return Audit(
         recalls_outside_context=kinds["refused"] + sum(1 for line in events if line.get("outside")),
-        unlabelled_records=unlabelled,
-        personal_in_shared=copied + sum(line.get("personal", 0) for line in events),
+        unlabelled_records=counts.unlabelled,
+        personal_in_shared=counts.personal_in_shared + sum(line.get("personal", 0) for line in events),
         drafts_stopped=kinds["stopped"],
         grant_uses={grant: uses[grant] for grant in grants},
-        records=records,
-        expired_records=expired,
+        records=counts.records,
+        expired_records=counts.expired,
         recalls=kinds["recall"],
     )

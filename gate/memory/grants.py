@@ -1,16 +1,13 @@
 """Record the owner's answers on carrying facts out of their context, and revoke them."""
 
-from dataclasses import astuple
+from dataclasses import replace
 
 from gate.audience.contexts import PUBLIC, UNLABELLED, is_within
 from gate.audience.readers import context_reader
 from gate.errors import UsageError
-from gate.memory.entries import versions
-from gate.memory.recall import is_closed
-from gate.memory.records import Carry, Record, new_id, now
-from gate.memory.sqlite import ledger, sql
-from gate.memory.sqlite.database import Database
-from gate.memory.store import StoreFile
+from gate.memory.entries import is_closed, versions
+from gate.memory.records import Carry, new_id, now
+from gate.memory.store import Store
 
 
 def check_route(context: str, to: str) -> None:
@@ -24,47 +21,32 @@ def check_route(context: str, to: str) -> None:
         raise UsageError("that context reads this already, so it needs no grant")
 
 
-def subject(database: Database, fact: str | None, context: str | None, to: str) -> tuple[str, Record | None]:
-    """Return the context that would be carried from and, for one fact, its latest version. Raise if it cannot be."""
-    record = None
-    if fact is not None and context is None:
-        record = versions(database, fact)[-1]
-        context = record.context
-    elif fact is not None or context is None:
-        raise UsageError("carry either one fact, by its id, or one whole context")
-    check_route(context, to)
-    if is_closed(database, context) or is_closed(database, to):
-        raise UsageError("nothing is carried from or to a closed case; `gate memory reopen` opens it again")
-    return context, record
-
-
-def answer(
-    store: StoreFile, fact: str | None, context: str | None, to: str, reason: str, until: str, state: str
-) -> Carry:
-    with store.writing() as database:
+def answer(store: Store, fact: str | None, context: str | None, to: str, reason: str, until: str, state: str) -> Carry:
+    with store.writing() as held:
         if not store.exists():
             raise UsageError("the memory is empty, so there is nothing to carry; `gate memory add` starts it")
-        context, record = subject(database, fact, context, to)
-        grant = Carry(new_id("g"), to, context, record.id if record else None, reason, now(), until, state)
+        same: list[str | None] = [None]  # what a grant of the same thing has as its fact, the latest last
+        if fact is not None and context is None:
+            found = versions(held, fact)
+            same, context = [record.id for record in found], found[-1].context
+        elif fact is not None or context is None:
+            raise UsageError("carry either one fact, by its id, or one whole context")
+        check_route(context, to)
+        if is_closed(held, context, to):
+            raise UsageError("nothing is carried from or to a closed case; `gate memory reopen` opens it again")
         if state == "declined":  # a no that left an earlier yes in force would be no answer
-            _end(store, database, [one for (one,) in database.rows(sql.GRANTED, to=to, context=context, id=grant.fact)])
-        database.insert(sql.ADD_GRANT, [astuple(grant)])
+            held.revoke(
+                [g.id for g in held.grants(to) if g.state == "granted" and g.context == context and g.fact in same]
+            )
+        grant = Carry(new_id("g"), to, context, same[-1], reason, now(), until, state)
+        held.add_grants([grant])
         return grant
 
 
-def answers(database: Database) -> list[Carry]:
-    return [Carry(*row) for row in database.rows(sql.GRANTS)]
-
-
-def revoke(store: StoreFile, grant_id: str) -> Carry:
-    with store.writing() as database:
-        if not any(grant.id == grant_id and grant.state != "declined" for grant in answers(database)):
-            raise UsageError("no grant has this id; `gate memory audit` lists them")
-        _end(store, database, [grant_id])
-        return next(grant for grant in answers(database) if grant.id == grant_id)
-
-
-def _end(store: StoreFile, database: Database, grants: list[str]) -> None:
-    ledger.note_gone(store.path, grants)
-    for grant in grants:
-        database.rows(sql.REVOKE, id=grant)
+def revoke(store: Store, grant_id: str) -> Carry:
+    with store.writing() as held:
+        for grant in held.grants():
+            if grant.id == grant_id and grant.state != "declined":
+                held.revoke([grant_id])
+                return replace(grant, state="revoked")
+        raise UsageError("no grant has this id; `gate memory audit` lists them")

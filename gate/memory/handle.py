@@ -9,7 +9,7 @@ from gate.audience.readers import context_reader
 from gate.errors import UsageError
 from gate.memory import entries, erase
 from gate.memory.erase import Erasure
-from gate.memory.recall import DEFAULT_LIMIT, Recall, is_closed, recall
+from gate.memory.recall import DEFAULT_LIMIT, Recall, recall
 from gate.memory.records import (
     Record,
     case_of,
@@ -23,8 +23,7 @@ from gate.memory.records import (
     valid_preference,
     valid_text,
 )
-from gate.memory.sqlite import usage
-from gate.memory.store import StoreFile
+from gate.memory.store import Store
 from gate.system.clock import today
 
 
@@ -35,7 +34,7 @@ class OutOfReach(UsageError):
 class Handle:
     """Reads and writes one context and those below it, and can reach no other. Get one from `Memory.open`."""
 
-    def __init__(self, store: StoreFile, context: str, step: str, owner: str | None) -> None:
+    def __init__(self, store: Store, context: str, step: str, owner: str | None) -> None:
         self._store, self._context = store, valid_place(context)
         self._step = valid_text(step, "the step")
         self._owner = current_user() if owner is None else valid_text(owner, "the owner")
@@ -78,8 +77,8 @@ class Handle:
         preference: str | None = None,
     ) -> Record:
         """Add a new version of a fact. Recall gives it from now on; the scanner guards the old one too."""
-        with self._store.reading() as database:
-            latest = entries.versions(database, id, self._context)[-1]
+        with self._store.reading() as held:
+            latest = entries.versions(held, id, self._context)[-1]
         preference = preference or latest.preference
         return self._write(text, latest.context, id.strip(), source, step, until, sensitive, preference)
 
@@ -91,19 +90,20 @@ class Handle:
             reader = context_reader(self._context if context is None else self._within(context))
         except OutOfReach:
             if self._store.exists():
-                usage.log(self._store.path, today(), "refused")
+                self._store.log(today(), "refused")
             raise
         if records := recall(self._store, [reader], query, limit, today()):
             return Recall(tuple(records))
-        with self._store.reading() as database:
-            return Recall((), closed=is_closed(database, reader.name))
+        with self._store.reading() as held:
+            return Recall((), closed=entries.is_closed(held, reader.name))
 
     def history(self, id: str | None = None, *, context: str | None = None, step: str | None = None) -> list[Record]:
         """As `Memory.history`, without what recall would never give: a closed case, expired or unlabelled records."""
         chosen = entries.selector(id, self._context if context is None else self._within(context), None)
-        with self._store.reading() as database:
-            records = entries.selected(database, chosen)
-            hidden = {name for name in {r.context for r in records} if name == UNLABELLED or is_closed(database, name)}
+        with self._store.reading() as held:
+            records = held.records(chosen)
+            contexts = {record.context for record in records}
+            hidden = {name for name in contexts if name == UNLABELLED or entries.is_closed(held, name)}
         day = today()
         return entries.history([r for r in records if r.context not in hidden and r.until >= day], chosen, step)
 
@@ -120,8 +120,8 @@ class Handle:
         if any(chosen):
             chosen = chosen._replace(context=chosen.context or self._context)
         erasure = erase.forget(self._store, chosen, dry_run=True)
-        with self._store.reading() as database:
-            if any(is_closed(database, name) for name in {record.context for record in erasure.records}):
+        with self._store.reading() as held:
+            if entries.is_closed(held, *(record.context for record in erasure.records)):
                 raise UsageError(entries.CLOSED_CASE)
         if not dry_run:
             erasure = erase.forget(self._store, chosen, dry_run=False)

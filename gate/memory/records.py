@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
-from typing import Any
 
 from gate.audience.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
 from gate.errors import UsageError
@@ -73,18 +71,6 @@ class Carry:
     state: str  # granted, declined or revoked
 
 
-def record_from(row: tuple[Any, ...]) -> Record:
-    fields: tuple[Any, ...] = (*row[:9], bool(row[9]), row[10], Keep(*row[11:15]) if row[11] else None)
-    return Record(*fields)
-
-
-def record_row(record: Record) -> tuple[object, ...]:
-    r, keep = record, record.keep
-    kept = (keep.name, keep.reason, keep.owner, keep.until) if keep else (None,) * 4
-    written = r.id, r.text, r.context, r.source, r.time, r.step, r.owner, r.until
-    return *written, r.corrects, r.sensitive, r.preference, *kept
-
-
 def new_id(prefix: str) -> str:
     """Random, so that an id says nothing about its text and two stores can be merged."""
     return prefix + os.urandom(6).hex()
@@ -101,8 +87,7 @@ def days_after(day: str, days: int) -> str:
 
 def retention_days(context: str, settings: MemorySettings) -> int:
     kind = "shared" if context == PUBLIC else kind_of(context)
-    days: Mapping[str, int] = {**RETENTION_DAYS, **settings.retention_days}
-    return days[kind]
+    return settings.retention_days.get(kind, RETENTION_DAYS[kind])
 
 
 def default_until(context: str, settings: MemorySettings, today: str) -> str:

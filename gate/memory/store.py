@@ -1,71 +1,128 @@
-"""A store by its path: the transactions that every operation runs in."""
+"""What the memory asks of a store, and which store serves a location. Every failure is a StoreError."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from __future__ import annotations
 
-from gate.errors import StoreError
-from gate.memory.sqlite import database, index
-from gate.memory.sqlite.database import Database
-from gate.policy.model import MemorySettings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
 
+from gate.memory import sqlite
+from gate.memory.values import Batch, Candidate, Closure, Counts, Leave, Scope, Selector
+from gate.policy.model import MemorySettings, StoreLocation
 
-class StoreFile:
-    """It holds no connection, so it may be shared between threads and pickled."""
-
-    def __init__(self, path: str, settings: MemorySettings, *, required: bool) -> None:
-        self.path, self.settings, self._required = path, settings, required
-        self._seen = False
-
-    def exists(self) -> bool:
-        try:
-            os.lstat(self.path)
-        except (FileNotFoundError, NotADirectoryError):
-            return False
-        except OSError:
-            pass  # opening it will say why
-        self._seen = True
-        return True
-
-    def create(self) -> None:
-        if not self.exists():
-            database.create(self.path)
-
-    def discard(self) -> None:
-        with database.translated(self.path):
-            path = os.path.realpath(self.path)
-            with suppress(FileNotFoundError):
-                os.unlink(f"{path}-journal")  # or SQLite would play it into the next store of this name
-            os.unlink(path)
-            database.create(path)
-
-    def open(self, *, may_be_new: bool = False) -> Database:
-        """A store that is missing, and need not be there, reads as an empty one."""
-        if self.exists():
-            return database.connect(self.path)
-        if (self._seen or self._required) and not may_be_new:
-            repair = "restore it, correct its path, or create it with `gate memory add`"
-            raise StoreError(f"{self.path}: the memory store is missing; {repair}")
-        return database.blank(self.path)
-
-    @contextmanager
-    def reading(self, *, may_be_new: bool = False) -> Iterator[Database]:
-        with self.open(may_be_new=may_be_new) as opened:
-            if index.is_stale(opened):
-                with opened.transaction(write=True):
-                    _refresh(opened)
-            with opened.transaction():
-                yield opened
-
-    @contextmanager
-    def writing(self, *, create: bool = False) -> Iterator[Database]:
-        if create:
-            self.create()
-        with self.open() as opened, opened.transaction(write=True):
-            _refresh(opened)
-            yield opened
+if TYPE_CHECKING:
+    from gate.memory.records import Carry, Keep, Record
 
 
-def _refresh(opened: Database) -> None:
-    if index.is_stale(opened):  # asked under the write lock, since another process may have got there first
-        index.rebuild(opened)
+class Transaction(Protocol):
+    """Lists are oldest first. A record's `until` is the day that its keep, or else its case's closing, gives it."""
+
+    def records(self, chosen: Selector) -> list[Record]: ...
+
+    def export(self, context: str | None) -> Batch:
+        """Return all entries, or those within a context, with each record's `until` as it was written."""
+
+    def expired(self, today: str) -> list[Record]:
+        """Return the records that have ended, with their earlier versions, or one of those would be current again."""
+
+    def open_contexts(self, prefixes: Collection[str]) -> list[str]:
+        """Return the contexts that begin with one of these, hold a record and are not in a closed case."""
+
+    def search(
+        self, scope: Scope, query: str | None, limit: int | None, today: str, *, close_only: bool = False
+    ) -> list[Record]:
+        """Return current records, the best or else the newest first. Nothing outside the scope is read or ranked."""
+
+    def add(self, records: Sequence[Record]) -> None: ...
+
+    def label(self, records: Sequence[Record], context: str, until: str) -> None: ...
+
+    def keep(self, record_id: str, kept: Keep) -> None:
+        """Keep every version of a fact."""
+
+    def cases(self, names: Collection[str] | None = None) -> dict[str, Closure | None]:
+        """Return all cases that hold a record, or those of them that are named. An open one has no closure."""
+
+    def set_closure(self, case: str, closure: Closure | None) -> None: ...
+
+    def grants(self, to: str | None = None) -> list[Carry]: ...
+
+    def leave(self, contexts: Sequence[str], today: str) -> list[Leave]:
+        """Return what may go to these contexts today. A fact's grant follows corrections that are not sensitive."""
+
+    def add_grants(self, grants: Sequence[Carry]) -> None: ...
+
+    def revoke(self, ids: list[str]) -> None: ...
+
+    def counts(self, today: str) -> Counts:
+        """Verify the whole store, and count its records."""
+
+
+Choice = Callable[[Transaction], tuple[list["Record"], list[str]]]  # picks records, and the ids of grants
+
+
+class Store(Protocol):
+    """It is thread-safe and picklable. One that is not there, never was and need not be, reads as empty."""
+
+    path: str
+    settings: MemorySettings
+
+    def exists(self) -> bool: ...
+
+    def reading(self, *, may_be_new: bool = False) -> AbstractContextManager[Transaction]: ...
+
+    def writing(self, *, create: bool = False, texts: Iterable[str] = ()) -> AbstractContextManager[Transaction]:
+        """Write all or nothing, one writer at a time. `texts` will be added, and are analysed before locking."""
+
+    def erase(self, choose: Choice, *, dry_run: bool, ask_backups: bool) -> tuple[list[Record], list[str], list[str]]:
+        """Erase the choice everywhere; return it and the backups. `ask_backups` chooses anew in each of those."""
+
+    def gone(self, ids: Iterable[str]) -> set[str]:
+        """Return those of these records and grants that were erased or revoked."""
+
+    def expire(self, today: str, *, dry_run: bool) -> list[str]:
+        """Drop old events and old backups, and return the backups."""
+
+    def backup(self, target: str | None, today: str) -> str: ...
+
+    def prepare_restore(self, backup: str, *, replace_damaged: bool) -> Batch:
+        """Make the store sound, or raise DamagedStore. Return the backup's entries, less what has been undone."""
+
+    def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
+        """Note an event with counts and ids, and return whether that could be done."""
+
+    def events(self) -> list[dict[str, Any]]: ...
+
+
+class Guard(Protocol):
+    """A store as a check sees it: always up to date, unchanged but for its log, and safe across threads and forks."""
+
+    def leave(self, contexts: Sequence[str], today: str) -> list[Leave]:
+        """As `Transaction.leave`. It raises for a bad store even if there is no context."""
+
+    def candidates(self, keys: Collection[str]) -> list[Candidate]:
+        """Return every record that a draft with these keys may give away, whether it is current or not."""
+
+    def log(self, day: str, event: str, **figures: int | list[str]) -> bool: ...
+
+
+class Backend(Protocol):
+    def open_store(self, location: StoreLocation, settings: MemorySettings) -> Store: ...
+
+    def open_guard(self, location: StoreLocation, settings: MemorySettings) -> Guard: ...
+
+
+BACKENDS: Mapping[str, Backend] = {"file": sqlite}  # by a location's scheme; a plain path is a file
+
+
+def backend_for(location: StoreLocation) -> Backend:
+    return BACKENDS.get(location.path.partition("://")[0], BACKENDS["file"])
+
+
+def __getattr__(name: str) -> type:
+    """Released pickles name `StoreFile` here."""
+    if name != "StoreFile":
+        raise AttributeError(name)
+    from gate.memory.sqlite.store import SqliteStore
+
+    return SqliteStore

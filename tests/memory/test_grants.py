@@ -8,8 +8,9 @@ import gate
 from gate.audience.readers import Reader, context_reader
 from gate.errors import UsageError
 from gate.memory import recall as recall_module
-from gate.memory.recall import recall_for
-from gate.policy.model import MemorySettings
+from gate.memory.recall import recall
+from gate.memory.store import backend_for
+from gate.policy.model import MemorySettings, StoreLocation
 
 PRICE = "Acme pays 41,500 a year"
 LEAVE = {"reason": "the owner said so", "until": "2999-01-01"}
@@ -110,7 +111,8 @@ def test_several_readers_get_only_what_each_may_have(memory, on_day):
     team, client = Reader("team", ["case/*"], True), Reader("acme", ["case/acme"], True)
 
     def given(*readers):
-        return recall_for(memory.path, readers, None, settings=MemorySettings({}), limit=10, today=str(on_day(0)))
+        location = StoreLocation(memory.path, required=True, foreign=False)
+        return recall(backend_for(location).open_store(location, MemorySettings({})), readers, None, 10, str(on_day(0)))
 
     assert (given(team), given(team, client), given()) == ([ours, theirs], [theirs], [])
     assert (given(team, context_reader("project/x")), given(client, context_reader("project/x"))) == ([ours], [])

@@ -1,119 +1,118 @@
-"""Make backups, find them again, let them expire, and restore from one."""
+"""Make the backups of the store at a path, erase from them, let them expire, and read one."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape, glob
+from typing import TYPE_CHECKING
 
 from gate.errors import StoreError, UsageError
 from gate.memory.records import case_of, days_after, now
-from gate.memory.sqlite import index, ledger, sidecar, sql
-from gate.memory.sqlite.database import DamagedStore, Database, ForeignFile, blank, connect, translated
-from gate.memory.store import StoreFile
-from gate.memory.transfer.merge import Batch, Closure, Imported, batch_of, merge
+from gate.memory.sqlite import index, ledger, side_files, sql
+from gate.memory.sqlite.database import Database, ForeignFile, blank, connect, translated
+from gate.memory.sqlite.transaction import SqliteTransaction
+from gate.memory.values import Batch, Closure, DamagedStore
+from gate.policy.model import MemorySettings
 from gate.system.userdirs import write_private
+
+if TYPE_CHECKING:
+    from gate.memory.store import Choice
 
 BACKUP_DAYS = 30
 # A backup has no index. This stands in the analyser's place, with the store's path, until someone writes to the file.
 _BACKUP_OF = "backup of "
 
 
-def make(store: StoreFile, target: str | None, today: str) -> str:
-    if not store.exists():
-        raise StoreError(f"{store.path}: there is no memory store to back up; `gate memory add` creates one")
+def make(database: Database, target: str | None, today: str) -> str:
     stamp = now().replace("-", "").replace(":", "")
-    target = os.path.realpath(target) if target else sidecar.beside(store.path, f"backup-{stamp}.db")
-    if os.path.lexists(target) and not _is_backup(store, target):
+    target = os.path.realpath(target) if target else side_files.beside(database.path, f"backup-{stamp}.db")
+    if os.path.lexists(target) and not _is_backup(database.path, target):
         raise UsageError(f"{target}: this exists and is not a backup of this memory; name a new file")
-    # Under the write lock, a fact cannot be forgotten between the copy and the ledger's line about it.
-    with store.writing() as database, blank(target) as copy, translated(target):
+    with blank(target) as copy, translated(target):
         database.verify()
         copy.connection.deserialize(database.connection.serialize())
         index.drop(copy)
-        copy.rows(sql.SET_ANALYSER, analyser=_BACKUP_OF + _name(store))
+        copy.rows(sql.SET_ANALYSER, analyser=_mark(database.path))
         copy.rows(sql.COMPACT)
-        ledger.note_backup(store.path, target, today)
+        ledger.note_backup(database.path, target, today)
         write_private(target, copy.connection.serialize())
-    drop_expired(store, today)
     return target
 
 
-def _name(store: StoreFile) -> str:
-    return os.fsencode(os.path.realpath(store.path)).decode(errors="replace")
+def _mark(store: str) -> str:
+    return _BACKUP_OF + os.fsencode(os.path.realpath(store)).decode(errors="replace")
 
 
-def _is_backup(store: StoreFile, path: str) -> bool:
+def _is_backup(store: str, path: str) -> bool:
     with suppress(StoreError), connect(path, read_only=True) as database:
-        return database.state()[0] == _BACKUP_OF + _name(store)
+        return database.state()[0] == _mark(store)
     return False
 
 
-def in_place(store: StoreFile) -> list[str]:
+def in_place(store: str) -> list[str]:
     """Return the backups that still lie where they were made."""
-    return [path for path in ledger.backups(store.path) if os.path.isfile(path)]
+    return [path for path in ledger.backups(store) if os.path.isfile(path)]
 
 
-def opened(store: StoreFile, failures: list[str]) -> Iterator[Database]:
+def erase(store: str, settings: MemorySettings, choose: "Choice | None") -> None:
+    """Erase what is chosen in each backup, and all that the ledger calls gone, which an earlier run may have missed."""
+    failures = []
     for path in in_place(store):
         try:
-            database = connect(path)
+            with connect(path) as backup:
+                with backup.transaction(write=True):
+                    records, grants = choose(SqliteTransaction(backup, settings)) if choose else ([], [])
+                    gone = ledger.gone(store, backup.column(sql.ALL_IDS))
+                    ids = [record.id for record in records]
+                    ledger.note_gone(store, {*ids, *grants} - gone)
+                    index.erase(backup, [*gone, *ids], [*gone, *grants])
+                backup.rows(sql.COMPACT)
         except ForeignFile:
             continue  # the name has been given to something else
         except StoreError:
             failures.append(path)
-            continue
-        with database:
-            yield database
+    if failures:
+        problem = "erased from the store, but this backup could not be changed"
+        raise StoreError(f"{', '.join(failures)}: {problem}; delete it, or make it writable and run the command again")
 
 
-def drop_unfinished(store: StoreFile) -> None:
+def drop_unfinished(store: str) -> None:
     """Delete what a killed `make` left of a backup. Call this inside a write, so that none is being made."""
-    for path in ledger.backups(store.path):
+    for path in ledger.backups(store):
         for scratch in glob(f"{escape(path)}.{'[0-9a-f]' * 12}.tmp"):
             with translated(scratch):
                 os.unlink(scratch)
 
 
-def expired(store: StoreFile, today: str) -> list[str]:
-    days = store.settings.backup_days or BACKUP_DAYS
-    made = ledger.backups(store.path)
-    return [path for path, day in made.items() if days_after(day, days) < today and _is_backup(store, path)]
+def expire(store: str, settings: MemorySettings, today: str, *, dry_run: bool) -> list[str]:
+    days, made = settings.backup_days or BACKUP_DAYS, ledger.backups(store)
+    expired = [path for path, day in made.items() if days_after(day, days) < today and _is_backup(store, path)]
+    if not dry_run:
+        for path in expired:
+            with translated(path):
+                os.unlink(path)
+    return expired
 
 
-def drop_expired(store: StoreFile, today: str) -> None:
-    for path in expired(store, today):
-        with translated(path):
-            os.unlink(path)
-
-
-def restore(store: StoreFile, backup: str, today: str, *, replace_damaged: bool) -> Imported:
-    """Add what the store lacks. Whatever was forgotten, purged, revoked or closed since the backup stays so."""
-    with connect(backup, read_only=True) as database, database.transaction():
-        database.verify()
-        batch, origin = batch_of(database), database.state()[0]
-    batch = _still_true(batch, store.path)
-    if origin.startswith(_BACKUP_OF):
-        batch = _still_true(batch, origin.removeprefix(_BACKUP_OF))
+def read(store: str, settings: MemorySettings, backup: str) -> Batch:
+    """Whatever was forgotten, purged, revoked or closed since, here or where the backup was made, stays so."""
     try:
-        with store.open(may_be_new=True) as database:
+        with connect(backup, read_only=True) as database, database.transaction():
             database.verify()
-    except DamagedStore:
-        if not replace_damaged:
-            raise
-        store.discard()
-    with store.writing(create=True) as database:
-        index.rebuild(database)  # `verify` cannot see damage inside its blobs
-    return merge(store, batch, today, restoring=True)
+            batch, origin = SqliteTransaction(database, settings).export(None), database.state()[0]
+    except DamagedStore as error:
+        raise StoreError(str(error)) from None  # a damaged backup is no reason to replace the store
+    batch = _still_true(batch, store)
+    return _still_true(batch, origin.removeprefix(_BACKUP_OF)) if origin.startswith(_BACKUP_OF) else batch
 
 
 def _still_true(batch: Batch, store: str) -> Batch:
-    gone, days = ledger.gone(store), ledger.closures(store)
+    gone, days = ledger.gone(store, batch.ids()), ledger.closures(store)
     closures = {closure.context: closure for closure in batch.closures}
     for _, record in batch.records:
         if (case := case_of(record.context)) and (closed := days.get(ledger.mark_of(record.id))):
             closures[case] = Closure(case, *closed)
     return Batch(
-        [(place, record) for place, record in batch.records if ledger.mark_of(record.id) not in gone],
-        [(place, grant) for place, grant in batch.grants if ledger.mark_of(grant.id) not in gone],
+        [(place, record) for place, record in batch.records if record.id not in gone],
+        [(place, grant) for place, grant in batch.grants if grant.id not in gone],
         list(closures.values()),
     )

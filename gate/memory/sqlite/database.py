@@ -9,16 +9,14 @@ from typing import Any
 
 from gate.errors import StoreError
 from gate.memory.sqlite import sql
+from gate.memory.values import DamagedStore
+from gate.system.files import cause_of, is_there
 from gate.system.userdirs import write_private
 
 READER_PATIENCE, WRITER_PATIENCE = 4.0, 30.0  # seconds; a hook must answer before its host gives up on it
 _VERIFIED_BYTES = 1 << 18  # a store this small is verified whole on opening; a larger one, page by page as it is read
 _DAMAGED = "the memory store is damaged; run `gate memory restore BACKUP`"
 _FOREIGN = "this is not a memory store, or a damaged one; correct the path, or remove the file and restore a backup"
-
-
-class DamagedStore(StoreError):
-    """Nothing can be read from the file, so a restore may replace it."""
 
 
 class ForeignFile(StoreError):
@@ -44,6 +42,9 @@ class Database:
         bound = {name: json.dumps(v) if isinstance(v, list | dict) else v for name, v in values.items()}
         with translated(self.path):
             return self.connection.execute(statement, bound).fetchall()
+
+    def column(self, statement: str, **values: object) -> list[Any]:
+        return [value for (value,) in self.rows(statement, **values)]
 
     def insert(self, statement: str, rows: list[Any]) -> None:
         with translated(self.path):
@@ -81,7 +82,7 @@ def translated(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StoreError(f"{error.filename or path}: {error.strerror}; check the path and its permissions") from None
+        raise StoreError(f"{error.filename or path}: {cause_of(error)}; check the path and its permissions") from None
     except (sqlite3.Error, UnicodeDecodeError) as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
@@ -143,7 +144,7 @@ def create(path: str) -> None:
             with suppress(FileExistsError):
                 os.link(scratch, path)
         except OSError:  # a file system without links
-            if not os.path.lexists(path):
+            if not is_there(path):
                 os.replace(scratch, path)
         finally:
             with suppress(FileNotFoundError):

@@ -16,6 +16,7 @@ VERSION = f"{sql.INDEX_LAYOUT}/{ANALYSER_VERSION}/{crc32(FIELDS.encode()):x}"
 
 _TYPICAL_KEYS = 8
 _ORDINARY_DENSITY = 80
+_CLOSE_WEIGHT = 4.0  # about one rare word or two ordinary ones, unless the query itself is lighter
 _LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shorter
 
 
@@ -79,10 +80,18 @@ def candidates(database: Database, keys: Collection[str]) -> list[int]:
     return [seq for seq, window in windows if keys.meet(marks[seq], window)]
 
 
-def search(database: Database, keys: Mapping[str, float], places: list[int], least_weight: float = 0) -> Iterator[int]:
+def search(database: Database, query: str, places: list[int], *, close_only: bool) -> Iterator[int]:
     """Rank the records of these places that share a key with the query; no other context's list is read."""
+    keys = search_keys(query)
+    least = min(_CLOSE_WEIGHT, sum(keys.values()) / 2) if close_only else 0
     weights = {key: max(1, round(10 * weight)) for key, weight in keys.items()}
-    return postings.ranked(database, weights, places, round(10 * least_weight * _ORDINARY_DENSITY))
+    return postings.ranked(database, weights, places, round(10 * least * _ORDINARY_DENSITY))
+
+
+def erase(database: Database, ids: list[str], grants: list[str]) -> None:
+    unfile_records(database, ids)
+    for statement in sql.ERASE:
+        database.rows(statement, ids=ids, grants=grants)
 
 
 def is_stale(database: Database) -> bool:
@@ -90,9 +99,14 @@ def is_stale(database: Database) -> bool:
 
 
 def drop(database: Database) -> None:
-    for (statement,) in database.rows(sql.INDEX_DROPS):
+    for statement in database.column(sql.INDEX_DROPS):
         database.rows(statement)
         database.rows(sql.SET_ANALYSER, analyser="")
+
+
+def refresh(database: Database) -> None:
+    if is_stale(database):  # asked under the write lock, since another process may have got there first
+        rebuild(database)
 
 
 def rebuild(database: Database) -> None:

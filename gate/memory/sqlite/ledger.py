@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from hashlib import sha256
 
-from gate.memory.sqlite import sidecar
-from gate.memory.sqlite.database import translated
+from gate.memory.sqlite.side_files import append, read
 
-
-def _path(store: str) -> str:
-    return sidecar.beside(store, "ledger.jsonl")
+_LEDGER = "ledger.jsonl"
 
 
 def mark_of(entry_id: str) -> str:
@@ -18,34 +15,29 @@ def mark_of(entry_id: str) -> str:
 
 def note_gone(store: str, ids: Iterable[str]) -> None:
     if marks := sorted(map(mark_of, ids)):
-        with translated(store):
-            sidecar.append(_path(store), {"gone": marks}, durable=True)
+        append(store, _LEDGER, {"gone": marks})
 
 
-def gone(store: str) -> set[str]:
-    with translated(store):
-        return {mark for line in sidecar.read(_path(store)) for mark in line.get("gone", ())}
+def gone(store: str, ids: Iterable[str]) -> set[str]:
+    marks = {mark for line in read(store, _LEDGER) for mark in line.get("gone", ())}
+    return {entry_id for entry_id in ids if mark_of(entry_id) in marks}
 
 
 def note_closure(store: str, ids: Iterable[str], closed: str | None, until: str | None) -> None:
     """A case is known by its records, since a digest of a client's name could be guessed. No day means reopened."""
-    with translated(store):
-        sidecar.append(_path(store), {"case": sorted(map(mark_of, ids)), "days": [closed, until]}, durable=True)
+    append(store, _LEDGER, {"case": sorted(map(mark_of, ids)), "days": [closed, until]})
 
 
 def closures(store: str) -> dict[str, tuple[str, str]]:
     """Return, by the mark of each record in a closed case, the day of closing and the last of its retention."""
-    with translated(store):
-        latest = {mark: line["days"] for line in sidecar.read(_path(store)) for mark in line.get("case", ())}
+    latest = {mark: line["days"] for line in read(store, _LEDGER) for mark in line.get("case", ())}
     return {mark: (closed, until) for mark, (closed, until) in latest.items() if closed}
 
 
 def note_backup(store: str, backup: str, day: str) -> None:
-    with translated(store):
-        sidecar.append(_path(store), {"backup": backup, "day": day}, durable=True)
+    append(store, _LEDGER, {"backup": backup, "day": day})
 
 
 def backups(store: str) -> dict[str, str]:
     """Return the day on which each backup was made, by its path."""
-    with translated(store):
-        return {line["backup"]: line["day"] for line in sidecar.read(_path(store)) if "backup" in line}
+    return {line["backup"]: line["day"] for line in read(store, _LEDGER) if "backup" in line}

@@ -1,5 +1,7 @@
 """Every SQL statement of the store. A list is bound as one JSON array, so no statement is built from data."""
 
+from collections.abc import Iterable
+
 APPLICATION_ID = 0x47415445  # "GATE": the git hooks know a store by it
 FORMAT_VERSION = 1
 
@@ -128,29 +130,30 @@ ADD_RECORD = """INSERT INTO records (
     id, text, context, source, time, step, owner, until, corrects, sensitive, preference,
     keep_name, keep_reason, keep_owner, keep_until, line
 ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce((SELECT line FROM records WHERE id = ?), ?))"""
-_LINES = f"""SELECT line FROM records WHERE (:ids IS NULL OR id {_among("ids")})
-    AND (:context IS NULL OR {_within("context", ":context")}) AND (:source IS NULL OR source = :source)"""
-SELECTED = f"SELECT {_RECORD} FROM {_RECORDS} WHERE r.line IN ({_LINES}) ORDER BY r.seq"
-_LINE_OF_ID = "(SELECT line FROM records WHERE id = :id)"
-VERSIONS = f"SELECT {_RECORD} FROM {_RECORDS} WHERE r.line = {_LINE_OF_ID} ORDER BY r.seq"
 AS_WRITTEN = f"""SELECT {_FIELDS.format("r.until")} FROM records r
     WHERE :context IS NULL OR {_within("context", ":context")} ORDER BY seq"""
-KEEP = f"""UPDATE records SET keep_name = :name, keep_reason = :reason, keep_owner = :owner, keep_until = :until
-    WHERE line = {_LINE_OF_ID}"""
+KEEP = """UPDATE records SET keep_name = :name, keep_reason = :reason, keep_owner = :owner, keep_until = :until
+    WHERE line = (SELECT line FROM records WHERE id = :id)"""
 LABEL = f"UPDATE records SET context = :context, until = :until WHERE id {_among('ids')}"
+
+
+def selected(conditions: Iterable[str]) -> str:
+    """Only the conditions that are given go in, so that an index can serve them."""
+    tests = {"ids": f"id {_among('ids')}", "context": _within("context", ":context"), "source": "source = :source"}
+    lines = "SELECT line FROM records WHERE " + (" AND ".join(tests[name] for name in conditions) or "TRUE")
+    return f"SELECT {_RECORD} FROM {_RECORDS} WHERE r.line IN ({lines}) ORDER BY r.seq"
+
 
 # Cases
 CONTEXTS = "SELECT name, closed, until FROM contexts ORDER BY name"
 IDS_OF_CASE = f"SELECT id FROM records WHERE {_within('context', ':case')}"
-CLOSED = "SELECT closed FROM contexts WHERE name = :case"
+CONTEXTS_NAMED = f"SELECT name, closed, until FROM contexts WHERE name {_among('names')}"
 CLOSE = f"UPDATE contexts SET closed = :closed, until = :until WHERE {_within('name', ':case')}"
 
 # Grants
 ADD_GRANT = "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-GRANTS = "SELECT * FROM grants ORDER BY rowid"
-GRANTED = f"""SELECT id FROM grants WHERE recipient = :to AND context = :context AND state = 'granted'
-    AND (fact IS :id OR fact IN (SELECT id FROM records WHERE line = {_LINE_OF_ID}))"""
-REVOKE = "UPDATE grants SET state = 'revoked' WHERE id = :id"
+GRANTS = "SELECT * FROM grants WHERE :to IS NULL OR recipient = :to ORDER BY rowid"
+REVOKE = f"UPDATE grants SET state = 'revoked' WHERE id {_among('ids')}"
 # A grant for one fact follows its corrections, unless they are sensitive and so need their own.
 VALID_GRANTS = f"""SELECT g.id, g.recipient, g.context, r.id, r.sensitive
     FROM grants g LEFT JOIN contexts c ON c.name = g.context
@@ -160,13 +163,13 @@ VALID_GRANTS = f"""SELECT g.id, g.recipient, g.context, r.id, r.sensitive
     AND (g.fact IS NULL OR r.id IS NOT NULL) ORDER BY g.rowid, r.seq"""
 PREFERENCES = f"""SELECT r.context, r.id FROM records r INDEXED BY preferences JOIN contexts c ON c.name = r.context
     WHERE r.preference IS NOT NULL AND NOT r.sensitive AND {_IS_CURRENT}"""
-DECLINED = "SELECT context, fact FROM grants WHERE recipient = :context AND state = 'declined' AND until >= :today"
 
 # Recall
-OPEN_CONTEXTS_FROM = """SELECT DISTINCT c.name, c.place FROM json_each(:stems) s
+PLACES = f"SELECT place FROM contexts WHERE name {_among('names')}"
+OPEN_CONTEXTS = """SELECT DISTINCT c.name FROM json_each(:prefixes) s
     CROSS JOIN contexts c ON c.name >= s.value AND c.name < s.value || char(1114111) WHERE c.closed IS NULL"""
 _MAY_HAVE = f"""(r.context {_among("whole")} OR (r.context {_among("plain")} AND NOT r.sensitive)
-    OR r.id {_among("facts")})"""
+    OR r.id {_among("facts")}) AND r.id NOT {_among("without")}"""
 LATEST = f"""SELECT {_RECORD} FROM records r CROSS JOIN contexts c ON c.name = r.context WHERE r.seq IN (
     SELECT newest.seq FROM json_each(:places) p CROSS JOIN contexts c ON c.place = p.value
     CROSS JOIN records newest ON newest.seq IN (
@@ -176,15 +179,13 @@ LATEST = f"""SELECT {_RECORD} FROM records r CROSS JOIN contexts c ON c.name = r
 ) ORDER BY r.seq DESC"""
 RANKED = f"""SELECT {_RECORD} FROM json_each(:seqs) ranked CROSS JOIN records r ON r.seq = ranked.value
     CROSS JOIN contexts c ON c.name = r.context
-    WHERE {_MAY_HAVE} AND r.id NOT {_among("without")} AND {_IS_CURRENT} ORDER BY ranked.key"""
+    WHERE {_MAY_HAVE} AND {_IS_CURRENT} ORDER BY ranked.key"""
 
-# Erasing. An expired correction takes the earlier versions with it, or one of them would be the latest again.
+# Erasing
 EXPIRED = f"""SELECT {_RECORD} FROM (
     SELECT r.line, max(r.seq) AS last FROM {_RECORDS} WHERE {_ENDS} < :today GROUP BY r.line
 ) ended JOIN records r ON r.line = ended.line AND r.seq <= ended.last JOIN contexts c ON c.name = r.context
 ORDER BY r.seq"""
-GRANTS_ON = f"""SELECT id FROM grants WHERE fact {_among("ids")} OR until < :ended
-    OR {_within("context", ":context")} OR {_within("recipient", ":context")}"""
 ALL_IDS = "SELECT id FROM records UNION ALL SELECT id FROM grants"
 ERASE = (
     f"DELETE FROM records WHERE id {_among('ids')}",
@@ -194,7 +195,6 @@ ERASE = (
 )
 
 # Audit
-COUNTS = f"""SELECT count(*), count(*) FILTER (WHERE r.context = 'unlabelled'), count(*) FILTER (WHERE {_ENDS} < :today)
-    FROM {_RECORDS}"""
-PERSONAL_COPIED_TO_SHARED = """SELECT id FROM records WHERE context GLOB 'personal*'
-    AND lower(text) IN (SELECT lower(text) FROM records WHERE context GLOB 'shared*')"""
+COUNTS = f"""SELECT count(*), count(*) FILTER (WHERE r.context = 'unlabelled'),
+    count(*) FILTER (WHERE {_ENDS} < :today), count(*) FILTER (WHERE r.context GLOB 'personal*'
+        AND lower(r.text) IN (SELECT lower(text) FROM records WHERE context GLOB 'shared*')) FROM {_RECORDS}"""

@@ -23,7 +23,7 @@ from gate.memory.records import (
     valid_preference,
     valid_text,
 )
-from gate.memory.transfer.merge import Batch, Closure
+from gate.memory.values import Batch, Closure
 from gate.system.csv_tables import BOOLEANS
 
 Row = Mapping[str, Any]
@@ -84,8 +84,9 @@ def record_of(row: Row, context: str, owner: str) -> Record:
         raise UsageError("`sensitive` is neither true nor false; write one of them")
     if (corrects := text_or("corrects", "")) and not re.fullmatch(_ID, corrects):
         raise UsageError("`corrects` is not an id; give the id of an earlier record")
+    given = str(row.get("id", "")).strip()
     return Record(
-        id=given if re.fullmatch(_ID, given := str(row.get("id", "")).strip()) else "",
+        id=given if re.fullmatch(_ID, given) else "",
         text=valid_fact(row.get("text")),
         context=context,
         source=text_or("source", ""),

@@ -8,10 +8,11 @@ from dataclasses import replace
 from gate.audience.contexts import UNLABELLED
 from gate.errors import InputError, UsageError
 from gate.memory.records import current_user, valid_place, valid_text
-from gate.memory.store import StoreFile
+from gate.memory.store import Store
 from gate.memory.transfer import columns
-from gate.memory.transfer.merge import Batch, Imported, merge
+from gate.memory.transfer.merge import Imported, merge
 from gate.memory.transfer.sources import SourceRow, Sources
+from gate.memory.values import Batch
 
 
 class _Contexts:
@@ -37,7 +38,7 @@ class _Contexts:
 
 
 def import_file(
-    store: StoreFile,
+    store: Store,
     path: str,
     today: str,
     *,

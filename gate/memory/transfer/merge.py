@@ -1,33 +1,16 @@
 """Add a batch of entries from an import or a backup: all of it or none, and nothing twice."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import astuple, dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import NamedTuple
 
-from gate.audience.contexts import UNLABELLED, is_within
+from gate.audience.contexts import UNLABELLED
 from gate.errors import InputError
 from gate.memory import entries
-from gate.memory.grants import answers
-from gate.memory.records import Carry, Record, case_of, default_until, new_id, record_from
-from gate.memory.sqlite import index, ledger, sql
-from gate.memory.sqlite.database import Database
-from gate.memory.store import StoreFile
-
-
-class Closure(NamedTuple):
-    context: str
-    closed: str
-    until: str
-
-
-class Batch(NamedTuple):
-    """Entries come with their place in the file. A record's id, source and end date are "" if the file gave none."""
-
-    records: Sequence[tuple[str, Record]]
-    grants: Sequence[tuple[str, Carry]] = ()
-    closures: Sequence[Closure] = ()
+from gate.memory.records import Carry, Record, case_of, default_until, new_id
+from gate.memory.store import Store, Transaction
+from gate.memory.values import Batch, Selector
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,44 +25,27 @@ class Imported:
     notices: tuple[str, ...] = field(default=(), repr=False)
 
 
-def batch_of(database: Database, context: str | None = None) -> Batch:
-    """Return everything in a store, or in one context and those below it."""
-
-    def wanted(name: str) -> bool:
-        return context is None or is_within(name, context)
-
-    return Batch(
-        [(database.path, record_from(row)) for row in database.rows(sql.AS_WRITTEN, context=context)],
-        [(database.path, grant) for grant in answers(database) if wanted(grant.context)],
-        [
-            Closure(name, closed, until)
-            for name, closed, until in database.rows(sql.CONTEXTS)
-            if closed and name == case_of(name) and (wanted(name) or name == case_of(context or ""))
-        ],
-    )
-
-
 class _Plan:
     """What a batch would change in a store as it stands."""
 
-    def __init__(self, database: Database, batch: Batch, gone: Collection[str], *, restoring: bool) -> None:
-        held = batch_of(database)
+    def __init__(self, held: Transaction, batch: Batch, gone: Collection[str], *, restoring: bool) -> None:
+        before = held.export(None)
         self.added: list[Record] = []
         self.labels: dict[str, str] = {}
         self.present = 0
         self._gone = gone
-        self._closed = set() if restoring else {closure.context for closure in held.closures}
+        self._closed = set() if restoring else {closure.context for closure in before.closures}
         self._by_id: dict[str, Record] = {}
         self._by_text: dict[str, list[Record]] = {}
         self._corrected: set[str | None] = set()
         self._ids: dict[str, str] = {}  # the file's id -> the store's
-        for _, record in held.records:
+        for _, record in before.records:
             self._remember(record)
         for place, record in batch.records:
             self._take(place, record)
-        self.grants = self._new_grants(batch, {grant.id for _, grant in held.grants})
+        self.grants = self._new_grants(batch, {grant.id for _, grant in before.grants})
         # A file closes only the cases that it brings, never one that is being worked on here.
-        cases = {case_of(record.context) for record in self.added} - {name for name, *_ in database.rows(sql.CONTEXTS)}
+        cases = {case_of(record.context) for record in self.added} - set(held.cases())
         self.closures = [closure for closure in batch.closures if closure.context in cases]
 
     def _remember(self, record: Record) -> None:
@@ -90,9 +56,9 @@ class _Plan:
     def _take(self, place: str, row: Record) -> None:
         if row.corrects:
             row = replace(row, corrects=self._ids.get(row.corrects, row.corrects))
-        has_own_id = bool(row.id) and row.id not in self._by_id and ledger.mark_of(row.id) not in self._gone
+        has_own_id = bool(row.id) and row.id not in self._by_id and row.id not in self._gone
         same = None if has_own_id else self._same_as(row)
-        is_news = same is None or (same.context == UNLABELLED != row.context and same.id not in self.labels)
+        is_news = same is None or (self._context(same) == UNLABELLED and row.context != UNLABELLED)
         if is_news and case_of(row.context) in self._closed:
             raise InputError(f"{place}: {entries.CLOSED_CASE}")
         if same is None:
@@ -105,18 +71,18 @@ class _Plan:
             self.present += 1
         self._ids[row.id] = same.id
 
-    def _same_as(self, row: Record) -> Record | None:
-        def context(held: Record) -> str:
-            return self.labels.get(held.id, held.context)
+    def _context(self, held: Record) -> str:
+        return self.labels.get(held.id, held.context)
 
+    def _same_as(self, row: Record) -> Record | None:
         alike = [
             held
             for held in self._by_text.get(row.text, ())
-            if (row.context == context(held) or UNLABELLED in (row.context, context(held)))
+            if (row.context == self._context(held) or UNLABELLED in (row.context, self._context(held)))
             and (held.id == row.id or (row.source in ("", held.source) and row.corrects in (None, held.corrects)))
             and (held.sensitive or not row.sensitive)
         ]
-        return min(alike, key=lambda held: (held.id != row.id, context(held) != row.context), default=None)
+        return min(alike, key=lambda held: (held.id != row.id, self._context(held) != row.context), default=None)
 
     def _checked(self, place: str, record: Record) -> Record:
         if record.id in self._corrected or record.id == record.corrects:
@@ -135,7 +101,7 @@ class _Plan:
     def _new_grants(self, batch: Batch, held: set[str]) -> list[Carry]:
         grants = []
         for place, grant in batch.grants:
-            if grant.id in held or ledger.mark_of(grant.id) in self._gone:
+            if grant.id in held or grant.id in self._gone:
                 continue
             if grant.fact:
                 record = self._by_id.get(self._ids.get(grant.fact, ""))
@@ -148,24 +114,22 @@ class _Plan:
 
 
 def merge(
-    store: StoreFile, batch: Batch, today: str, *, source: str = "", dry_run: bool = False, restoring: bool = False
+    store: Store, batch: Batch, today: str, *, source: str = "", dry_run: bool = False, restoring: bool = False
 ) -> Imported:
     """`source` goes to the records that have none."""
-    with store.reading(may_be_new=True) as database:
-        plan = _Plan(database, batch, ledger.gone(store.path), restoring=restoring)
+    with store.reading(may_be_new=True) as held:
+        plan = _Plan(held, batch, store.gone(batch.ids()), restoring=restoring)
     if not dry_run and (plan.added or plan.labels or plan.grants):
-        analyses = {record.text: index.analyse(record.text) for record in plan.added}
-        with store.writing(create=True) as database:
+        with store.writing(create=True, texts={record.text for record in plan.added}) as held:
             # Planned again under the lock, since another process may have written meanwhile.
-            plan = _Plan(database, batch, ledger.gone(store.path), restoring=restoring)
+            plan = _Plan(held, batch, store.gone(batch.ids()), restoring=restoring)
             until = cache(lambda context: default_until(context, store.settings, today))
-            records = [replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added]
-            entries.insert(database, records, analyses)
+            held.add([replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added])
             for context in sorted(set(plan.labels.values())):
                 ids = [record for record, labelled in plan.labels.items() if labelled == context]
-                entries.label_in(database, entries.Selector(ids), context, until(context))
-            database.insert(sql.ADD_GRANT, list(map(astuple, plan.grants)))
-            for case, closed, ends in plan.closures:
-                database.rows(sql.CLOSE, case=case, closed=closed, until=ends)
+                entries.label_in(held, Selector(ids), context, until(context))
+            held.add_grants(plan.grants)
+            for closure in plan.closures:
+                held.set_closure(closure.context, closure)
     added = Counter(plan.labels.get(record.id, record.context) for record in plan.added)
     return Imported(dict(sorted(added.items())), len(plan.labels), plan.present, len(plan.grants))

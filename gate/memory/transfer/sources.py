@@ -1,20 +1,23 @@
 """Read other tools' memory files as rows in our own columns. The format is told from the content."""
 
+import json
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gate.errors import InputError
 from gate.formats.decode import decode_text
 from gate.memory.transfer.columns import COLUMNS, unescaped
-from gate.memory.transfer.json_lines import JsonText, Value
 from gate.notes import items as markdown
 from gate.system.csv_tables import column_name, find_header
+from gate.system.files import TooLarge, cause_of, read_file
 
 MAX_IMPORT_BYTES = 256 << 20
 _MEM0_PAGE = 20
 _MEM0_SCOPES = ("run_id", "agent_id", "app_id", "user_id")  # the narrowest first
+_NEXT_VALUE, _NEXT_PART = re.compile(r"[\s\ufeff]*+(?=.)"), re.compile(r"[\s,:]*+(?![]}])")
 _TEXT_NAMES = ("text", "memory", "content", "fact")  # the first that a file has holds its text
 
 
@@ -39,13 +42,13 @@ class Sources:
             for path in paths:
                 yield from self._file(path)
         except OSError as error:
-            raise InputError(f"{error.filename or self._path}: {error.strerror}; name a readable file") from None
+            raise InputError(f"{error.filename or self._path}: {cause_of(error)}; name a readable file") from None
 
     def _file(self, path: str) -> Iterator[SourceRow]:
-        with open(path, "rb") as file:
-            data = file.read(MAX_IMPORT_BYTES + 1)
-        if len(data) > MAX_IMPORT_BYTES:
-            raise InputError(f"{path}: an import holds at most {MAX_IMPORT_BYTES >> 20} MB; split the file")
+        try:
+            data = read_file(path, MAX_IMPORT_BYTES, pipe_allowed=True)
+        except TooLarge:
+            raise InputError(f"{path}: an import holds at most {MAX_IMPORT_BYTES >> 20} MB; split the file") from None
         if data.startswith((b"PK\x03\x04", b"SQLite format")):
             raise InputError(f"{path}: not a text file; save a workbook as CSV, or use `restore` for a backup")
         text, _ = decode_text(data, path)
@@ -80,18 +83,31 @@ class Sources:
                 yield self._own(f"{path}: line {line}", values)
 
     def _json(self, path: str, text: str) -> Iterator[SourceRow]:
-        document = JsonText(text, path)
-        for value in document:
-            if not (lists := self._lists(document, value)):
-                yield from self._item(f"{path}: line {value.line}", value.content)
-            for position, item in enumerate((item for items in lists for item in document.parts(items)), 1):
-                yield from self._item(f"{path}: line {item.line}, item {position}", item.content)
+        text = re.sub(r"\r\n?", "\n", text)
+        breaks = [found.start() for found in re.finditer("\n", text)]
 
-    def _lists(self, document: JsonText, value: Value) -> list[Value]:
-        """Return the lists of rows that this value is or wraps; none if it is a row itself."""
-        content = value.content
-        if isinstance(content, list):
-            return [value]
+        def place(offset: int) -> str:
+            return f"{path}: line {bisect_left(breaks, offset) + 1}"
+
+        try:
+            for start, content in _json_values(text):
+                if isinstance(content, list):
+                    lists = [start]
+                elif keys := self._list_keys(content):
+                    parts = list(_json_values(text, inside=start))  # keys and values in turn
+                    starts = {key: at for (_, key), (at, _) in zip(parts[::2], parts[1::2], strict=True)}
+                    lists = [starts[key] for key in keys]
+                else:
+                    yield from self._item(place(start), content)
+                    continue
+                items = (item for opening in lists for item in _json_values(text, inside=opening))
+                for position, (at, item) in enumerate(items, 1):
+                    yield from self._item(f"{place(at)}, item {position}", item)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{place(error.pos)}: {error.msg}; correct or remove it") from None
+
+    def _list_keys(self, content: object) -> list[str]:
+        """Return the keys of the lists of rows that this value wraps; none if it is a row itself."""
         if not isinstance(content, dict) or "text" in content:
             return []
         keys = [key for key in ("results", "memories", "entities") if isinstance(content.get(key), list)]
@@ -101,7 +117,7 @@ class Sources:
             self.notices[f"mem0 lists {_MEM0_PAGE} memories by default, so there may be more; raise its top_k"] = None
         if "entities" in keys and isinstance(content.get("relations"), list):
             keys.append("relations")
-        return [document.member(value, key) for key in keys]
+        return keys
 
     def _item(self, place: str, item: object) -> Iterator[SourceRow]:
         if not isinstance(item, dict):
@@ -127,6 +143,34 @@ class Sources:
                 time = values.get("modified") if re.match(r"\d{4}-", values.get("modified", "")) else None
                 row = {"text": note, "context": values.get("context"), "time": time}
                 yield SourceRow(f"{path}: line {line}", row, tuple(scopes))
+
+
+class _RepeatedKey(ValueError):
+    """Of two contexts in one object, neither can be trusted."""
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(values := dict(pairs)) < len(pairs):
+        raise _RepeatedKey
+    return values
+
+
+def _json_values(text: str, inside: int | None = None) -> Iterator[tuple[int, Any]]:
+    """Yield the values that follow one another in a text, or inside one of its brackets, with their offsets."""
+    decoder = json.JSONDecoder(object_pairs_hook=_json_object)
+    opening, end = (_NEXT_VALUE, 0) if inside is None else (_NEXT_PART, inside + 1)
+    while found := opening.match(text, end):
+        start = found.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except _RepeatedKey:
+            raise json.JSONDecodeError("a key is there twice", text, start) from None
+        except (ValueError, RecursionError) as error:
+            # A row that was cut short is noticed only where the next one starts, or at the end of the file.
+            noticed = getattr(error, "pos", start)
+            is_cut_short = "\n" not in text[start:noticed].rstrip() and text[noticed : noticed + 1] in ("", "{")
+            raise json.JSONDecodeError("not valid JSON", text, start if is_cut_short else noticed) from None
+        yield start, value
 
 
 def _scopes(values: dict[str, Any], kinds: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,0 +1,92 @@
+"""What a check reads from the file."""
+
+import os
+import warnings
+from _thread import _local
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from typing import Any
+from zlib import crc32
+
+from gate.audience.readers import Grant
+from gate.detect.facts.index import ShareTable
+from gate.detect.facts.profile import filing
+from gate.memory.sqlite import index, side_files, sql
+from gate.memory.sqlite.database import Database, connect, translated
+from gate.memory.values import Candidate, Leave, preference_leave
+from gate.policy.model import MemorySettings
+from gate.system.files import stamp_of
+
+_SLOW_TO_FILE = 1000  # facts
+
+
+class SqliteGuard:
+    def __init__(self, path: str, settings: MemorySettings) -> None:
+        self._path, self._settings = path, settings
+        self._thread = _local()
+        self._refiled: tuple[int, list[Candidate], Callable[[], ShareTable]] | None = None
+
+    def leave(self, contexts: Sequence[str], today: str) -> list[Leave]:
+        database = self._database()
+        database.state()
+        return leave_in(database, contexts, self._settings, today)
+
+    def candidates(self, keys: Collection[str]) -> list[Candidate]:
+        database = self._database()
+        with database.transaction():
+            analyser, revision = database.state()
+            if analyser == index.VERSION:
+                self._refiled = None
+                return _filed_under(database, keys)
+            # Another analyser's keys could miss a fact, and a check may not write: so it files them all in memory.
+            refiled = self._refiled
+            if refiled is None or refiled[0] != revision:
+                facts = [_candidate(database, row) for row in database.rows(sql.ALL_GUARDED)]
+                refiled = self._refiled = revision, facts, cache(lambda: _table_of(facts))  # filed outside the lock
+        _, held, table = refiled
+        return [held[number] for number in table().reached_by(keys)]
+
+    def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
+        return side_files.log(self._path, day, event, figures)
+
+    def _database(self) -> Database:
+        """Keep a connection for each thread, for as long as the process and the file stay the same."""
+        with translated(self._path):
+            stamp = os.getpid(), stamp_of(os.stat(self._path))
+        held: tuple[object, Database] | None = getattr(self._thread, "held", None)
+        if held is None or held[0] != stamp:
+            held = self._thread.held = stamp, connect(self._path, read_only=True)
+        return held[1]
+
+
+def leave_in(database: Database, contexts: Sequence[str], settings: MemorySettings, today: str) -> list[Leave]:
+    """The scanner and recall both ask here, so they cannot disagree."""
+    if not contexts:
+        return []
+    rows = database.rows(sql.VALID_GRANTS, contexts=list(contexts), today=today)
+    leave = [Leave(Grant(to, context, fact), grant, bool(sensitive)) for grant, to, context, fact, sensitive in rows]
+    if settings.preferences_travel:
+        leave += preference_leave(database.rows(sql.PREFERENCES, today=today), contexts)
+    return leave
+
+
+def _table_of(facts: list[Candidate]) -> ShareTable:
+    if len(facts) > _SLOW_TO_FILE:
+        slow = "the memory's index is from another version of gate, so checks are slow"
+        warnings.warn(f"{slow}; `gate memory audit` rebuilds it", stacklevel=1)
+    return ShareTable([filing(fact.text) for fact in facts])
+
+
+def _filed_under(database: Database, keys: Collection[str]) -> list[Candidate]:
+    seqs = index.candidates(database, keys)
+    rows = database.rows(sql.GUARDED, seqs=seqs)
+    if sum(isinstance(packed, bytes) and crc32(packed) == checksum for *_, packed, checksum in rows) < len(seqs):
+        raise database.damaged()
+    return [_candidate(database, row[:-1]) for row in rows]
+
+
+def _candidate(database: Database, row: Sequence[Any]) -> Candidate:
+    text, context, fact, sensitive, *packed = row
+    if not isinstance(text, str) or not isinstance(context, str):
+        raise database.damaged()
+    return Candidate(text, context, fact, bool(sensitive), *packed)

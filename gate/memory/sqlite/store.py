@@ -1,0 +1,123 @@
+"""A store by its path: its transactions, and what must reach the files beside it too."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from gate.errors import StoreError
+from gate.memory.records import Record, days_after
+from gate.memory.sqlite import backups, database, index, ledger, side_files, sql
+from gate.memory.sqlite.database import Database, translated
+from gate.memory.sqlite.transaction import SqliteTransaction
+from gate.memory.values import Batch, DamagedStore
+from gate.policy.model import MemorySettings
+from gate.system.files import is_there
+
+if TYPE_CHECKING:
+    from gate.memory.store import Choice
+
+_LOGGED_DAYS = 365
+
+
+class SqliteStore:
+    """It holds no connection. Released pickles set exactly the attributes that `__init__` does."""
+
+    def __init__(self, path: str, settings: MemorySettings, *, required: bool) -> None:
+        self.path, self.settings, self._required, self._seen = path, settings, required, False
+
+    def exists(self) -> bool:
+        if exists := is_there(self.path):
+            self._seen = True
+        return exists
+
+    @contextmanager
+    def reading(self, *, may_be_new: bool = False) -> Iterator[SqliteTransaction]:
+        with self._open(may_be_new=may_be_new) as opened:
+            if index.is_stale(opened):
+                with opened.transaction(write=True):
+                    index.refresh(opened)
+            with opened.transaction():
+                yield SqliteTransaction(opened, self.settings)
+
+    @contextmanager
+    def writing(self, *, create: bool = False, texts: Iterable[str] = ()) -> Iterator[SqliteTransaction]:
+        analyses = {text: index.analyse(text) for text in texts}
+        with self._locked(create=create) as opened:
+            yield SqliteTransaction(opened, self.settings, analyses)
+
+    def erase(self, choose: "Choice", *, dry_run: bool, ask_backups: bool) -> tuple[list[Record], list[str], list[str]]:
+        with self._open() as opened:
+            with opened.transaction(write=not dry_run):
+                records, grants = choose(SqliteTransaction(opened, self.settings))
+                if not dry_run:
+                    self._erase(opened, [record.id for record in records], grants)
+            if not dry_run:
+                opened.rows(sql.COMPACT)  # deleting zeroes a row, but not the copies left behind as pages split
+                backups.erase(self.path, self.settings, choose if ask_backups else None)
+        return records, grants, backups.in_place(self.path)
+
+    def gone(self, ids: Iterable[str]) -> set[str]:
+        return ledger.gone(self.path, ids)
+
+    def expire(self, today: str, *, dry_run: bool) -> list[str]:
+        if not dry_run:
+            side_files.scrub_log(self.path, (), before=days_after(today, -_LOGGED_DAYS))
+        return backups.expire(self.path, self.settings, today, dry_run=dry_run)
+
+    def backup(self, target: str | None, today: str) -> str:
+        if not self.exists():
+            raise StoreError(f"{self.path}: there is no memory store to back up; `gate memory add` creates one")
+        # Under the write lock, a fact cannot be forgotten between the copy and the ledger's line about it.
+        with self._locked() as opened:
+            target = backups.make(opened, target, today)
+        backups.expire(self.path, self.settings, today, dry_run=False)
+        return target
+
+    def prepare_restore(self, backup: str, *, replace_damaged: bool) -> Batch:
+        batch = backups.read(self.path, self.settings, backup)
+        try:
+            with self._open(may_be_new=True) as opened:
+                opened.verify()
+        except DamagedStore:
+            if not replace_damaged:
+                raise
+            with translated(self.path):
+                path = os.path.realpath(self.path)
+                with suppress(FileNotFoundError):
+                    os.unlink(f"{path}-journal")  # or SQLite would play it into the next store of this name
+                os.unlink(path)
+                database.create(path)
+        with self._locked(create=True) as opened:
+            index.rebuild(opened)  # `verify` cannot see damage inside its blobs
+        return batch
+
+    def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
+        return side_files.log(self.path, day, event, figures)
+
+    def events(self) -> list[side_files.Line]:
+        return side_files.read(self.path, side_files.LOG)
+
+    def _open(self, *, may_be_new: bool = False) -> Database:
+        if self.exists():
+            return database.connect(self.path)
+        if (self._seen or self._required) and not may_be_new:
+            repair = "restore it, correct its path, or create it with `gate memory add`"
+            raise StoreError(f"{self.path}: the memory store is missing; {repair}")
+        return database.blank(self.path)
+
+    @contextmanager
+    def _locked(self, *, create: bool = False) -> Iterator[Database]:
+        if create and not self.exists():
+            database.create(self.path)
+        with self._open() as opened, opened.transaction(write=True):
+            index.refresh(opened)
+            yield opened
+
+    def _erase(self, opened: Database, ids: list[str], grants: list[str]) -> None:
+        # The side files come first: after a crash, the same command finds the same ids and finishes the job.
+        backups.drop_unfinished(self.path)
+        if ids or grants:
+            ledger.note_gone(self.path, [*ids, *grants])
+            side_files.scrub_log(self.path, {*ids, *grants})
+            index.erase(opened, ids, grants)
