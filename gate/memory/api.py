@@ -16,7 +16,8 @@ from gate.memory.transfer import columns
 from gate.memory.transfer.importing import import_file
 from gate.memory.transfer.merge import Imported, merge
 from gate.policy.load import load_policy
-from gate.policy.model import Policy, StoreLocation
+from gate.policy.model import Policy
+from gate.policy.model import Store as StoreLocation
 from gate.system.clock import today
 from gate.system.paths import is_inside
 

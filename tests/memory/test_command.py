@@ -54,7 +54,7 @@ def test_every_command_answers_a_program_in_json(memory, run, write):
         (["carry", "--context", "personal", *LEAVE], "--yes"),
         (["carry", "--context", "personal", *LEAVE[:-1], "2001-01-01", "--yes"], "has passed"),
         (["close", "case/typo"], "nothing of this case"),
-        (["import", "absent.csv"], "No such file"),
+        (["import", "absent.csv"], "no such file"),
         (["import", "a.csv", "--map", "personal"], "SCOPE=CONTEXT"),
         (["export", "policy.toml"], "exists already"),
     ],

@@ -110,6 +110,15 @@ def test_a_damaged_store_is_replaced_only_on_request(memory, run):
     assert memory.history() == [record]
 
 
+def test_a_damaged_backup_never_leads_to_replacing_the_store(memory, run):
+    record = memory.open("personal").add(PRICE)
+    backup = memory.backup()
+    os.truncate(backup, 5000)
+    code, _, errors = run("restore", backup, "--yes")
+    assert (code, backup in errors, "replacing" in errors) == (2, True, False)
+    assert memory.history() == [record]
+
+
 def test_backups_expire_but_a_file_that_took_their_name_is_left_alone(policy, on_day, tmp_path):
     memory = policy("backup_days = 7")
     memory.open("personal").add(PRICE)

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from gate.policy.model import MemorySettings, StoreLocation
+from gate.policy.model import MemorySettings
+from gate.policy.model import Store as StoreLocation
 
 if TYPE_CHECKING:
     from gate.memory.store import Guard, Store

@@ -1,0 +1,299 @@
+"""What every store must do. A new one joins by saying, in `LOCATIONS`, where a test may make an empty one."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from gate.audience.readers import Grant
+from gate.detect.facts.window import marks_of
+from gate.errors import StoreError
+from gate.memory.records import Carry, Keep, Record
+from gate.memory.store import BACKENDS, backend_for
+from gate.memory.values import Closure, Counts, Leave, Scope, Selector
+from gate.policy.model import MemorySettings
+from gate.policy.model import Store as StoreLocation
+
+LOCATIONS = {"file": lambda request: str(request.getfixturevalue("tmp_path") / "memory.db")}
+SETTINGS = MemorySettings({}, backup_days=7)
+YESTERDAY, TODAY, LATER, LAST = "2030-01-09", "2030-01-10", "2030-06-30", "2031-01-01"
+TIME = "2030-01-01T00:00:00Z"
+PRICE = "Acme pays 41,500 a year"
+CLOSURE = Closure("case/a", TODAY, LATER)
+
+
+@pytest.fixture(params=BACKENDS)
+def location(request):
+    location = StoreLocation(LOCATIONS[request.param](request), required=False, foreign=False)
+    assert backend_for(location) is BACKENDS[request.param]
+    return location
+
+
+@pytest.fixture
+def store(location):
+    return backend_for(location).open_store(location, SETTINGS)
+
+
+@pytest.fixture
+def guard(location):
+    return backend_for(location).open_guard(location, SETTINGS)
+
+
+def record(name, context="project/a", text="A walnut tree", **fields):
+    return replace(Record(name, text, context, "chat", TIME, "intake", "sam", LAST), **fields)
+
+
+def grant(name, context="project/a", fact=None, **fields):
+    return replace(Carry(name, "project/b", context, fact, "a reason", TIME, LATER, "granted"), **fields)
+
+
+def fill(store, *records, grants=()):
+    with store.writing(create=True) as held:
+        held.add(records)
+        held.add_grants(grants)
+
+
+def write(store, method, *arguments):
+    with store.writing() as held:
+        getattr(held, method)(*arguments)
+
+
+def read(store, method, *arguments, **options):
+    with store.reading() as held:
+        return getattr(held, method)(*arguments, **options)
+
+
+def ids(entries):
+    return " ".join(entry.id for entry in entries)
+
+
+def erase(store, chosen, grants=(), *, dry_run=False, ask_backups=True):
+    return store.erase(lambda held: (held.records(chosen), list(grants)), dry_run=dry_run, ask_backups=ask_backups)
+
+
+def backed_up(store, backup):
+    return store.prepare_restore(backup, replace_damaged=False)
+
+
+def test_a_new_store_reads_as_empty_and_only_a_write_that_says_so_creates_it(store):
+    assert read(store, "records", Selector()) == []
+    write(store, "revoke", [])
+    assert not store.exists()
+    fill(store, record("a"))
+    assert store.exists()
+
+
+def test_a_required_store_that_is_missing_is_an_error(location, guard):
+    store = backend_for(location).open_store(location._replace(required=True), SETTINGS)
+    for ask in (lambda: read(store, "grants"), lambda: guard.leave([], TODAY), lambda: store.backup(None, TODAY)):
+        with pytest.raises(StoreError):
+            ask()
+    with store.reading(may_be_new=True) as held:
+        assert held.grants() == []
+
+
+def test_every_field_comes_back_as_written_also_through_a_pickled_store(store):
+    kept = Keep("a name", "a reason", "ola", LAST)
+    written = [record("a", text="Salı 'günü'; 100%\n雨", sensitive=True), record("b", preference="tone", keep=kept)]
+    fill(store, *written, grants=[grant("g", fact="a")])
+    copy = pickle.loads(pickle.dumps(store))
+    assert (read(copy, "records", Selector()), read(copy, "grants")) == (written, [grant("g", fact="a")])
+
+
+def test_a_failed_write_leaves_nothing(store):
+    fill(store, record("a"))
+    with pytest.raises(KeyError), store.writing() as held:
+        held.add([record("b")])
+        assert ids(held.records(Selector())) == "a b"
+        raise KeyError
+    assert ids(read(store, "records", Selector())) == "a"
+
+
+@pytest.mark.parametrize("bad", [record("a"), record("c", ""), record("c", "work"), record("c", corrects="a")])
+def test_a_repeated_id_a_missing_context_or_a_second_correction_is_refused_unquoted(store, bad):
+    fill(store, record("a"), record("b", corrects="a"))
+    with pytest.raises(StoreError) as caught:
+        fill(store, record("good"), bad)
+    assert "walnut" not in str(caught.value)
+    assert ids(read(store, "records", Selector())) == "a b"
+
+
+def test_writers_take_turns(store):
+    def add_next(_):
+        with store.writing(create=True) as held:
+            held.add([record(str(len(held.records(Selector()))))])
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(add_next, range(8)))
+    assert ids(read(store, "records", Selector())) == "0 1 2 3 4 5 6 7"
+
+
+@pytest.mark.parametrize(
+    ("chosen", "expected"),
+    [
+        (Selector(["a"]), "a b"),
+        (Selector(["b", "typo"]), "a b"),
+        (Selector([]), ""),
+        (Selector(context="project/a"), "a b c"),
+        (Selector(source="app"), "a b d"),
+        (Selector(context="project/a", source="app"), "a b"),
+        (Selector(["d"], "project/a"), ""),
+    ],
+)
+def test_a_selector_gives_every_version_of_what_meets_all_its_conditions(store, chosen, expected):
+    fill(store, record("a", source="app"), record("b", corrects="a"), record("c", "project/a/x"))
+    fill(store, record("d", "project/ab", source="app"))
+    assert ids(read(store, "records", chosen)) == expected
+
+
+@pytest.mark.parametrize("query", [None, "walnut"])
+@pytest.mark.parametrize(
+    ("scope", "expected"),
+    [
+        (Scope(["project/a"]), "secret open"),
+        (Scope([], ["project/a"]), "open"),
+        (Scope([], facts={"secret": "project/a"}), "secret"),
+        (Scope(["project/a"], without=["secret"]), "open"),
+        (Scope([]), ""),
+    ],
+)
+def test_a_search_stays_in_its_scope_however_many_records_lie_outside(store, query, scope, expected):
+    outside = [record(f"other{number}", "project/a/x", "Walnut") for number in range(30)]
+    fill(store, record("open"), record("secret", sensitive=True), *outside)
+    assert ids(read(store, "search", scope, query, 2, TODAY)) == expected
+
+
+@pytest.mark.parametrize("query", [None, "walnut"])
+def test_a_search_gives_only_current_records(store, query):
+    fill(store, record("today", until=TODAY), record("old"), record("new", corrects="old"))
+    fill(store, record("ended", until=YESTERDAY), record("closed", "case/a"))
+    write(store, "set_closure", "case/a", CLOSURE)
+    for limit in (None, 2):
+        assert ids(read(store, "search", Scope(["project/a", "case/a"]), query, limit, TODAY)) == "new today"
+
+
+def test_a_search_ranks_by_shared_words_and_can_leave_out_the_distant(store):
+    texts = {"best": "Walnut and quince orchards", "distant": "A good year", "none": "Parking permits"}
+    fill(store, *(record(name, text=text) for name, text in texts.items()))
+    question = Scope(["project/a"]), "a good walnut and quince orchard", None, TODAY
+    assert ids(read(store, "search", *question)) == "best distant"
+    assert ids(read(store, "search", *question, close_only=True)) == "best"
+    assert read(store, "search", Scope(["project/a"]), "", None, TODAY) == []
+
+
+def test_a_labelled_record_moves_to_its_context_once(store):
+    fill(store, record("a", "unlabelled"))
+    write(store, "label", [record("a", "unlabelled")], "personal", LATER)
+    labelled = [record("a", "personal", until=LATER)]
+    assert read(store, "search", Scope(["personal"]), "walnut", None, TODAY) == labelled
+    with pytest.raises(StoreError):
+        write(store, "label", labelled, "public", LATER)
+
+
+def test_closing_a_case_hides_it_and_brings_its_end_forward_until_it_is_reopened(store):
+    fill(store, record("a", "case/a/internal"), record("b", "case/ab"), record("c"))
+    write(store, "set_closure", "case/a", CLOSURE)
+    assert read(store, "cases") == {"case/a": CLOSURE, "case/ab": None}
+    assert read(store, "cases", ["case/a", "case/typo"]) == {"case/a": CLOSURE}
+    assert read(store, "open_contexts", ["case/a"]) == ["case/ab"]
+    assert [one.until for one in read(store, "records", Selector())] == [LATER, LAST, LAST]
+    write(store, "set_closure", "case/a", None)
+    assert {"case/a/internal", "case/ab"} <= set(read(store, "open_contexts", ["case"]))
+    assert read(store, "records", Selector(["a"]))[0].until == LAST
+
+
+def test_an_export_has_one_contexts_entries_as_they_were_written(store):
+    inner = record("a", "case/a/internal")
+    fill(store, inner, record("b"), grants=[grant("g", "case/a/internal"), grant("h")])
+    write(store, "set_closure", "case/a", CLOSURE)
+    batch = read(store, "export", "case/a/internal")
+    assert (batch.ids(), batch.records[0][1], list(batch.closures)) == (["a", "g"], inner, [CLOSURE])
+    assert read(store, "export", None).ids() == ["a", "b", "g", "h"]
+    assert list(read(store, "export", "project/a").closures) == []
+
+
+def test_an_expired_correction_takes_the_earlier_versions_unless_the_fact_is_kept(store):
+    fill(store, record("a"), record("b", corrects="a", until=YESTERDAY), record("c", until=TODAY))
+    assert ids(read(store, "expired", TODAY)) == "a b"
+    write(store, "keep", "a", Keep("a name", "a reason", "ola", LATER))
+    assert read(store, "expired", TODAY) == []
+    assert [one.until for one in read(store, "records", Selector(["a"]))] == [LATER, LATER]
+
+
+def test_recall_and_a_check_are_given_the_same_leave_and_only_what_holds_today(store, guard):
+    versions = record("a"), record("b", corrects="a"), record("c", corrects="b", sensitive=True)
+    valid = [grant("fact", fact="a"), grant("whole", until=TODAY)]
+    void = [grant("ended", until=YESTERDAY), grant("no", state="declined"), grant("revoked"), grant("shut", "case/a")]
+    fill(store, *versions, record("d", "case/a"), grants=[*valid, *void, grant("theirs", to="project/c")])
+    write(store, "revoke", ["revoked"])
+    write(store, "set_closure", "case/a", CLOSURE)
+    given = [("a", "fact"), ("b", "fact"), (None, "whole")]
+    expected = [Leave(Grant("project/b", "project/a", fact), name) for fact, name in given]
+    assert read(store, "leave", ["project/b"], TODAY) == guard.leave(["project/b"], TODAY) == expected
+    assert ids(read(store, "grants", "project/c")) == "theirs"
+    assert store.gone(["revoked", "fact"]) == {"revoked"}
+
+
+def test_preferences_travel_only_by_the_setting_and_never_to_a_shared_context(location, store, guard):
+    fill(store, record("a", "personal", preference="tone"), record("b", "personal", preference="tone", sensitive=True))
+    travelling = backend_for(location).open_guard(location, SETTINGS._replace(preferences_travel=True))
+    assert travelling.leave(["project/b", "shared/x"], TODAY) == [Leave(Grant("project/b", "personal", "a"), None)]
+    assert guard.leave(["project/b"], TODAY) == []
+
+
+def test_a_record_is_a_candidate_from_its_writing_to_its_erasure_current_or_not(store, guard):
+    fill(store, record("other"))
+    assert guard.candidates(set(marks_of(PRICE))) == []
+    fill(store, record("a", "case/a", PRICE, until=YESTERDAY, sensitive=True), record("b", "case/a", corrects="a"))
+    write(store, "set_closure", "case/a", CLOSURE)
+    assert [one[:4] for one in guard.candidates(set(marks_of(PRICE)))] == [(PRICE, "case/a", "a", True)]
+    erase(store, Selector(["a"]))
+    assert guard.candidates(set(marks_of(PRICE))) == []
+
+
+def test_counts(store):
+    fill(store, record("a", "personal", "Owes 900"), record("b", "shared/x", "owes 900"), record("c", "personal"))
+    fill(store, record("d", "unlabelled", until=YESTERDAY), record("e", until=YESTERDAY))
+    assert read(store, "counts", TODAY) == Counts(records=5, unlabelled=1, expired=2, personal_in_shared=1)
+
+
+def test_erasure_reaches_the_store_its_log_and_its_backups_but_a_dry_run_does_not(store):
+    doomed = record("a", "case/a")
+    fill(store, doomed, record("b"), grants=[grant("g", "case/a", "a")])
+    store.log(TODAY, "recall", records=["a", "b"], grants=["g"])
+    backup = store.backup(None, TODAY)
+    assert erase(store, Selector(["a"]), ["g"], dry_run=True) == ([doomed], ["g"], [backup])
+    assert (backed_up(store, backup).ids(), store.gone("abg")) == (["a", "b", "g"], set())
+    assert erase(store, Selector(["a"]), ["g"]) == ([doomed], ["g"], [backup])
+    assert read(store, "export", None).ids() == backed_up(store, backup).ids() == ["b"]
+    assert (read(store, "cases"), store.gone("abg")) == ({}, {"a", "g"})
+    assert [(event["records"], event["grants"]) for event in store.events()] == [(["b"], [])]
+
+
+@pytest.mark.parametrize(("ask_backups", "left"), [(True, []), (False, ["a"])])
+def test_a_backup_is_asked_for_its_own_choice_only_on_request(store, ask_backups, left):
+    fill(store, record("a", "unlabelled"))
+    backup = store.backup(None, TODAY)
+    write(store, "label", [record("a", "unlabelled")], "personal", LATER)
+    erase(store, Selector(context="unlabelled"), ask_backups=ask_backups)
+    assert backed_up(store, backup).ids() == left
+
+
+def test_a_restore_is_not_given_what_was_revoked_or_closed_since(store):
+    fill(store, record("a", "case/a"), grants=[grant("g"), grant("h")])
+    backup = store.backup(None, TODAY)
+    write(store, "revoke", ["g"])
+    write(store, "set_closure", "case/a", CLOSURE)
+    batch = backed_up(store, backup)
+    assert (batch.ids(), list(batch.closures)) == (["a", "h"], [CLOSURE])
+
+
+def test_backups_expire_by_the_setting_and_events_after_a_year(store, guard):
+    fill(store, record("a"))
+    assert store.log("2029-01-01", "refused") and guard.log(TODAY, "stopped", findings=2)
+    backup = store.backup(None, TODAY)
+    assert store.expire("2030-01-18", dry_run=True) == [backup]
+    assert len(store.events()) == 2
+    assert [store.expire(day, dry_run=False) for day in ("2030-01-17", "2030-01-18", LATER)] == [[], [backup], []]
+    assert store.events() == [{"day": TODAY, "event": "stopped", "findings": 2}]
