@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import product
 
 from gate.agents.hosts import Decision
 from gate.checker import Checker
@@ -25,19 +26,18 @@ def judge_sends(
     unclaimed: list[str] = []
     checker_at = cache(lambda place: Checker(load_policy(policy, cwd=place)))
     for send in [*sends, *excused]:
-        for checker in _governing(checker_at, folder, send.folder):
-            for draft in drafts_of(send):
-                with protected_names_withheld(checker.policy):
-                    report = without_template(checker.check(draft), draft, send.folder)
-                if report.findings and report not in reports:
-                    reports.append(report)
-                for finding in report.findings:
-                    claimable = _claimable(finding, checker, draft.recipients)
-                    unclaimed += claimable
-                    if finding.action == "flag":
-                        kinds.append("ask" if finding.rule == UNKNOWN_TEXT else "flag")
-                    else:
-                        kinds.append("ask" if (claimable and send.to_people) or send in excused else "block")
+        for checker, draft in product(_governing(checker_at, folder, send.folder), drafts_of(send)):
+            with protected_names_withheld(checker.policy):
+                report = without_template(checker.check(draft), draft, send.folder)
+            if report.findings and report not in reports:
+                reports.append(report)
+            for finding in report.findings:
+                claimable = _claimable(finding, checker, draft.recipients)
+                unclaimed += claimable
+                if finding.action == "flag":
+                    kinds.append("ask" if finding.rule == UNKNOWN_TEXT else "flag")
+                else:
+                    kinds.append("ask" if (claimable and send.to_people) or send in excused else "block")
     if (kind := max(kinds, key=_SEVERITY.index)) == "pass":
         return Decision()
     from gate.render.agent import render_for_agent

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces, file_label
-from gate.shell.model import HOLE, Call, command_table, is_known
+from gate.shell.model import FILE_START, HOLE, Call, command_table, is_known
 from gate.shell.options import ParsedOptions, parse_options
 
 _URL = r"(?is)(?:([a-z][a-z0-9+.-]*)://)?(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#\\]*)(?::[^/?#\\]*)?([^?#]*).*"
@@ -56,5 +56,5 @@ def _recipient(host: str, path: str) -> str:
         return ""
     if host.lower() == "api.github.com" and ".." not in path and (found := re.match(r"/repos(/[^/]+/[^/]+)", path)):
         host, path = "github.com", found[1]
-    path = path if is_known(path) else re.split("[\ud800-\ud802]", path.replace(HOLE, "unknown"))[0]
+    path = path.replace(HOLE, "unknown").partition(FILE_START)[0]
     return f"https://{host}/{path.lstrip('/')}"

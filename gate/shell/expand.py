@@ -47,7 +47,8 @@ class Expander(NamedTuple):
             separator = " " if kind == "array" else ""
             return within_limit([self.value(child) + separator for child in children])
         if kind == "variable_assignment":
-            return self.assigned(node, with_name=True)
+            value = node.child_by_field_name("value")
+            return self.script.text(node.start_byte, value.start_byte) + self.value(value) if value else text
         if kind in ("simple_expansion", "expansion"):
             return self._variable(node, text)
         if kind == "command_substitution":
@@ -60,10 +61,9 @@ class Expander(NamedTuple):
             return self._lookup("HOME") + _unescaped(text[1:])
         return HOLE if kind == "ERROR" else _unescaped(text)
 
-    def assigned(self, assignment: Node, *, with_name: bool = False) -> str:
+    def assigned(self, assignment: Node) -> str:
         value = assignment.child_by_field_name("value")
-        name = self.script.text(assignment.start_byte, value.start_byte if value else assignment.end_byte)
-        return (name if with_name else "") + (self.value(value) if value else "")
+        return self.value(value) if value else ""
 
     def heredoc(self, redirect: Node) -> str:
         parts = {child.type: child for child in redirect.children}

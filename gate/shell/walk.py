@@ -132,9 +132,9 @@ class _Walk:
                 descriptor = script.text_of(node.children[0]) if node.children[0].is_named else ""
                 more_words += words[1:]
                 if operator == "<":
-                    stdin = self.files.content(path_in(self.folder, words[0])) if descriptor in "0" else stdin
+                    stdin = self.files.content(path_in(self.folder, words[0])) if descriptor in ("", "0") else stdin
                 elif ">" in operator and words[0] and not (operator.endswith("&") and words[0].isdigit()):
-                    targets.append((words[0], ">>" in operator, descriptor in "1"))
+                    targets.append((words[0], ">>" in operator, descriptor in ("", "1")))
         return stdin, targets, more_words
 
     def _write(self, contents: dict[str, str]) -> None:
@@ -156,8 +156,8 @@ class _Walk:
             return self._apart(script, node.children, stdin)
         elif kind == "for_statement" and body and (variable := node.child_by_field_name("variable")):
             outputs = []
-            values = self._expander(script).words(node.children_by_field_name("value")) or [HOLE]
-            for value in values if len(values) <= _MOST_ITEMS else [HOLE]:
+            values = self._expander(script).words(node.children_by_field_name("value"))
+            for value in values if 0 < len(values) <= _MOST_ITEMS else [HOLE]:
                 self.variables[script.text_of(variable)] = value if FILE_START not in value else HOLE
                 outputs.append(self._run(script, body.children, stdin))
             return within_limit(outputs)

@@ -144,3 +144,14 @@ def test_routine_calls_import_neither_the_scanner_nor_what_they_do_not_need(even
         imported = subprocess.run(command, input=event(name, arguments), capture_output=True, text=True).stderr
     assert "gate.agents.decide" in imported
     assert not [module for module in ("gate.checker", "typer", absent) if f" {module}\n" in imported]
+
+
+def test_a_patch_too_large_to_read_is_stopped(cli, event, write):
+    write("large.diff", "+filler\n" * (3 << 20) + "+++ b/gate.toml\n")
+    done = cli("hook", "claude", stdin=event("Bash", {"command": "git apply large.diff"}))
+    assert_stopped(done, "large.diff: larger than 16 MB")
+
+
+def test_a_hook_manager_file_too_large_to_read_counts_as_calling_the_gate(bash, write):
+    write("lefthook.yml", "# filler\n" * (1 << 18) + "run: gate hook pre-commit\n")
+    assert bash("rm lefthook.yml").kind == "ask"
