@@ -21,7 +21,7 @@ _SENDER = (
 
 def decide(call: ToolCall, policy: str | None) -> Decision:
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
-        return _decide_command(_command_of(call), call, policy)
+        return _decide_command(call.input.get("command", call.input.get("cmd")), call, policy)
     from gate.agents import tools
     from gate.agents.outline import outline_for
     from gate.agents.protected import change_warnings
@@ -29,7 +29,7 @@ def decide(call: ToolCall, policy: str | None) -> Decision:
     outline = outline_for(call.folder, policy)
     kind = tools.kind_of(call, outline)
     if kind in ("shell", "commit"):
-        return _decide_command(_command_of(call) if kind == "shell" else tools.commit_command(call), call, policy)
+        return _decide_command(call.input["command"] if kind == "shell" else tools.commit_command(call), call, policy)
     if kind == "edit":
         return _warned(change_warnings(tools.paths_in(call), outline))
     if kind == "send":
@@ -39,18 +39,13 @@ def decide(call: ToolCall, policy: str | None) -> Decision:
     return Decision()
 
 
-def _command_of(call: ToolCall) -> str:
-    command = call.input.get("command", call.input.get("cmd"))
+def _decide_command(command: object, call: ToolCall, policy: str | None) -> Decision:
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         import shlex
 
-        return shlex.join(command)
+        command = shlex.join(command)
     if not isinstance(command, str):
         raise InputError("could not check: the shell tool's input has no command; try the call again")
-    return command
-
-
-def _decide_command(command: str, call: ToolCall, policy: str | None) -> Decision:
     if not _may_matter(command):
         return Decision()
     from gate.agents.loosening import loosening

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
@@ -45,8 +44,8 @@ def kind_of(call: ToolCall, outline: Outline) -> str:
     return "edit" if verb else "routine"
 
 
-def commit_command(call: ToolCall) -> str:
-    return shlex.join(["git", "-C", str(call.input.get("repo_path", ".")), "commit", "-m", call.input["message"]])
+def commit_command(call: ToolCall) -> list[str]:
+    return ["git", "-C", str(call.input.get("repo_path", ".")), "commit", "-m", call.input["message"]]
 
 
 def paths_in(call: ToolCall) -> list[str]:
