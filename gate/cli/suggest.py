@@ -20,7 +20,7 @@ from gate.match import Cause
 from gate.notes.listing import Listing, current_files
 from gate.policy.load import load_policy
 from gate.policy.model import FileSet, Policy
-from gate.render.terminal import printable
+from gate.render.terminal import counted, printable
 from gate.text.fold import Folded
 
 _HEADER = """\
@@ -41,24 +41,11 @@ def suggest(
     entries = [_entry_for(path) for path in paths] if paths else loaded.documents
     if not entries:
         raise UsageError("the policy has no [[documents]]; add some, or name the files or folders to read")
-    mine, public_texts, count = Mine(), [], 0
-    listings = list(map(Listing, entries))
-    for entry, listing, stamps in zip(entries, listings, current_files(listings), strict=True):
-        for path in stamps:
-            document, count = read_document(path, entry), count + 1
-            if document.unread:
-                console.notify(f"{listing.name(path)}: holds pictures or data whose words cannot be read")
-            for text in document.texts:
-                context = text.context or entry.cause.context or INTERNAL
-                if context == PUBLIC:
-                    public_texts.append(text.words)
-                else:
-                    mine.add(text.words, path, context)
-
-    is_settled = _settled_by(loaded, "\n".join(public_texts))
+    mine, public_text, count = _mined(entries)
+    is_settled = _settled_by(loaded, public_text)
     names = [row for row in mine.names() if not is_settled(row[1].examples)]
     shapes = [row for row in mine.shapes() if not is_settled(row[1].examples)]
-    files = _counted(count, "document")
+    files = counted(count, "document")
     if not names and not shapes:
         console.notify(f"nothing to add: no unlisted codename or identifier stands out in {files}")
         return PASSED
@@ -66,6 +53,24 @@ def suggest(
     if left_out := len(names[limit:]) + len(shapes[limit:]):
         console.notify(f"{left_out} less likely entries were left out; raise --limit to see them")
     return PASSED
+
+
+def _mined(entries: Sequence[FileSet]) -> tuple[Mine, str, int]:
+    """Return what the closed texts hold, the public text, and the number of documents."""
+    mine, public_texts = Mine(), []
+    listings = list(map(Listing, entries))
+    files = [(one, path) for one, paths in zip(listings, current_files(listings), strict=True) for path in paths]
+    for listing, path in files:
+        document = read_document(path, listing.entry)
+        if document.unread:
+            console.notify(f"{listing.name(path)}: holds pictures or data whose words cannot be read")
+        for text in document.texts:
+            context = text.context or listing.entry.cause.context or INTERNAL
+            if context == PUBLIC:
+                public_texts.append(text.words)
+            else:
+                mine.add(text.words, path, context)
+    return mine, "\n".join(public_texts), len(files)
 
 
 def _entry_for(path: str) -> FileSet:
@@ -79,15 +84,11 @@ def _settled_by(policy: Policy, public_text: str) -> Callable[[Iterable[str]], b
     evidence = Evidence(policy._replace(documents=(), fact_files=(), facts=()))
 
     def is_settled(example: str) -> bool:
-        return bool(evidence.find_terms(example) or find_patterns(Folded(example), policy.patterns)) or bool(
-            example in public_text and re.search(rf"(?<!\w){re.escape(example)}(?!\w)", public_text)
-        )
+        if evidence.find_terms(example) or find_patterns(Folded(example), policy.patterns):
+            return True
+        return example in public_text and bool(re.search(rf"(?<!\w){re.escape(example)}(?!\w)", public_text))
 
     return lambda examples: all(map(is_settled, examples))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _string(text: str) -> str:
@@ -96,15 +97,18 @@ def _string(text: str) -> str:
 
 def _entry(table: str, found: Candidate, remark: str, lines: list[str]) -> str:
     context = min(found.contexts, key=lambda name: (-found.contexts[name], name))
-    lines += [f"context = {_string(context)}"] * (context != INTERNAL)
-    seen = f"{_counted(found.count, 'time')} in {_counted(len(found.files), 'document')}"
+    if context != INTERNAL:
+        lines.append(f"context = {_string(context)}")
+    seen = f"{counted(found.count, 'time')} in {counted(len(found.files), 'document')}"
     return "\n".join([f"# {seen}{printable(remark)}", f"[[{table}]]", *lines, ""])
 
 
 def _terms(names: Sequence[tuple[str, Candidate]]) -> Iterator[str]:
     for name, found in names:
-        lines = [f"match = {_string(name)}", *["case_sensitive = true  # an ordinary word"] * is_ordinary(name)]
-        yield _entry("terms", found, ", introduced as a project's name" * ("introduced" in found.signs), lines)
+        lines = [f"match = {_string(name)}"]
+        if is_ordinary(name):
+            lines.append("case_sensitive = true  # an ordinary word")
+        yield _entry("terms", found, ", introduced as a project's name" if "introduced" in found.signs else "", lines)
 
 
 def _patterns(shapes: Sequence[tuple[str, Candidate]]) -> Iterator[str]:

@@ -9,10 +9,10 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
-from gate.audience.contexts import UNLABELLED
 from gate.detect.documents.prints import KEY_SHIFT, Section
 from gate.documents.blocks import Blocks
 from gate.match import Cause
+from gate.notes.listing import marked_cause
 
 SUMMARY, STARTS, FILES, FIRST_RECORD = range(4)
 
@@ -44,12 +44,8 @@ class Index:
         number = bisect_right(self._starts, position) - 1
         if number not in self._sections:
             file, context, names, repeated = json.loads(self.blocks[FIRST_RECORD + number])
-            cause, name = self._cause, self._name_of(file)
-            cause = cause._replace(
-                context=context or cause.context,
-                action="flag" if context == UNLABELLED else cause.action,
-                source=f"{cause.source}:{name}" if cause.source else name,
-            )
+            cause, name = marked_cause(self._cause, context), self._name_of(file)
+            cause = cause._replace(source=f"{cause.source}:{name}" if cause.source else name)
             self._sections[number] = Section(self._starts[number], cause, names, repeated)
         return self._sections[number]
 

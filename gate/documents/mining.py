@@ -18,6 +18,7 @@ _IDENTIFIER = re.compile(
 _RARE = 4.0
 _LONGEST_NAME = 3
 _LEAST_SCORE = 3
+_WEIGHTS = {"used as a thing": 2, "person": -3}
 
 
 @dataclass
@@ -55,12 +56,9 @@ class Mine:
 
     def names(self) -> list[tuple[str, Candidate]]:
         """Return the likely codenames, likeliest first."""
-        scored = [(self._score(name, found), name, found) for name, found in self._names.items()]
-        return [
-            (name, found)
-            for score, name, found in sorted(scored, key=lambda row: (-row[0], row[1]))
-            if score >= _LEAST_SCORE
-        ]
+        scores = {name: self._score(name, found) for name, found in self._names.items()}
+        likely = [(name, found) for name, found in self._names.items() if scores[name] >= _LEAST_SCORE]
+        return sorted(likely, key=lambda row: (-scores[row[0]], row[0]))
 
     def shapes(self) -> list[tuple[str, Candidate]]:
         """Return a regex for each family of identifiers, commonest first."""
@@ -78,10 +76,12 @@ class Mine:
         is_everyday = " " not in name and name.lower() in self._lower_case
         if "introduced" in found.signs and (not is_everyday or 4 * found.signs["introduced"] >= found.count):
             return 10 + min(found.count, 5)
-        if "mid-sentence" not in found.signs and not (found.count > 1 and (" " in name or not is_ordinary(name))):
+        is_unusual = not is_ordinary(name)
+        if "mid-sentence" not in found.signs and not (found.count > 1 and is_unusual):
             return 0
-        score = min(found.count, 3) + (len(found.files) > 1) + 2 * ("used as a thing" in found.signs)
-        return score - 3 * is_everyday + (not is_ordinary(name) or " " in name) - 3 * ("person" in found.signs)
+        score = min(found.count, 3) + sum(_WEIGHTS.get(sign, 0) for sign in found.signs)
+        score += sum([len(found.files) > 1, is_unusual])
+        return score - 3 if is_everyday else score
 
 
 def is_ordinary(name: str) -> bool:

@@ -15,6 +15,7 @@ from gate.notes.listing import how_to_leave_out
 from gate.notes.marks import Marks, body_start, read_marks
 from gate.policy.model import FileSet
 from gate.text.fold import Folded
+from gate.text.sentences import END_MARKS
 
 PICTURE = "input.image"
 _LONGEST_TITLE, _LONGEST_LETTERHEAD = 160, 4  # characters; words
@@ -49,23 +50,18 @@ def read_document(path: str, entry: FileSet) -> Document:
         raise PolicyError(f"{error}. It is a protected document: {how_to_leave_out(entry)}") from None
     context, texts, titles = None, list[Text](), list[Text]()
     for draft in drafts:
-        marks: dict[str, Marks] = {}
         seen: set[Text] = set()
         parts = [part._replace(text=_with_line_feeds(part.text)) for part in draft.parts if _is_content(part)]
         opening = next((part for part in parts if part.name != _PROPERTIES), None)
-        for part in parts:
-            source = _with_line_feeds(part.source_map.source if part.source_map else part.text)
-            is_first_view = source not in marks
-            if is_first_view:
-                marks[source] = _marks_of(source, draft, path if part.name == "body" else f"{path}, {part.name}")
-            own = marks[source]
-            context = context or (own.context if part is opening else None)
-            pieces = [Text(marked or own.context, words) for marked, words in _pieces(part, own)]
+        for part, marks, is_first_view in _with_marks(parts, draft, path):
+            pieces = [piece for piece in _pieces(part, marks) if piece.words.strip()]
             paragraphs = [Text(piece.context, words) for piece in pieces for words in split_paragraphs(piece.words)]
             texts += pieces if is_first_view else [paragraph for paragraph in paragraphs if paragraph not in seen]
             seen.update(paragraphs)
+            if part is opening:
+                context = context or marks.context
             if draft.channel != "email" and (part is opening or part.name == _PROPERTIES):
-                titles += _titles(part, own, pieces)
+                titles += _titles(part, marks, pieces)
     unread = [piece.rule for draft in drafts for piece in draft.unread]
     if not texts and (state := next(filter(None, map(_UNOPENED.get, unread)), None)):
         raise PolicyError(f"{path}: it is {state}, so its words cannot be guarded; {how_to_leave_out(entry)}")
@@ -87,29 +83,30 @@ def _is_content(part: Part) -> bool:
     return part.channel != "code" or part.name.rpartition(", ")[2].startswith("cell ")
 
 
-def _marks_of(source: str, draft: Draft, place: str) -> Marks:
-    marks = read_marks(source, place)
-    if draft.channel == "email" and (marks.context or any(context for _, context in marks.changes)):
-        raise PolicyError(f"{place}: a mail cannot set its own context, since anyone may send one; save it as a note")
-    return marks
+def _with_marks(parts: list[Part], draft: Draft, path: str) -> Iterator[tuple[Part, Marks, bool]]:
+    """Several parts may be views of one source. Yield each with its source's marks, and whether it is the first."""
+    marks: dict[str, Marks] = {}
+    for part in parts:
+        source = _with_line_feeds(part.source_map.source) if part.source_map else part.text
+        if is_first_view := source not in marks:
+            place = path if part.name == "body" else f"{path}, {part.name}"
+            marks[source] = read_marks(source, place, field_names=False)
+            if draft.channel == "email":
+                marks[source].refuse_in_mail(place)
+        yield part, marks[source], is_first_view
 
 
-def _pieces(part: Part, marks: Marks) -> Iterator[tuple[str | None, str]]:
+def _pieces(part: Part, marks: Marks) -> list[Text]:
     """Cut a view of a source where the source's context changes, and drop the marks themselves."""
-    changes = [(0, None), *marks.changes]
-    offsets = [offset for offset, _ in changes]
-    if part.source_map and marks.changes:
-        span = part.source_map.span
-
-        def context_of(token: re.Match[str]) -> str | None:
-            return changes[bisect_right(offsets, span(token.start(), token.start() + 1)[0]) - 1][1]
-
-        tokens = re.finditer(r"(?:\w+|\S)\s*", part.text)
-        pieces = [(context, "".join(token[0] for token in run)) for context, run in groupby(tokens, context_of)]
-    else:
-        ends = [*offsets[1:], len(part.text)]
-        pieces = [(context, part.text[start:end]) for (start, context), end in zip(changes, ends, strict=True)]
-    return ((context, words) for context, words in pieces if context != "" and words.strip())
+    view = part.source_map
+    if not view or not marks.marks:
+        return [Text(context, part.text[start:end]) for context, start, end in marks.pieces(0, len(part.text))]
+    pieces = list(marks.pieces(0, len(view.source)))
+    edges = [edge for _, start, end in pieces for edge in (start, end)]
+    tokens = re.finditer(r"(?:\w+|\S)\s*", part.text)
+    runs = groupby(tokens, lambda token: bisect_right(edges, view.span(token.start(), token.start() + 1)[0]))
+    # After an odd number of edges a token is inside a piece, and otherwise inside a mark.
+    return [Text(pieces[passed // 2][0], "".join(token[0] for token in run)) for passed, run in runs if passed % 2]
 
 
 def _titles(part: Part, marks: Marks, pieces: list[Text]) -> Iterator[Text]:
@@ -133,7 +130,8 @@ def _looks_like_title(line: str, below: str, part: Part) -> bool:
     """Without markup, a title stands alone and is no sentence, greeting, row of a table or company's name."""
     stands_alone = re.match(r"\r?\n(?:[ \t\r]*\n|={3}|-{3})|\s*\Z", below) or part.name == "page 1"
     is_letterhead = len(line.split()) <= _LONGEST_LETTERHEAD and line.istitle() and not says_document(line)
-    return bool(stands_alone) and not is_letterhead and not re.search(r"[.,:;!?،؟]\s*$|\S\t|[,;]\S", line)
+    is_prose = line.rstrip().endswith((*END_MARKS, *",:;،"))
+    return bool(stands_alone) and not is_letterhead and not is_prose and not re.search(r"\S\t|[,;]\S", line)
 
 
 def defined_labels(text: str) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from gate.documents.filing import FiledDocument, file_document, repeated_edges
 from gate.documents.index import FILES, Index
 from gate.documents.reading import read_document
 from gate.errors import PolicyError
-from gate.notes.listing import Listing, Stamp, content_digest
+from gate.notes.listing import Listing, Version, content_digest
 
 _POSTING_BITS = 64
 _PILE_BITS = 8  # postings are sorted pile by pile, so that they are never all Python objects at once
@@ -59,7 +59,7 @@ def _split(postings: "array[int]", bits: int) -> "list[array[int]]":
     return [postings[start:end] for start, end in pairwise(cuts)]
 
 
-def updated(listing: Listing, stamps: Mapping[str, Stamp], old: Index | None, summary: dict[str, Any]) -> bytes:
+def updated(listing: Listing, stamps: Mapping[str, Version], old: Index | None, summary: dict[str, Any]) -> bytes:
     """Return the index of these files. `summary` says which state of them it stands for."""
     entry = listing.entry
     before: dict[str, Any] = json.loads(old.blocks[FILES]) if old else {}

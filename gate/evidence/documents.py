@@ -4,9 +4,7 @@ The stored index is an optimisation only: one that is missing, stale, damaged or
 """
 
 import marshal
-import os
 import sys
-import time
 import warnings
 from _thread import allocate_lock
 from collections.abc import Callable, Sequence
@@ -20,15 +18,14 @@ from gate.detect.documents.words import analysis_version
 from gate.documents.blocks import Blocks, Damaged
 from gate.documents.index import Index
 from gate.match import Match
-from gate.notes.listing import Listing, Stamp, current_files
+from gate.notes.listing import Listing, Version, current_files
 from gate.policy.model import FileSet
-from gate.system.userdirs import cache_dir, write_private
+from gate.system.cache import Slot
 from gate.text.fold import Folded
 from gate.version import __version__
 
 # Raise the number whenever a document may be filed differently.
-INDEX_VERSION = 1
-_KEPT_SECONDS = 30 * 24 * 3600
+INDEX_VERSION = 2
 # It names no file, since it reaches agents and shared logs.
 _UNREAD = (
     "{place}: {count} of its files could not be read in full (pictures, scans, unknown formats), and what was not read "
@@ -41,13 +38,12 @@ class _Shelf:
 
     def __init__(self, entry: FileSet) -> None:
         self.listing = Listing(entry)
-        slot = sha256(os.fsencode("\0".join([entry.folder, *entry.globs, str(entry.cause.context)]))).hexdigest()[:32]
-        self._path = os.path.join(cache_dir(), "documents", f"{slot}.index")
+        self._slot = Slot("\0".join([entry.folder, *entry.globs, str(entry.cause.context)]), ".index")
         self._version = f"{INDEX_VERSION} {__version__} {analysis_version()} {sys.byteorder}"
-        self._stamps: dict[str, Stamp] = {}
+        self._stamps: dict[str, Version] = {}
         self._index: Index | None = None
 
-    def index_of(self, stamps: dict[str, Stamp], *, anew: bool) -> Index:
+    def index_of(self, stamps: dict[str, Version], *, anew: bool) -> Index:
         if anew or self._index is None or stamps != self._stamps:
             index = self._catch_up(stamps, anew=anew)
             if index.unread > (self._index.unread if self._index else 0):
@@ -55,12 +51,12 @@ class _Shelf:
             self._index, self._stamps = index, stamps
         return self._index
 
-    def _catch_up(self, stamps: dict[str, Stamp], *, anew: bool) -> Index:
+    def _catch_up(self, stamps: dict[str, Version], *, anew: bool) -> Index:
         state = sha256(marshal.dumps(stamps, 2)).hexdigest()
         paths, stored = list(stamps), None
         if not anew:
             with suppress(OSError, Damaged):
-                stored = self._open(open(self._path, "rb", buffering=0), paths)  # noqa: SIM115 (Blocks closes it)
+                stored = self._open(open(self._slot.path, "rb", buffering=0), paths)  # noqa: SIM115 (see Blocks)
         if stored and stored.version != self._version:
             stored = None
         if stored and stored.state == state:
@@ -73,21 +69,12 @@ class _Shelf:
             data = updated(self.listing, stamps, None if anew else stored or self._index, summary)
         except Damaged:
             data = updated(self.listing, stamps, None, summary)
-        with suppress(OSError):
-            write_private(self._path, data)
-            _drop_old_indexes(os.path.dirname(self._path))
+        self._slot.write(data)
         return self._open(BytesIO(data), paths)
 
     def _open(self, file: BinaryIO, paths: Sequence[str]) -> Index:
         listing = self.listing
         return Index(Blocks(file), listing.entry.cause, lambda number: listing.name(paths[number]))
-
-
-def _drop_old_indexes(folder: str) -> None:
-    """Nothing else would remove the index of an entry that is no longer in any policy."""
-    for file in list(os.scandir(folder)):
-        if time.time() - max(file.stat().st_atime, file.stat().st_mtime) > _KEPT_SECONDS:
-            os.unlink(file.path)
 
 
 class DocumentGuard:

@@ -1,15 +1,18 @@
-"""Guard Markdown memory files where they lie: `[[facts]]` with `paths`. Nothing of them is written anywhere."""
+"""Guard Markdown memory files where they lie: `[[facts]]` with `paths`. No word of them is written anywhere."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from gate.detect.facts.find import FactIndex, GuardedFact
 from gate.errors import InputError, PolicyError
 from gate.formats.decode import decode_text
-from gate.notes import items as markdown
-from gate.notes.listing import Listing, current_files, how_to_leave_out, unreadable
+from gate.match import Cause
+from gate.notes.items import Item, Note, prose_spans, word_count
+from gate.notes.listing import Listing, current_files, how_to_leave_out, marked_cause, unreadable
 from gate.policy.model import FileSet
+from gate.system.cache import cached
+from gate.system.files import TooLarge, read_file
 
 MAX_FILE_BYTES = 2 << 20
 _WORDS_TO_BLOCK = 4  # a shorter note, such as "use pnpm", is as likely to be said by chance
@@ -24,31 +27,38 @@ class LiveFacts:
         """Called once in every check."""
         files, loaded = current_files(self._listings), self._loaded
         if loaded is None or loaded[0] != files:
-            pairs = [(one.entry, path) for one, paths in zip(self._listings, files, strict=True) for path in paths]
-            loaded = self._loaded = files, FactIndex(fact for entry, path in pairs for fact in _facts(entry, path))
+            loaded = self._loaded = files, FactIndex(self._read(files))
         return loaded[1]
+
+    def _read(self, files: Sequence[Iterable[str]]) -> Iterator[GuardedFact]:
+        named = [(listing.entry, path) for listing, paths in zip(self._listings, files, strict=True) for path in paths]
+        notes = [Note(_text(entry, path), path) for entry, path in named]
+        # Only line numbers are kept. They spare a hook the Markdown parser while no note changes.
+        slot = repr([(listing.entry.folder, listing.entry.globs) for listing in self._listings])
+        inputs = [note.markdown.encode(errors="surrogatepass") for note in notes]
+        outlines = cached(slot, inputs, lambda: [prose_spans(note.markdown) for note in notes])
+        for (entry, path), note, spans in zip(named, notes, outlines, strict=True):
+            for item in (*note.description(), *note.items(spans)):
+                source = entry.cause.source or f"{os.path.basename(path)}:{item.line}"
+                yield from _facts(item, marked_cause(entry.cause, item.context)._replace(source=source))
 
 
 def _text(entry: FileSet, path: str) -> str:
     try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise PolicyError(f"{path}: a file of facts holds at most {MAX_FILE_BYTES >> 20} MB; import it instead")
-        return decode_text(data, path)[0]
+        return decode_text(read_file(path, MAX_FILE_BYTES), path)[0]
+    except TooLarge:
+        raise PolicyError(
+            f"{path}: a file of facts holds at most {MAX_FILE_BYTES >> 20} MB; import it instead"
+        ) from None
     except OSError as error:
         raise unreadable(path, error, entry) from None
     except InputError:
         raise PolicyError(f"{path}: not Unicode text; {how_to_leave_out(entry)}") from None
 
 
-def _facts(entry: FileSet, path: str) -> Iterator[GuardedFact]:
-    values, body = markdown.front_matter(_text(entry, path))
-    for line, note, _ in [markdown.Note(1, values.get("description", "")), *markdown.notes(body)]:
-        cause = entry.cause._replace(source=entry.cause.source or f"{os.path.basename(path)}:{line}")
-        sentences = re.split(r"(?<=\w\w\w[.!?؟])\s+(?![a-z])", note)
-        for fact in dict.fromkeys([note, *(one for one in sentences if len(one.split()) >= _WORDS_TO_BLOCK)]):
-            # Scripts without spaces have a word in about every second character.
-            words = len(fact.split()) + sum(char >= "\u2e80" and char.isalpha() for char in fact) // 2
-            if words > 1:
-                yield GuardedFact(fact, cause if words >= _WORDS_TO_BLOCK else cause._replace(action="flag"))
+def _facts(item: Item, cause: Cause) -> Iterator[GuardedFact]:
+    sentences = re.split(r"(?<=\w\w\w[.!?؟])\s+(?![a-z])", item.text)
+    for fact in dict.fromkeys([item.text, *(one for one in sentences if len(one.split()) >= _WORDS_TO_BLOCK)]):
+        words = word_count(fact)
+        if words > 1:
+            yield GuardedFact(fact, cause if words >= _WORDS_TO_BLOCK else cause._replace(action="flag"))

@@ -9,7 +9,7 @@ from gate.formats.decode import decode_leniently
 from gate.git.changes import read_bounded
 from gate.match import rule_selected
 from gate.report import Finding, Report
-from gate.system.globs import path_matches
+from gate.system.globs import Glob, path_matches
 
 _REQUEST = r"(?i)\.?(?:pr|mr|(?:pull|merge)[-_ ]?request)"
 _DESCRIPTION = rf"{_REQUEST}(?P<plainly>[-_ ]?(?:desc|description|body|message|summary|text))?\.(?:md|markdown|txt)"
@@ -35,11 +35,9 @@ def is_template(path: str) -> bool:
 def descriptions_in(top: str, globs: Sequence[str]) -> list[str]:
     """Return their paths from `top`, whether git tracks them, ignores them or has never seen them."""
     paths = [path for path in _listed(top, _FOLDERS, _DESCRIPTION) if is_description(path, ())]
-    for pattern in globs:
-        from glob import glob
-
-        found = glob(pattern.replace("[", "[[]"), root_dir=top, recursive=True, include_hidden=True)
-        paths += [file for path in found for file in _files_at(top, os.path.normpath(path).replace(os.sep, "/"))]
+    for glob in globs:
+        found = Glob(top, glob).walk()
+        paths += found if os.path.isabs(glob) else (os.path.relpath(path, top).replace(os.sep, "/") for path in found)
     return sorted({path for path in paths if os.path.isfile(os.path.join(top, path)) and not is_template(path)})
 
 

@@ -1,94 +1,111 @@
-"""Cut an agent's Markdown memory file into facts: its list items, paragraphs and table rows.
+"""Cut a Markdown note into its list items, paragraphs and table rows, each in the context that its marks give it."""
 
-Only block structure matters, so this reads lines itself: a Markdown library would cost a hook more than its check.
-"""
-
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
+
+from gate.errors import PolicyError
+from gate.notes.marks import body_start, read_marks
 
 SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
 
-_FRONT_MATTER = r"\A\s*?---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*(?:\n|\Z)"
-_ITEM = r"(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?"
-_RULE = r"[-=*_|:\s]+"
-_INDEX_ENTRY = r"\[[^\]]*\]\([^):]*\.md\)"  # a link to another memory file
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
+_RULE = re.compile(r"[-=*_|:\s]+")
+_INDEX_ENTRY = r"\[[^\]]*\]\([^):]*\.md\)"  # a link to another note
 
 
-class Note(NamedTuple):
+class Item(NamedTuple):
     line: int
     text: str
+    context: str | None  # None is that of whoever names the file
     points_elsewhere: bool = False  # it only sums up another file
 
 
-def files_below(folder: str) -> list[str]:
-    """Raise OSError for a folder that cannot be read, where `os.walk` would pass over it."""
+class Note:
+    def __init__(self, text: str, path: str, aliases: Collection[str] = ()) -> None:
+        """Raise PolicyError for a mark that is not understood. `aliases` are accepted beside the valid contexts."""
+        text = re.sub(r"\r\n?", "\n", text)
+        self._text, self._path = text, path
+        self.marks = read_marks(text, path, aliases)
+        if self.marks.gives_contexts():
+            from gate.formats.recognise import is_mail, is_mailbox
 
-    def fail(error: OSError) -> None:
-        raise error
+            if is_mail(data := text.encode(errors="replace"), path) or is_mailbox(data):
+                self.marks.refuse_in_mail(path)
+        body = body_start(text)
+        # A block that is not plainly YAML may be text between two rules.
+        is_yaml = re.fullmatch(r"\s*---[ \t]*\n\w[\w-]*:.*\n---\s*", text[:body], re.DOTALL)
+        self.fields = self.marks.fields if is_yaml else {}
+        self._lines = list(self._lines_in(body if is_yaml else 0, len(text)))
+        self.markdown = "\n".join(line.text for line in self._lines)
 
-    walk = os.walk(folder, onerror=fail)
-    return sorted(
-        os.path.join(top, name) for top, _, names in walk for name in names if name.lower().endswith(SUFFIXES)
-    )
+    def description(self) -> list[Item]:
+        field = self.fields.get("description")
+        pieces = self.marks.pieces(*field.span) if field else ()
+        return [Item(1, self._text[start:end].strip().strip("\"'"), context) for context, start, end in pieces]
+
+    def items(self, spans: Sequence[Sequence[int]] | None = None) -> Iterator[Item]:
+        """`spans` are the `prose_spans` of `self.markdown`, if the caller has them."""
+        for first, end in prose_spans(self.markdown) if spans is None else spans:
+            for lines in _blocks(self._lines[first:end]):
+                written = " ".join(line.text for line in lines)
+                text = re.sub(r"\*\*|<!--|-->", "", re.sub(r"\[([^\]\[]*)\]\([^():\s]*\)", r"\1", written)).strip()
+                is_label = text.endswith(":") and len(text.split()) < 5
+                if any(map(str.isalnum, text)) and not is_label and not re.fullmatch(r"@\S+", text):
+                    yield Item(lines[0].line, text, lines[0].context, bool(re.match(_INDEX_ENTRY, written)))
+
+    def _lines_in(self, first: int, last: int) -> Iterator[Item]:
+        """A mark becomes an empty line, so that no item has two contexts. Indents go, so that nothing nests."""
+        number, counted = 1, 0
+        for context, start, end in self.marks.pieces(first, last):
+            number, counted = number + self._text.count("\n", counted, start), start
+            lines = [line.lstrip("> \t").rstrip() for line in self._text[start:end].split("\n")]
+            if context != self.marks.context and len(lines) == 1 and word_count(lines[0]) == 1:
+                raise PolicyError(f"{self._path}, line {number}: one word cannot be a fact; mark its whole sentence")
+            if end < last and _RULE.fullmatch(lines[-1]):  # the start of a row that a mark cuts is no rule
+                lines.pop()
+            yield from (Item(at, line, context) for at, line in enumerate([*lines, ""], number))
 
 
-def front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Return the one-line values of the front matter, and the text with it blanked."""
-    text = re.sub(r"\r\n?", "\n", text)
-    if not (found := re.match(_FRONT_MATTER, text, re.DOTALL)):
-        return {}, text
-    pairs = re.findall(r"^[ \t]*([\w-]+):[ \t]*(\S.*)$", found[1], re.MULTILINE)
-    return {key: value.strip().strip("\"'") for key, value in pairs}, "\n" * found[0].count("\n") + text[found.end() :]
+def word_count(text: str) -> int:
+    """Scripts without spaces have a word in about every second character."""
+    return len(text.split()) + sum(char >= "\u2e80" and char.isalpha() for char in text) // 2
 
 
-def notes(body: str) -> Iterator[Note]:
-    for line, pieces in _blocks(body):
-        written = " ".join(pieces)
-        text = re.sub(r"\*\*|<!--|-->", "", re.sub(r"\[([^\]\[]*)\]\([^():\s]*\)", r"\1", written)).strip()
-        is_label = text.endswith(":") and len(text.split()) < 5
-        if any(map(str.isalnum, text)) and not is_label and not re.fullmatch(r"@\S+", text):
-            yield Note(line, text, bool(re.match(_INDEX_ENTRY, written)))
+def prose_spans(markdown: str, *, fences: bool = True) -> list[tuple[int, int]]:
+    """Return the ranges of lines that are neither headings nor fenced code: commands are meant to be repeated."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("zero").enable(["heading", "fence"] if fences else ["heading"]).disable("inline")
+    spans = []
+    for token in parser.parse(markdown + "\n"):
+        first, end = token.map or (0, 0)
+        if token.type == "paragraph_open":
+            spans.append((first, end))
+        elif token.type == "fence" and token.content.count("\n") == end - first - 1:  # never closed, it hides nothing
+            spans += [(first + 1 + start, first + 1 + stop) for start, stop in prose_spans(token.content, fences=False)]
+    return spans
 
 
-def _blocks(body: str) -> list[tuple[int, list[str]]]:
-    blocks: list[tuple[int, list[str]]] = []
+def _blocks(lines: Sequence[Item]) -> list[list[Item]]:
+    """Notes are looser than CommonMark: `•` or bold words start an item, and a row needs no header above it."""
+    blocks: list[list[Item]] = []
     is_open = after_row = False
-    for number, line in _outside_code(body):
-        is_row = line.startswith("|")
-        if not line or re.match(r"#{1,6}(\s|$)", line):
-            is_open = False
-        elif re.fullmatch(_RULE, line):
-            if is_row and after_row:
-                blocks.pop()  # a table's header
-            elif is_open and not line.strip("=") and len(blocks[-1][1]) == 1:
-                blocks.pop()  # an underlined heading; dashes may as well be a rule below a fact
+    for line in lines:
+        is_row = line.text.startswith("|")
+        if _RULE.fullmatch(line.text):
+            # Dashes may as well be a rule below a fact, so only `===` underlines a heading.
+            underlines_heading = is_open and not line.text.strip("=") and len(blocks[-1]) == 1
+            if underlines_heading or (is_row and after_row):
+                blocks.pop()
             is_open = is_row = False
         elif is_row:
-            blocks.append((number, [", ".join(filter(None, map(str.strip, line.split("|"))))]))
+            blocks.append([line._replace(text=", ".join(filter(None, map(str.strip, line.text.split("|")))))])
             is_open = False
-        elif (item := re.match(_ITEM, line)) or not is_open or line.startswith("**"):
-            blocks.append((number, [line[item.end() if item else 0 :]]))
+        elif (item := _ITEM.match(line.text)) or not is_open or line.text.startswith("**"):
+            blocks.append([line._replace(text=line.text[item.end() :]) if item else line])
             is_open = True
         else:
-            blocks[-1][1].append(line)
+            blocks[-1].append(line)
         after_row = is_row
     return blocks
-
-
-def _outside_code(body: str) -> Iterator[tuple[int, str]]:
-    """Commands are meant to be repeated, so fenced code is no fact. A fence that never closes hides nothing."""
-    fence, fenced = "", []
-    for number, written in enumerate(body.split("\n"), 1):
-        line = written.lstrip("> \t").rstrip()
-        if fence:
-            fenced.append((number, line))
-            if line.startswith(fence) and not line.strip(fence[0]):
-                fence, fenced = "", []
-        elif opening := re.fullmatch(r"(`{3,}+|~{3,}+)[^`]*", line):
-            fence = opening[1]
-            yield number, ""
-        else:
-            yield number, line
-    yield from fenced

@@ -1,10 +1,10 @@
-"""Read the contexts that a document gives itself: in its front matter, and round a section.
+"""Read the contexts that a note gives itself: in its front matter, and round a section.
 
 A mark that is not understood is an error, since ignoring it could leave a secret in an open note.
 """
 
 import re
-from difflib import get_close_matches
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from gate.audience.contexts import valid_context
@@ -26,81 +26,125 @@ _OPENING = re.compile(r"(?i)gate\s*:\s*(?:context\s*=\s*)?(.+)")
 _EXAMPLE = "write <!-- gate: case/acme --> before the section and <!-- /gate --> after it"
 
 
+class Field(NamedTuple):
+    span: tuple[int, int]  # of its value
+    value: str
+
+
 class Marks(NamedTuple):
+    context: str | None  # of the whole note
     title: str | None
-    context: str | None  # of the whole document
-    # From each offset on: the context of a marked section, None outside one, and "" within a mark's own words.
-    changes: list[tuple[int, str | None]]
+    fields: dict[str, Field]  # the one-line values of the front matter
+    # In order, the spans that are not the note's own words, each with the context of the marked section after it.
+    marks: list[tuple[int, int, str | None]]
+
+    def pieces(self, start: int, end: int) -> Iterator[tuple[str | None, int, int]]:
+        """Yield the context and the span of each stretch between two marks."""
+        section = None
+        for first, last, following in [*self.marks, (end, end, None)]:
+            if start < min(first, end):
+                yield section or self.context, start, min(first, end)
+            start, section = max(start, last), following
+
+    def gives_contexts(self) -> bool:
+        return bool(self.context) or any(section for _, _, section in self.marks)
+
+    def refuse_in_mail(self, place: str) -> None:
+        if self.gives_contexts():
+            problem = "a mail cannot set its own context, since anyone may send one; save it as a note"
+            raise PolicyError(f"{place}: {problem}")
+
+
+def read_marks(source: str, path: str, aliases: Collection[str] = (), *, field_names: bool = True) -> Marks:
+    """`aliases` are accepted beside the valid contexts. Without `field_names`, those too are left out of the pieces."""
+    block = _FRONT_MATTER.match(source)
+    if not block and source.lstrip("\ufeff \t\r\n").startswith(("---", "+++")):
+        opening = re.split(r"(?<=\S)\r?\n\r?\n", source, maxsplit=1)[0]
+        if line := next(filter(_gives_context, _FIELD.finditer(opening)), None):
+            raise _error(path, line, "the front matter is never closed; end it with a line of ---")
+    lines = list(_FIELD.finditer(source, *block.span(2))) if block else []
+    context = _note_context(lines, path, aliases)
+    hidden = [line.span() for line in lines if _gives_context(line)]
+    if not field_names:
+        hidden += [(line.start(), line.start(3)) for line in lines]
+    sections = _section_marks(source, path, aliases)
+    marks, section = [], None
+    for span in sorted([*hidden, *sections]):
+        section = sections.get(span, section)
+        marks.append((*span, section))
+    title = next((_unquoted(line[3]) for line in lines if _name(line) == "title"), None)
+    fields = {line[2]: Field(line.span(3), line[3].strip().strip("\"'")) for line in lines if line[3].strip()}
+    return Marks(context, title, fields, marks)
+
+
+def body_start(source: str) -> int:
+    block = _FRONT_MATTER.match(source)
+    return block.end() if block else 0
+
+
+def _note_context(lines: list[re.Match[str]], path: str, aliases: Collection[str]) -> str | None:
+    given: dict[str, re.Match[str]] = {}
+    for line in filter(_gives_context, lines):
+        if line[1] or _name(line) not in _CONTEXT_KEYS or _name(line) in given:
+            raise _error(path, line, "a context is given by one unindented `context:` line; correct it")
+        given[_name(line)] = line
+    if not (chosen := given.get("gate-context") or given.get("context")):
+        return None
+    try:
+        return _context(chosen[3], aliases)
+    except UsageError as error:
+        advice = "correct it, or add `gate-context:` if `context` means something else here"
+        raise _error(path, chosen, f"{error}; {advice}") from None
+
+
+def _gives_context(line: re.Match[str]) -> bool:
+    """A misspelt or indented key counts, so that it is refused, if its value is a context."""
+    if _name(line) in _CONTEXT_KEYS and not line[1]:
+        return True
+    try:
+        _context(line[3].strip(" [\r]"), ())
+    except UsageError:
+        return False
+    from difflib import get_close_matches
+
+    return bool(get_close_matches(_name(line), _CONTEXT_KEYS, cutoff=0.8))
+
+
+def _section_marks(source: str, path: str, aliases: Collection[str]) -> dict[tuple[int, int], str | None]:
+    opened: list[tuple[str, re.Match[str]]] = []
+    sections = {}
+    for mark in _MARK.finditer(source):
+        words = (mark["comment"] or mark["bracket"]).strip()
+        if _CLOSING.fullmatch(words):
+            if not opened:
+                raise _error(path, mark, f"this mark closes no section; {_EXAMPLE}")
+            opened.pop()
+        elif (opening := _OPENING.fullmatch(words)) and mark[0].endswith((">", "]")):
+            try:
+                opened.append((_context(opening[1], aliases), mark))
+            except UsageError as error:
+                raise _error(path, mark, f"{error}; correct it") from None
+        else:
+            raise _error(path, mark, f"this mark is not understood; {_EXAMPLE}")
+        sections[mark.span()] = opened[-1][0] if opened else None
+    if opened:
+        raise _error(path, opened[-1][1], f"this section is never closed; {_EXAMPLE}")
+    return sections
+
+
+def _name(line: re.Match[str]) -> str:
+    return line[2].lower().replace("_", "-")
 
 
 def _unquoted(value: str) -> str:
     return re.sub(r"\s+#.*", "", value).strip().strip("\"'“”‘’")
 
 
-def _context(value: str, place: str, advice: str = "") -> str:
-    try:
-        return valid_context(_unquoted(value))
-    except UsageError as error:
-        raise PolicyError(f"{place}: {error}; correct it{advice}") from None
+def _context(value: str, aliases: Collection[str]) -> str:
+    name = _unquoted(value).lower()
+    return name if name in aliases else valid_context(name)
 
 
-def _is_context(value: str) -> bool:
-    try:
-        valid_context(_unquoted(value))
-    except UsageError:
-        return False
-    return True
-
-
-def _front_matter(source: str, path: str) -> tuple[str | None, str | None]:
-    block = _FRONT_MATTER.match(source)
-    if not block and not source.lstrip("\ufeff \t\r\n").startswith(("---", "+++")):
-        return None, None
-    fields: dict[str, tuple[str, str]] = {}
-    start, end = block.span(2) if block else (0, len(re.split(r"\S\r?\n\r?\n", source, maxsplit=1)[0]) + 1)
-    for found in _FIELD.finditer(source, start, end):
-        key, value = found[2].lower().replace("_", "-"), found[3]
-        is_meant = key in _CONTEXT_KEYS and not found[1]
-        if key == "title":
-            fields.setdefault(key, (value, ""))
-        elif is_meant or (get_close_matches(key, _CONTEXT_KEYS, cutoff=0.8) and _is_context(value.strip(" [\r]"))):
-            place = f"{path}, line {source.count(chr(10), 0, found.start()) + 1}"
-            if not block:
-                raise PolicyError(f"{place}: the front matter is never closed; end it with a line of ---")
-            if not is_meant or key in fields:
-                raise PolicyError(f"{place}: a context is given by one unindented `context:` line; correct it")
-            fields[key] = value, place
-    advice = ", or add `gate-context:` if `context` means something else here"
-    context = next((_context(*fields[key], advice) for key in _CONTEXT_KEYS if key in fields), None)
-    return _unquoted(fields["title"][0]) if "title" in fields else None, context
-
-
-def read_marks(source: str, path: str) -> Marks:
-    title, context = _front_matter(source, path)
-    changes: list[tuple[int, str | None]] = []
-    if block := _FRONT_MATTER.match(source):
-        # Its other fields may say as much as the text does.
-        for found in _FIELD.finditer(source, *block.span(2)):
-            changes += [(found.start(), ""), (found.end() if "context" in found[2].lower() else found.start(3), None)]
-    opened: list[tuple[str, str]] = []
-    line, counted = 1, 0
-    for found in _MARK.finditer(source):
-        line, counted = line + source.count("\n", counted, found.start()), found.start()
-        place, words = f"{path}, line {line}", (found["comment"] or found["bracket"]).strip()
-        if _CLOSING.fullmatch(words):
-            if not opened:
-                raise PolicyError(f"{place}: this mark closes no section; {_EXAMPLE}")
-            opened.pop()
-        elif (opening := _OPENING.fullmatch(words)) and found[0].endswith((">", "]")):
-            opened.append((_context(opening[1], place), place))
-        else:
-            raise PolicyError(f"{place}: this mark is not understood; {_EXAMPLE}")
-        changes += [(found.start(), ""), (found.end(), opened[-1][0] if opened else None)]
-    if opened:
-        raise PolicyError(f"{opened[-1][1]}: this section is never closed; {_EXAMPLE}")
-    return Marks(title, context, sorted(changes, key=lambda change: change[0]))
-
-
-def body_start(source: str) -> int:
-    block = _FRONT_MATTER.match(source)
-    return block.end() if block else 0
+def _error(path: str, found: re.Match[str], problem: str) -> PolicyError:
+    line = found.string.count("\n", 0, found.start()) + 1
+    return PolicyError(f"{path}, line {line}: {problem}")

@@ -12,7 +12,8 @@ from gate.policy.model import (
     DeclaredAudience,
 )
 from gate.policy.parse import Source, read_watched
-from gate.system.paths import is_inside, resolved
+from gate.system.globs import known_files, without_left_out
+from gate.system.paths import is_inside
 from gate.system.watch import Watch
 
 
@@ -41,11 +42,11 @@ def authority_of(sources: Sequence[Source], watch: Watch) -> Authority:
 
 def _known_texts(source: Source, globs: Sequence[str], place: str, watch: Watch) -> Iterator[str]:
     for written in globs:
-        from glob import escape, glob
-
+        if written.startswith("!"):
+            continue
         from gate.formats import read_drafts
 
-        paths = sorted(filter(os.path.isfile, glob(resolved(escape(source.folder), written), recursive=True)))
+        paths = known_files(source.folder, written, watch.exists)
         if not paths:
             raise PolicyError(f"{place}: an entry matches no file; correct it or remove it")
         if source.layer == "found" and not all(is_inside(path, source.folder) for path in paths):
@@ -53,8 +54,7 @@ def _known_texts(source: Source, globs: Sequence[str], place: str, watch: Watch)
             raise PolicyError(
                 f"{place}: it leads outside this policy's folder; list the folder under `trust`, or move it"
             )
-        for path in paths:
-            watch.exists(os.path.dirname(path))  # so that a new file beside it is noticed
+        for path in without_left_out(paths, source.folder, globs):
             for draft in read_drafts(read_watched(watch, path, place), name=path):
                 yield from (part.text for part in draft.parts)
 

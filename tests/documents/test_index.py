@@ -18,8 +18,8 @@ POLICY = 'version = 1\n[[documents]]\npaths = ["docs/**"]\n'
 @pytest.fixture
 def indexes(home, monkeypatch):
     """Return the index files, in a cache of this test's own."""
-    monkeypatch.setattr("gate.evidence.documents.cache_dir", lambda: str(home / "cache"))
-    return lambda: sorted(home.glob("cache/documents/*"))
+    monkeypatch.setattr("gate.system.cache.cache_dir", lambda: str(home / "cache"))
+    return lambda: sorted(home.glob("cache/*.index"))
 
 
 def settle():

@@ -61,3 +61,12 @@ def test_a_path_that_cannot_be_read_fails_the_check(write, paths):
     write("memory/binary.md", bytes(range(32)) * 9)
     with pytest.raises(PolicyError):
         guarding(paths).check("Hello")
+
+
+def test_no_word_of_a_note_is_cached_and_an_unchanged_note_needs_no_parser(write, cli, tmp_path):
+    write("memory/note.md", NOTE)
+    write("gate.toml", 'version = 1\n[[facts]]\npaths = "memory"\ncontext = "personal"\n')
+    env = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PYTHONPROFILEIMPORTTIME": "1"}
+    runs = [cli("check", stdin="She has dialysis on Tuesday afternoons", env=env) for _ in range(2)]
+    assert [(run.returncode, "markdown_it" in run.stderr) for run in runs] == [(1, True), (1, False)]
+    assert not any(b"Priya" in path.read_bytes() for path in (tmp_path / "cache").rglob("*") if path.is_file())

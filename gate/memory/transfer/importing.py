@@ -47,7 +47,7 @@ def import_file(
     source: str | None,
     dry_run: bool,
 ) -> Imported:
-    contexts, rows = _Contexts(mapping, context), Sources(path)
+    contexts, rows = _Contexts(mapping, context), Sources(path, mapping)
     name = os.fsencode(os.path.basename(os.path.abspath(path))).decode(errors="replace")
     given = {} if source is None else {"source": valid_text(source, "the source")}
     batch = _checked(rows, contexts, given)

@@ -4,13 +4,13 @@ import json
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from gate.errors import InputError
+from gate.errors import InputError, PolicyError
 from gate.formats.decode import decode_text
 from gate.memory.transfer.columns import COLUMNS, unescaped
-from gate.notes import items as markdown
+from gate.notes.items import SUFFIXES, Note
 from gate.system.csv_tables import column_name, find_header
 from gate.system.files import TooLarge, cause_of, read_file
 
@@ -19,6 +19,10 @@ _MEM0_PAGE = 20
 _MEM0_SCOPES = ("run_id", "agent_id", "app_id", "user_id")  # the narrowest first
 _NEXT_VALUE, _NEXT_PART = re.compile(r"[\s\ufeff]*+(?=.)"), re.compile(r"[\s,:]*+(?![]}])")
 _TEXT_NAMES = ("text", "memory", "content", "fact")  # the first that a file has holds its text
+_MARKED = (
+    "marked text goes to the context of its mark; a copy imported before it was marked stays where it is, "
+    "so `gate memory forget` that copy"
+)
 
 
 class SourceRow(NamedTuple):
@@ -30,13 +34,14 @@ class SourceRow(NamedTuple):
 class Sources:
     """Iterate over the rows of a file, or of a folder of Markdown files; then read `notices`."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
+    def __init__(self, path: str, mapped: Iterable[str] = ()) -> None:
+        """A note may give as its context one of the names that are `mapped`."""
+        self._path, self._aliases = path, {name.strip().lower() for name in mapped}
         self.notices: dict[str, None] = {}
 
     def __iter__(self) -> Iterator[SourceRow]:
         try:
-            paths = markdown.files_below(self._path) if os.path.isdir(self._path) else [self._path]
+            paths = _notes_below(self._path) if os.path.isdir(self._path) else [self._path]
             if not paths:
                 raise InputError(f"{self._path}: this folder holds no Markdown file; name the file to import")
             for path in paths:
@@ -52,7 +57,7 @@ class Sources:
         if data.startswith((b"PK\x03\x04", b"SQLite format")):
             raise InputError(f"{path}: not a text file; save a workbook as CSV, or use `restore` for a backup")
         text, _ = decode_text(data, path)
-        if path.lower().endswith(markdown.SUFFIXES):
+        if path.lower().endswith(SUFFIXES):
             return self._markdown(path, text)
         if not text.strip():
             self.notices[f"{path} is empty"] = None
@@ -132,17 +137,32 @@ class Sources:
             yield self._own(place, {column_name(key): value for key, value in item.items()})
 
     def _markdown(self, path: str, text: str) -> Iterator[SourceRow]:
-        values, body = markdown.front_matter(text)
+        try:
+            note = Note(text, path, self._aliases)
+        except PolicyError as error:
+            raise InputError(f"{error}. Nothing was imported") from None
+        if note.marks.gives_contexts():
+            self.notices[_MARKED] = None
+        values = {name: field.value for name, field in note.fields.items()}
         folder, name = os.path.split(os.path.abspath(path))
         scopes = [f"file:{name}", *([f"type:{values['type']}"] if "type" in values else [])]
         # Claude Code keeps each project's files in <project>/memory.
         scopes.append(f"folder:{os.path.basename(folder.removesuffix(os.sep + 'memory'))}")
-        notes = list(markdown.notes(body)) or [markdown.Note(1, values.get("description", ""))]
-        for line, note, points_elsewhere in notes:
-            if note and not points_elsewhere:
-                time = values.get("modified") if re.match(r"\d{4}-", values.get("modified", "")) else None
-                row = {"text": note, "context": values.get("context"), "time": time}
-                yield SourceRow(f"{path}: line {line}", row, tuple(scopes))
+        time = values["modified"] if re.match(r"\d{4}-", values.get("modified", "")) else None
+        for item in list(note.items()) or note.description():
+            if item.text and not item.points_elsewhere:
+                row = {"text": item.text, "context": item.context, "time": time}
+                yield SourceRow(f"{path}: line {item.line}", row, tuple(scopes))
+
+
+def _notes_below(folder: str) -> list[str]:
+    """Raise OSError for a folder that cannot be read, where `os.walk` would pass over it."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    paths = (os.path.join(top, name) for top, _, names in os.walk(folder, onerror=fail) for name in names)
+    return sorted(path for path in paths if path.lower().endswith(SUFFIXES))
 
 
 class _RepeatedKey(ValueError):
