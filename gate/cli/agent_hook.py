@@ -42,10 +42,7 @@ def run_agent_hook(host: str, arguments: list[str]) -> int:
 def _answer(host: str, policy: str | None) -> Answer:
     from gate.agents.decide import decide
 
-    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
-    if len(data) > MAX_EVENT_BYTES:
-        raise InputError(f"the tool call is larger than {MAX_EVENT_BYTES >> 20} MB; send it in pieces")
-    call = read_event(host, data)
+    call = read_event(host, console.read_standard_input(MAX_EVENT_BYTES))
     return answer(host, decide(call, policy), can_ask=call.can_ask)
 
 

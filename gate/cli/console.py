@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gate.system.files import TooLarge, cause_of, read_stream
 import os
 import sys
 import time
@@ -42,22 +43,22 @@ def use_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def read_standard_input() -> bytes:
-    """Return all of it, or one byte more than a draft may hold, which the readers then refuse."""
-    from gate.formats.drafts import MAX_INPUT_BYTES
+def read_standard_input(limit: int | None = None) -> bytes:
+    """The default limit is a draft's."""
+    if limit is None:
+        from gate.formats.collector import MAX_INPUT_BYTES
 
+        limit = MAX_INPUT_BYTES
     if sys.stdin is None:
         raise InputError("standard input is closed; pipe a draft in, or name a file")
     if sys.stdin.isatty():
         notify("reading the draft from the terminal; end it with Ctrl-D")
-    chunks, size = [], 0
     try:
-        while size <= MAX_INPUT_BYTES and (chunk := sys.stdin.buffer.read1(1 << 20)):  # type: ignore[union-attr]
-            chunks.append(chunk)
-            size += len(chunk)
+        return read_stream(sys.stdin.buffer, limit)  # type: ignore[arg-type]
+    except TooLarge as error:
+        raise InputError(f"standard input: {cause_of(error)}; send it in pieces") from None
     except OSError as error:
-        raise InputError(f"standard input: {error.strerror}; pipe a draft in, or name a file") from None
-    return b"".join(chunks)
+        raise InputError(f"standard input: {cause_of(error)}; pipe a draft in, or name a file") from None
 
 
 def ask(question: str) -> bool | None:

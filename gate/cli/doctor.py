@@ -73,7 +73,7 @@ def _until_error(lines: Iterator[Line]) -> Iterator[Line]:
 
 def _policy(repository: Repository | None, named: str | None, working: list[Checker]) -> Iterator[Line]:
     """The checker is added to `working` once it has proved to work."""
-    policy = load_policy(named, cwd=repository.top if repository else None)
+    policy = load_policy(named, cwd=repository.top if repository and named is None else None)
     if notice := notice_for(policy):
         yield "warning", notice
     for file in policy.files:

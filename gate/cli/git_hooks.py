@@ -1,5 +1,6 @@
 """`gate hook pre-commit`, `commit-msg FILE` and `pre-push REMOTE URL`. They are silent when all passes."""
 
+from gate.system.paths import resolved
 import os
 import re
 import sys
@@ -24,7 +25,8 @@ _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
 def run_git_hook(name: str, arguments: list[str]) -> int:
     if (read := read_flags(arguments, {"policy": None})) is None:
         raise UsageError("a git hook takes only --policy FILE and git's own arguments; correct its entry")
-    operands, policy = read[0], cast(str | None, read[1]["policy"])
+    operands, named = read[0], read[1]["policy"]
+    policy = None if named is None else resolved("", str(named))
     return {"pre-commit": _pre_commit, "commit-msg": _commit_msg, "pre-push": _pre_push}[name](operands, policy)
 
 

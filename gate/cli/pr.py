@@ -78,7 +78,7 @@ def pr(
 
 def _read(path: str) -> bytes:
     content = console.read_standard_input() if path == "-" else read_bounded(path)
-    if content is None or len(content) > MAX_INPUT_BYTES:
+    if content is None:
         raise InputError(f"{path}: larger than {MAX_INPUT_BYTES >> 20} MB; name the right file")
     return content
 

@@ -4,6 +4,7 @@ Only object ids are taken from git's plumbing, and the blobs are read whole. So 
 attribute can change what is seen.
 """
 
+from gate.system.files import TooLarge, cause_of, read_file
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -53,11 +54,13 @@ def _behind_pointer(repository: Repository, content: bytes | None) -> bytes | No
 
 
 def read_bounded(path: str) -> bytes | None:
+    """Return None for a file that is too large, as a blob's content is."""
     try:
-        with open(path, "rb") as file:
-            return file.read() if os.fstat(file.fileno()).st_size <= MAX_INPUT_BYTES else None
+        return read_file(path, MAX_INPUT_BYTES, pipe_allowed=True)
+    except TooLarge:
+        return None
     except OSError as error:
-        raise GitError(f"could not check {path}: {error.strerror}; correct its path, or make it readable") from None
+        raise GitError(f"could not check {path}: {cause_of(error)}; correct its path, or make it readable") from None
 
 
 def staged_changes(repository: Repository) -> list[Change]:

@@ -16,7 +16,7 @@ from gate.policy.model import (
     Policy,
     PolicyFile,
     StandingFact,
-    Store,
+    StoreLocation,
     Term,
 )
 from gate.policy.parse import Source
@@ -135,18 +135,18 @@ def _adjustable_rules() -> Iterator[str]:
     yield from (rule for rule in shipped_table("detectors.toml") if rule.startswith(("input.", "echo.")))
 
 
-def _stores(own: Sequence[Source], found: Sequence[Source], extra: str | None, default: str | None) -> list[Store]:
+def _stores(own: Sequence[Source], found: Sequence[Source], extra: str | None, default: str | None) -> list[StoreLocation]:
     """`extra` is GATE_MEMORY. It stands in for the default store, and for a named one that is not there."""
 
-    def named_in(sources: Sequence[Source], *, foreign: bool) -> list[Store]:
+    def named_in(sources: Sequence[Source], *, foreign: bool) -> list[StoreLocation]:
         paths = [resolved(s.folder, path) for s in sources if (path := s.table["memory"]["path"])]
-        return [Store(path, extra is None, foreign) for path in paths if path != extra]
+        return [StoreLocation(path, extra is None, foreign) for path in paths if path != extra]
 
     users = named_in(own, foreign=False)
     if extra:
-        users.insert(0, Store(extra, True, False))
+        users.insert(0, StoreLocation(extra, True, False))
     elif default and not users:
-        users.append(Store(default, False, False))
+        users.append(StoreLocation(default, False, False))
     others = [store for store in named_in(found, foreign=True) if all(store.path != mine.path for mine in users)]
     # A found policy can add a store, but can neither hide the user's nor draw a private policy's writes to itself.
     return [*users, *others] if own or extra else [*others, *users]

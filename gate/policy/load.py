@@ -39,7 +39,7 @@ def load_policy(
         raise PolicyError("the policy's name is empty; set --policy or GATE_POLICY to a file, or leave it out")
     if named is None:
         return assemble(_layers(folder, watch), watch, _store_in_environment(), default_store_path())
-    policy = assemble(_read(resolved(os.getcwd(), named), "named", watch), watch, _store_in_environment())
+    policy = assemble(_read(resolved(folder, named), "named", watch), watch, _store_in_environment())
     return policy._replace(displaces_private=recorded is not None and _leaves_out_private(policy))
 
 

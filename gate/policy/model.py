@@ -11,7 +11,7 @@ from gate.match import Cause
 # A pickled Gate names all of a policy's values as living here.
 __all__ = [
     "Allowance", "Authority", "DeclaredAudience", "Examples", "FileSet", "MemorySettings", "Pattern", "Policy",
-    "PolicyFile", "StandingFact", "Store", "Term",
+    "PolicyFile", "StandingFact", "Store", "StoreLocation", "Term",
 ]  # fmt: skip
 
 
@@ -37,10 +37,13 @@ class Examples(NamedTuple):
     must_not_match: Sequence[str]
 
 
-class Store(NamedTuple):
+class StoreLocation(NamedTuple):
     path: str
     required: bool  # it was named, so its absence is an error
     foreign: bool  # named by a found policy that is not trusted
+
+
+Store = StoreLocation  # as release 0.1 pickled it
 
 
 class MemorySettings(NamedTuple):
@@ -72,7 +75,7 @@ class Policy(NamedTuple):
     only_found: bool  # with no private policy, a found one governs built-in rules and a call's facts too
     rule_actions: Sequence[Mapping[str, str]]  # `[rules]`: the first governs, later ones only tighten
     strict: bool
-    stores: Sequence[Store]  # all are guarded; `gate memory` uses the first
+    stores: Sequence[StoreLocation]  # all are guarded; `gate memory` uses the first
     memory: MemorySettings
     folders: Mapping[str, str]  # folder -> context
     pr_files: Sequence[str]  # `[git]`: globs, beside the built-in ones

@@ -142,7 +142,8 @@ def test_git_send_email_goes_through_the_gate(write):
         return subprocess.run(["git", *settings, *arguments], capture_output=True, text=True)
 
     git("init", "-q")
-    if "--sendmail-cmd" not in git("send-email", "-h").stdout:
+    has_perl_module = subprocess.run(["sh", "-c", "perl -MMail::Address -e1"], capture_output=True).returncode == 0
+    if "--sendmail-cmd" not in git("send-email", "-h").stdout or not has_perl_module:
         pytest.skip("git send-email is not installed")
     git("add", "leak.md")
     git("commit", "-m", "Add notes")
