@@ -16,7 +16,8 @@ def _dispatch(arguments: list[str]) -> int:
 
         return run_hook(arguments[1:])
     if arguments[:1] == ["check"]:
-        from gate.cli.checking import plain_check_options, run_check
+        from gate.cli.check_options import plain_check_options
+        from gate.cli.checking import run_check
 
         if options := plain_check_options(arguments[1:]):
             return run_check(options)

@@ -9,7 +9,7 @@ import sys
 from gate.agents.hosts import STOP, Answer, Decision, answer, read_event
 from gate.cli import console
 from gate.cli.quick import read_flags
-from gate.errors import GateError, InputError, UsageError
+from gate.errors import GateError, UsageError
 
 DEADLINE_SECONDS = 20.0
 MAX_EVENT_BYTES = 64 << 20

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from gate.cli import console
-from gate.cli.checking import CheckOptions
+from gate.cli.check_options import CheckOptions
 from gate.cli.loading import load_checker
 from gate.cli.parallel import ordered_map
 from gate.cli.reporter import SHARED_FORMATS, Reporter

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gate.cli.checking import CheckOptions, run_check
+from gate.cli.check_options import CheckOptions
+from gate.cli.checking import run_check
 from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
 
 

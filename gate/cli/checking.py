@@ -1,54 +1,19 @@
 """The work of `gate check`, apart from its typer declaration so that a plain run need not import typer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from gate.checker import Checker
+from gate.cli.check_options import CheckOptions
 from gate.cli.inputs import Failure, File, drafts_in, walk
-from gate.cli.loading import load_checker, request_from
+from gate.cli.loading import load_checker
 from gate.cli.parallel import ordered_map
-from gate.cli.quick import read_flags
-from gate.cli.reporter import FORMATS, SHARED_FORMATS, Reporter
+from gate.cli.reporter import SHARED_FORMATS, Reporter
 from gate.cli.shared_log import errors_fit_for
-from gate.draft import CHANNELS, DRAFT_KINDS, Draft
+from gate.draft import Draft
 from gate.errors import UsageError
 from gate.report import Report
 from gate.request import Request
-
-
-class CheckOptions(NamedTuple):
-    files: Sequence[str] = ()
-    to: Sequence[str] = ()
-    known: Sequence[str] = ()
-    notes: Sequence[str] = ()
-    allow: Sequence[str] = ()
-    channel: str | None = None
-    kind: str = "auto"
-    policy: str | None = None
-    format: str = "text"
-    strict: bool = False
-    jsonl: bool = False
-    staged: bool = False
-    range: str | None = None
-    jobs: int = 1
-
-    def request(self) -> Request:
-        return request_from(self.to, self.known, self.notes, self.allow, self.channel, self.kind, self.strict)
-
-
-_QUICK_FLAGS = {
-    name: default for name, default in CheckOptions._field_defaults.items() if name not in ("files", "jobs")
-}
-
-
-def plain_check_options(arguments: Sequence[str]) -> CheckOptions | None:
-    """None leaves the arguments to typer, with all help and errors."""
-    if (read := read_flags(arguments, _QUICK_FLAGS)) is None:
-        return None
-    options = CheckOptions(read[0])._replace(**read[1])  # type: ignore[arg-type]
-    is_valid = options.channel in (None, *CHANNELS) and options.kind in DRAFT_KINDS and options.format in FORMATS
-    return options if is_valid else None
 
 
 def run_check(options: CheckOptions) -> int:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from gate.system.files import TooLarge, cause_of, read_stream
 import os
 import sys
 import time
 
 from gate.errors import GateError, InputError
+from gate.system.files import TooLarge, cause_of, read_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,11 +1,9 @@
 """`gate hook pre-commit`, `commit-msg FILE` and `pre-push REMOTE URL`. They are silent when all passes."""
 
-from gate.system.paths import resolved
 import os
 import re
 import sys
 from collections.abc import Iterable
-from typing import cast
 
 from gate.cli import BLOCKED, PASSED, console
 from gate.cli.loading import load_hook_checker
@@ -18,6 +16,7 @@ from gate.git.examine import Examiner, Item
 from gate.git.history import message_parts
 from gate.git.outgoing import PushedRef, pushed_items, staged_items
 from gate.git.repository import Repository
+from gate.system.paths import resolved
 
 _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
 

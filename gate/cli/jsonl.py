@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from gate.api import check_safely, failing_closed
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
-from gate.cli.checking import CheckOptions
+from gate.cli.check_options import CheckOptions
 from gate.cli.loading import load_checker
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError

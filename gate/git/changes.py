@@ -4,7 +4,6 @@ Only object ids are taken from git's plumbing, and the blobs are read whole. So 
 attribute can change what is seen.
 """
 
-from gate.system.files import TooLarge, cause_of, read_file
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.git.repository import Repository
+from gate.system.files import TooLarge, cause_of, read_file
 from gate.system.git import GitError, ObjectReader
 
 _RAW = ("-z", "--raw", "--no-abbrev", "--find-renames", "--ignore-submodules=none", "--diff-filter=d")

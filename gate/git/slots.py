@@ -1,10 +1,10 @@
 """Where each of our hooks belongs in a repository, and whether git would really run it."""
 
-from gate.system.files import read_file
 import os
 import re
 
 from gate.git.repository import PROGRAM_KEY, Repository
+from gate.system.files import read_file
 
 HOOKS = ("pre-commit", "commit-msg", "pre-push")
 MARK = "# Managed by `gate install git`."

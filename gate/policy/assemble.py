@@ -135,7 +135,9 @@ def _adjustable_rules() -> Iterator[str]:
     yield from (rule for rule in shipped_table("detectors.toml") if rule.startswith(("input.", "echo.")))
 
 
-def _stores(own: Sequence[Source], found: Sequence[Source], extra: str | None, default: str | None) -> list[StoreLocation]:
+def _stores(
+    own: Sequence[Source], found: Sequence[Source], extra: str | None, default: str | None
+) -> list[StoreLocation]:
     """`extra` is GATE_MEMORY. It stands in for the default store, and for a named one that is not there."""
 
     def named_in(sources: Sequence[Source], *, foreign: bool) -> list[StoreLocation]:

@@ -7,7 +7,7 @@ import pytest
 
 from gate.cli import check as check_command
 from gate.cli.app import run_app
-from gate.cli.checking import plain_check_options
+from gate.cli.check_options import plain_check_options
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 

@@ -84,4 +84,4 @@ def test_a_malformed_event_is_an_error_that_names_the_file(policy, gate, write, 
 def test_missing_text_is_an_error_and_a_shared_log_does_not_get_its_name(policy, gate):
     assert gate("pr").code == 2
     outcome = gate("pr", "--body-file", "blue-heron.md", "--format", "github")
-    assert outcome.code == 2 and "No such file" in outcome.err and "heron" not in outcome.err
+    assert outcome.code == 2 and "no such file" in outcome.err and "heron" not in outcome.err
