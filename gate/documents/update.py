@@ -16,6 +16,7 @@ from gate.documents.index import FILES, Index
 from gate.documents.reading import read_document
 from gate.errors import PolicyError
 from gate.notes.listing import Listing, Version, content_digest
+from gate.policy.model import FileSet
 
 _POSTING_BITS = 64
 _PILE_BITS = 8  # postings are sorted pile by pile, so that they are never all Python objects at once
@@ -67,17 +68,8 @@ def updated(listing: Listing, stamps: Mapping[str, Version], old: Index | None, 
     if old and position > min(POSITIONS // 2, 2 * old.anchors + 10_000):  # deleted files have left wide gaps
         return updated(listing, stamps, None, summary)
 
-    files: dict[str, Any] = {}
-    unread = []
-    for path, stamp in stamps.items():
-        key = sha256(os.fsencode(path)).hexdigest()[:24]
-        known = before.get(key, {})
-        content = known["content"] if known.get("stamp") == list(stamp) else content_digest(path, entry)
-        files[key] = {"stamp": stamp, "content": content}
-        if known.get("content") == content:
-            files[key]["document"] = known["document"]
-        else:
-            unread.append((key, path))
+    keys = {path: sha256(os.fsencode(path)).hexdigest()[:24] for path in stamps}
+    files = {key: _carried_over(before.get(key, {}), path, stamps[path], entry) for path, key in keys.items()}
     kept = [file["document"] for file in files.values() if "document" in file]
     if old and kept:
         piles = _surviving(old, kept, position, dropped=len(kept) < len(before))
@@ -85,18 +77,27 @@ def updated(listing: Listing, stamps: Mapping[str, Version], old: Index | None, 
         piles, position = _split(array("Q"), _PILE_BITS), 0
     sizes = list(map(len, piles))
 
-    for key, path in unread:
+    for path, key in keys.items():
+        if "document" in files[key]:
+            continue
         document, postings = file_document(read_document(path, entry), listing.name(path), position)
         if (position := document["end"]) >= POSITIONS:
             raise PolicyError(f"{entry.place}.paths: more than {POSITIONS:,} words; split it into several entries")
         _pile_up(piles, postings)
+        files[key]["document"] = document
         # A file that was saved while it was being read must not pass for the version that was indexed.
-        is_same = content_digest(path, entry) == files[key]["content"]
-        files[key] |= {"document": document} if is_same else {"document": document, "stamp": None, "content": None}
+        if content_digest(path, entry) != files[key]["content"]:
+            files[key] |= {"stamp": None, "content": None}
     ordered = array("Q")
     for size in sizes:
         ordered.extend(_in_order(piles.pop(0), size))
     return _packed(files, ordered, summary)
+
+
+def _carried_over(known: dict[str, Any], path: str, stamp: Version, entry: FileSet) -> dict[str, Any]:
+    """Return what the index keeps of a file. It has no "document" if the file must be read again."""
+    content = known["content"] if known.get("stamp") == list(stamp) else content_digest(path, entry)
+    return (known if known.get("content") == content else {}) | {"stamp": stamp, "content": content}
 
 
 def _packed(files: dict[str, Any], postings: "array[int]", summary: dict[str, Any]) -> bytes:
