@@ -1,4 +1,4 @@
-"""Fuzz the mail reader, and the text formats that attachments lead to."""
+"""Fuzz the mail parser, and the text formats that attachments lead to."""
 
 import email
 import gzip

@@ -1,4 +1,4 @@
-"""Fuzz the Office, PDF and archive readers. Most changes are made inside the zip, behind its checksums."""
+"""Fuzz the Office, PDF and archive parsers. Most changes are made inside the zip, behind its checksums."""
 
 import gzip
 import io

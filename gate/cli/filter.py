@@ -13,7 +13,7 @@ from gate.cli.reporter import Reporter
 from gate.draft import Draft
 from gate.errors import InputError
 from gate.formats import read_drafts
-from gate.formats.decode import decode_text
+from gate.formats.decode import decode_draft
 from gate.judge.findings import source_of
 from gate.judge.fix import fixed
 from gate.render.terminal import counted
@@ -57,7 +57,7 @@ def filter(
 def _repaired(data: bytes, draft: Draft, report: Report) -> bytes:
     """Only a text file can be edited in place; in a mail or an archive the offsets are not the file's."""
     try:
-        text, codec = decode_text(data, STANDARD_INPUT)
+        text, codec, _, mark = decode_draft(data, STANDARD_INPUT)
     except InputError:
         return data
     if any(source_of(part) != text for part in draft.parts if part.name == "body"):
@@ -66,7 +66,6 @@ def _repaired(data: bytes, draft: Draft, report: Report) -> bytes:
     if not count:
         return data
     try:
-        mark = data[: len(data) - len(text.encode(codec))]
         repaired = mark + edited.encode(codec)
     except UnicodeEncodeError:
         console.notify("--fix made no edit, since this file's encoding cannot hold the new words; save it as UTF-8")

@@ -9,11 +9,10 @@ from gate.cli import BLOCKED, PASSED, console
 from gate.cli.loading import load_hook_checker
 from gate.cli.quick import read_flags
 from gate.cli.reporter import Reporter
-from gate.draft import Draft
 from gate.errors import GateError, InputError, UsageError
 from gate.git.changes import read_bounded
 from gate.git.examine import Examiner, Item
-from gate.git.history import message_parts
+from gate.git.history import message_draft
 from gate.git.outgoing import PushedRef, pushed_items, staged_items
 from gate.git.repository import Repository
 from gate.system.paths import resolved
@@ -64,8 +63,9 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
         checker = load_hook_checker(policy, repository.top, notice=False)  # pre-commit has just given it
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
-        parts = message_parts(content, repository.setting("i18n.commitencoding"))
-        draft = Draft([p._replace(text=stored_message(p.text, cleanup)) for p in parts], arguments[0], channel="commit")
+        draft = message_draft(content, repository.setting("i18n.commitencoding"))
+        parts = [part._replace(text=stored_message(part.text, cleanup)) for part in draft.parts]
+        draft = draft._replace(parts=parts, id=arguments[0])
         code = _report(Examiner(checker, repository.top, repository.readers_before_push()), [draft])
     except GateError as error:
         raise type(error)(f"{error}\n{_where_it_is(path, edited, has_diff(content))}") from None

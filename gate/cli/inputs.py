@@ -9,7 +9,8 @@ from gate.cli import console
 from gate.draft import Draft, Unread
 from gate.errors import GateError, InputError
 from gate.formats import read_drafts
-from gate.formats.channels import channel_of_path
+from gate.formats.channels import channel_of
+from gate.judge.findings import source_of
 
 STANDARD_INPUT = "<stdin>"
 _VERSION_CONTROL = (".git", ".hg", ".svn")
@@ -59,7 +60,8 @@ def drafts_in(file: File, kind: str) -> Iterator[Draft | Failure]:
             yield from read_drafts(console.read_standard_input(), kind=kind, name=name)
             return
         for draft in read_drafts(Path(file.path), kind=kind, name=name):
-            channel = draft.channel or (channel_of_path(file.path) if file.in_folder else None)
+            text = next((source_of(part) for part in draft.parts if part.name == "body"), "")
+            channel = draft.channel or (channel_of(file.path, text) if file.in_folder else None)
             yield draft._replace(path=file.path, channel=channel)
     except GateError as error:
         yield Failure(name, error)
@@ -67,4 +69,8 @@ def drafts_in(file: File, kind: str) -> Iterator[Draft | Failure]:
 
 def texts_of(paths: Sequence[str]) -> list[str]:
     """Read `--known` or `--notes` files, in any format that a draft may have."""
-    return [part.text for path in paths for draft in read_drafts(Path(path), name=path) for part in draft.parts]
+    drafts = [draft for path in paths for draft in read_drafts(Path(path), name=path)]
+    for draft in drafts:
+        if any(unread.rule == "input.encoding" for unread in draft.unread):
+            console.notify(f"{draft.id}: its encoding is a guess, so words may have been misread; save it as UTF-8")
+    return [part.text for draft in drafts for part in draft.parts]

@@ -58,7 +58,7 @@ def add(
     if text == "-":
         from gate.formats.decode import decode_text
 
-        text, _ = decode_text(console.read_standard_input(), "standard input")
+        text = decode_text(console.read_standard_input(), "standard input").text
     with staying_inside():
         if corrects is None:
             record = handle_for(store, context, "--context", owner=owner).add(

@@ -12,9 +12,9 @@ from gate.cli.reporter import Reporter
 from gate.cli.shared_log import errors_fit_for
 from gate.draft import Draft, Part
 from gate.errors import InputError, UsageError
-from gate.formats.collector import MAX_INPUT_BYTES, Collector
-from gate.formats.decode import decode_text
-from gate.formats.plain import read_text
+from gate.formats.collector import MAX_INPUT_BYTES
+from gate.formats.decode import decode_draft
+from gate.formats.table import new_collector
 from gate.git.changes import read_bounded
 from gate.git.descriptions import descriptions_in
 from gate.git.event import Posting, read_event
@@ -84,13 +84,17 @@ def _read(path: str) -> bytes:
 
 
 def _written(title: str, body_file: str | None) -> Posting:
-    body = "" if body_file is None else decode_text(_read(body_file), body_file)[0]
-    return Posting(body_file if body_file and body_file != "-" else "pull request", title, body)
+    body = decode_draft(b"" if body_file is None else _read(body_file), body_file or "")
+    return Posting(
+        body_file if body_file and body_file != "-" else "pull request", title, body.text, is_guess=body.is_guess
+    )
 
 
 def _check(examiner: Examiner, posting: Posting) -> Report:
-    collector = Collector(posting.name)
-    read_text(collector, posting.body, "description.md")
+    collector = new_collector(posting.name)
+    if posting.is_guess:
+        collector.skip("input.encoding")
+    collector.read_text(posting.body, "description.md")
     parts = [Part("title", posting.title), *collector.parts, Part("branch", posting.branch, channel="code")]
     path = posting.name if os.path.isfile(posting.name) else None
     return examiner.check_description(Draft(parts, posting.name, collector.unread, path=path), posting.body)

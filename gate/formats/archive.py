@@ -9,9 +9,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from gate.formats.bookkeeping import is_stamp
 from gate.formats.collector import BREAK, MAX_PARTS, Collector
-from gate.formats.decode import decode_leniently, likeliest_text
+from gate.formats.decode import decode
 from gate.formats.opaque import read_strings
-from gate.formats.recognise import read_content
 
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OSError, RuntimeError, OverflowError)
 _BLOCK = 1 << 13  # of gzip data at a time, since deflate expands a thousandfold
@@ -31,10 +30,10 @@ def read_zip(collector: Collector, data: bytes) -> None:
     # Declared sizes can be trusted, since no member is read past its own.
     collector.unpack(sum(entry.file_size for entry in entries))
     comments = b"\n\n".join([archive.comment, *(entry.comment for entry in entries)])
-    collector.add("archive comment", " ".join(decode_leniently(comments)[0]))
+    collector.add("archive comment", collector.decode(comments, label="archive comment"))
     _read_unlisted(collector, data, _zip_spans(archive, data))
     names = {entry.filename for entry in entries}
-    read_package = _package_reader(names)
+    read_package = _package_parser(names)
     if read_package and len(names) == len(entries):
         collector.count(len(entries))
         empty = (e.filename for e in entries if not e.file_size and not _PACKAGE_FOLDER.fullmatch(e.filename))
@@ -43,13 +42,11 @@ def read_zip(collector: Collector, data: bytes) -> None:
         return read_package(collector, {e.filename: _unzip(collector, archive, e, e.filename) for e in files})
     for entry in entries:
         member = _enter(collector, _zip_name(entry))
-        # macOS adds one of these for every file that it zips.
-        if (content := _unzip(member, archive, entry)).startswith(b"\0\x05\x16\x07") or entry.filename.endswith(
-            ".DS_Store"
-        ):
+        content = _unzip(member, archive, entry)
+        if content.startswith(b"\0\x05\x16\x07") or entry.filename.endswith(".DS_Store"):  # macOS adds these
             read_strings(member, content)
         else:
-            read_content(member, content, entry.filename)
+            member.read(content, entry.filename)
     return None
 
 
@@ -71,7 +68,8 @@ def read_gzip(collector: Collector, data: bytes) -> None:
             raise zlib.error
     except zlib.error:
         _damaged(collector, data[position:], "gzip file")
-    read_content(member, b"".join(blocks), member.prefix)
+    packed_name = collector.prefix or collector.draft_name
+    member.read(b"".join(blocks), name or (packed_name[:-3] if packed_name.endswith(".gz") else ""))
 
 
 def read_tar(collector: Collector, data: bytes) -> None:
@@ -88,16 +86,13 @@ def read_tar(collector: Collector, data: bytes) -> None:
                 notes = (value for key, value in entry.pax_headers.items() if key != "path" and not is_stamp(value))
                 member.add("properties", BREAK.join([entry.linkname, entry.uname, entry.gname, *notes]), channel="code")
                 if entry.isfile() and (file := archive.extractfile(entry)):
-                    read_content(member, file.read(), entry.name)
+                    member.read(file.read(), entry.name)
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
         return _damaged(collector, data, "tar archive")
     return _read_unlisted(collector, data, listed)
 
 
-READERS = {"zip": read_zip, "gzip": read_gzip, "tar": read_tar}
-
-
-def _package_reader(names: set[str]) -> Callable[[Collector, dict[str, bytes]], None] | None:
+def _package_parser(names: set[str]) -> Callable[[Collector, dict[str, bytes]], None] | None:
     if "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names):
         from gate.formats.office.ooxml import read_ooxml
 
@@ -123,7 +118,7 @@ def _gzip_notes(data: bytes, start: int) -> tuple[str, str]:
     notes = ["", ""]
     for index, flag in enumerate((8, 16)):
         if flags & flag and (end := data.find(b"\0", position)) >= 0:
-            notes[index], position = likeliest_text(data[position:end]), end + 1
+            notes[index], position = decode(data[position:end]).text, end + 1
     return notes[0], notes[1]
 
 
@@ -138,7 +133,7 @@ def _zip_spans(archive: ZipFile, data: bytes) -> Iterator[tuple[int, int]]:
 
 def _read_unlisted(collector: Collector, data: bytes, listed: Iterable[tuple[int, int]]) -> None:
     """Bytes that belong to no member, such as what is left of a damaged or deleted one, travel with the archive."""
-    position = 4 * data.startswith(b"PK\x07\x08")
+    position = 4 if data.startswith(b"PK\x07\x08") else 0
     for start, end in [*sorted(listed), (len(data), len(data))]:
         if unlisted := data[position:start].strip(b"\0\r\n"):
             collector.skip("input.malformed")

@@ -4,10 +4,8 @@ import re
 from binascii import a2b_qp
 
 from gate.formats.collector import Collector
-from gate.formats.decode import likeliest_text
 from gate.formats.escapes import decode_base64
 from gate.formats.html import read_html
-from gate.formats.recognise import read_content
 from gate.formats.view import View
 
 _LINE = re.compile(r"[^\r\n]++(?:(?:\r?\n[ \t]|(?<==)\r?\n(?![A-Z-]++[:;]))[^\r\n]*+)*+")
@@ -31,11 +29,11 @@ def read_calendar(collector: Collector, source: str, label: str) -> None:
             continue
         if "ENCODING=B" in parameters:
             data, _ = decode_base64(source[start:end].encode("ascii", "ignore"))
-            read_content(collector.inside(f"calendar {name.lower()}"), data, inline=name != "ATTACH")
+            collector.inside(f"calendar {name.lower()}", inline=name != "ATTACH").read(data)
         elif "QUOTED-PRINTABLE" in parameters:
             charset = re.search(r"CHARSET=([\w-]+)", parameters)
             data = a2b_qp(source[start:end].encode("utf-8", "replace"))
-            prose.put(likeliest_text(data, charset[1] if charset else None), start, end)
+            prose.put(collector.decode(data, charset[1] if charset else None, label), start, end)
         elif "TEXT/HTML" in parameters:
             read_html(collector.inside("calendar description"), _ESCAPE.sub(_unescape, source[start:end]))
         elif name in _PROSE:

@@ -1,9 +1,13 @@
-"""Collect the parts of one draft, name them, and hold every reader to the same limits."""
+"""Collect the parts of one draft, name them, and hold every parser to the same limits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, Literal
 
 from gate.draft import Part, SourceMap, Unread
 from gate.errors import InputError
+from gate.formats.channels import channel_of
+from gate.formats.decode import decode
 
 MAX_INPUT_BYTES = 256 << 20
 MAX_UNPACKED_BYTES = 256 << 20
@@ -22,44 +26,70 @@ _NOT_READ = {
 }
 
 
-class _Totals:
-    def __init__(self) -> None:
-        self.parts: list[Part] = []
-        self.unread: dict[Unread, None] = {}
-        self.names: dict[str, int] = {}
-        self.pieces = 0
-        self.unpacked = 0
+# What a parser takes, its test (of the content and the file's name, in lower case), and its place in this package.
+Format = tuple[Literal["container", "bytes", "text"], Callable[[Any, str], object], str]
 
 
 class Collector:
     """A position inside a draft, such as "deck.pptx". What is added there goes to the draft as a whole."""
 
-    def __init__(self, draft_name: str, prefix: str = "", depth: int = 0, totals: _Totals | None = None) -> None:
-        self.draft_name = draft_name
-        self.prefix = prefix
-        self.depth = depth
+    def __init__(self, draft_name: str, formats: Sequence[Format], depth: int = 0) -> None:
+        self.draft_name, self.prefix, self.depth, self._formats = draft_name, "", depth, formats
         self.is_attachment = depth > 0  # then a mail's addresses are content, and not its readers
+        self.is_inline = False  # shown as part of a page, so a picture may be a mere logo
         self.envelope: Sequence[str] = ()  # of a mail that goes out just as it is, any Bcc header included
-        self._totals = totals or _Totals()
-
-    @property
-    def parts(self) -> list[Part]:
-        return self._totals.parts
+        # Every position in the draft shares these.
+        self.parts: list[Part] = []
+        self._unread: dict[Unread, None] = {}
+        self._names: dict[str, int] = {}
+        self._totals = {"pieces": 0, "unpacked": 0}
 
     @property
     def unread(self) -> list[Unread]:
-        return list(self._totals.unread)
+        return list(self._unread)
+
+    def read(self, data: bytes, filename: str = "", charset: str | None = None) -> None:
+        """Read a file, attachment or member in whatever format it has."""
+        if parse := self.parser_for(data, filename, "container", "bytes"):
+            parse(self, data)
+            return
+        first, text = len(self.parts), self.decode(data, charset)
+        self.read_text(text, filename)
+        if channel_of(filename, text, is_enclosed=True) == "code":
+            self.as_code(first)
+
+    def read_text(self, text: str, filename: str = "", label: str = "") -> None:
+        parse = self.parser_for(text, filename, "text")
+        assert parse, "the last format takes any text"
+        parse(self, text, label)
+
+    def parser_for(self, content: bytes | str, filename: str, *kinds: str) -> Callable[..., object] | None:
+        for kind, test, place in self._formats:
+            if kind in kinds and test(content, filename.lower()):
+                module, _, function = place.rpartition(".")
+                parser: Callable[..., object] = getattr(import_module(f"gate.formats.{module}"), function)
+                return parser
+        return None
+
+    def decode(self, data: bytes, charset: str | None = None, label: str = "") -> str:
+        decoded = decode(data, charset)
+        if decoded.is_guess:
+            self.skip("input.encoding", label)
+        return decoded.text
 
     def name(self, label: str = "") -> str:
         return f"{self.prefix}, {label}" if self.prefix and label else self.prefix or label or "body"
 
-    def inside(self, label: str) -> "Collector":
+    def inside(self, label: str, *, inline: bool = False) -> "Collector":
         """Step into an attachment or member. Namesakes are numbered, or the core would take them for one source."""
         self.count(1)
         self.check_depth(self.depth + 1)
         name = self.name(label if len(label) <= 200 else f"{label[:200].rpartition(' ')[0]}...")
-        seen = self._totals.names[name] = self._totals.names.get(name, 0) + 1
-        return Collector(self.draft_name, name if seen == 1 else f"{name} ({seen})", self.depth + 1, self._totals)
+        seen = self._names[name] = self._names.get(name, 0) + 1
+        inner = Collector(self.draft_name, self._formats, self.depth + 1)
+        inner.prefix, inner.is_inline = name if seen == 1 else f"{name} ({seen})", inline
+        inner.parts, inner._unread, inner._names, inner._totals = self.parts, self._unread, self._names, self._totals
+        return inner
 
     def add(
         self,
@@ -78,7 +108,7 @@ class Collector:
         self.parts[first:] = [part._replace(channel="code") for part in self.parts[first:]]
 
     def skip(self, rule: str, label: str = "") -> None:
-        self._totals.unread[Unread(self.name(label), rule, _NOT_READ[rule])] = None
+        self._unread[Unread(self.name(label), rule, _NOT_READ[rule])] = None
 
     def cannot_open(self, what: str) -> None:
         """A damaged attachment is a finding, but a draft that cannot be opened at all is an error."""
@@ -87,13 +117,13 @@ class Collector:
         self.skip("input.malformed")
 
     def count(self, pieces: int) -> None:
-        self._totals.pieces += pieces
-        if self._totals.pieces > MAX_PARTS:
+        self._totals["pieces"] += pieces
+        if self._totals["pieces"] > MAX_PARTS:
             raise self.past_limit(f"has more than {MAX_PARTS:,} parts")
 
     def unpack(self, size: int) -> None:
-        self._totals.unpacked += size
-        if self._totals.unpacked > MAX_UNPACKED_BYTES:
+        self._totals["unpacked"] += size
+        if self._totals["unpacked"] > MAX_UNPACKED_BYTES:
             raise self.past_limit(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB")
 
     def check_size(self, size: int) -> None:

@@ -1,19 +1,21 @@
-"""Turn what a caller hands in into a draft. A plain string takes a short way that imports no reader."""
+"""Turn what a caller hands in into a draft. A plain string takes a short way that imports no parser."""
 
 import os
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
 from gate.draft import DRAFT_KINDS, Draft, Part
 from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
-from gate.formats.decode import decode_text
-from gate.formats.plain import read_plain, read_rendered, read_text
-from gate.formats.recognise import is_binary, is_container, is_mail, is_mailbox, read_content
+from gate.formats.decode import decode_draft
+from gate.formats.plain import read_plain, read_rendered
+from gate.formats.recognise import is_binary, is_mail, is_mailbox
+from gate.formats.table import is_container, new_collector
+from gate.system.files import TooLarge, cause_of, read_file, read_stream
 
 __all__ = ["MAX_INPUT_BYTES", "is_message", "read_draft", "read_drafts"]
 
@@ -34,11 +36,10 @@ def read_draft(
     if isinstance(source, os.PathLike):
         name = name or os.fsdecode(source)
         try:
-            with open(source, "rb") as file:
-                source = _read_rest(file)
+            source = read_file(os.fsdecode(source), MAX_INPUT_BYTES, pipe_allowed=True)
         except (OSError, ValueError) as error:
             raise _unreadable(name, error) from None
-    collector = Collector(name or "draft")
+    collector = new_collector(name or "draft")
     collector.is_attachment, collector.envelope = is_attachment, envelope
     if isinstance(source, str):
         collector.check_size(len(source))
@@ -69,7 +70,7 @@ def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name:
             if is_mailbox(head):
                 yield from _read_mailbox(file, head, name or "mailbox")
                 return
-            data = source if isinstance(source, bytes) else _read_rest(file, head)
+            data = source if isinstance(source, bytes) else head + read_stream(file, MAX_INPUT_BYTES)
     except (OSError, ValueError) as error:
         raise _unreadable(name, error) from None
     draft = read_draft(data, kind=kind, name=name)
@@ -77,28 +78,20 @@ def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name:
     yield draft
 
 
-def _read_mailbox(file: BinaryIO, head: bytes, name: str) -> Iterator[Draft]:
+def _read_mailbox(file: BufferedIOBase, head: bytes, name: str) -> Iterator[Draft]:
     from gate.formats.mail.message import split_mailbox
 
     # No seeking back, since the file may be a pipe; no line is read whole that is past the limit by itself.
     rest = iter(lambda: file.readline(MAX_INPUT_BYTES + 1), b"")
     lines = chain(BytesIO(head + next(rest, b"")), rest)
-    for number, message in enumerate(split_mailbox(Collector(name), lines), 1):
+    for number, message in enumerate(split_mailbox(new_collector(name), lines), 1):
         yield read_draft(message, kind="mail", name=f"{name}#{number}")
 
 
-def _read_rest(file: BinaryIO, head: bytes = b"") -> bytes:
-    """Read to the end, or to just past the limit, which the caller then reports."""
-    blocks, size = [head], len(head)
-    while size <= MAX_INPUT_BYTES and (block := file.read(1 << 20)):
-        blocks.append(block)
-        size += len(block)
-    return b"".join(blocks)
-
-
-def _unreadable(name: str | None, error: Exception) -> InputError:
-    cause = getattr(error, "strerror", None) or "not a valid path"
-    return InputError(f"{name}: cannot be read ({cause.lower()}). Check the path and its permissions")
+def _unreadable(name: str | None, error: OSError | ValueError) -> InputError:
+    if isinstance(error, TooLarge):
+        return new_collector(str(name)).past_limit(f"is {cause_of(error)}")
+    return InputError(f"{name}: cannot be read ({cause_of(error)}). Check the path and its permissions")
 
 
 def _read_string(collector: Collector, text: str, kind: str) -> list[str] | None:
@@ -108,30 +101,32 @@ def _read_string(collector: Collector, text: str, kind: str) -> list[str] | None
 
         return _read_mail(collector, to_bytes(text.removeprefix("\ufeff")))
     if kind == "html":
-        from gate.formats.html import read_html
-
-        read_html(collector, text)
-    else:
-        read_plain(collector, text)
-        if kind == "auto":
-            read_rendered(collector, text)
+        collector.read_text(text, "page.html")
+        return None
+    read_plain(collector, text)
+    if kind == "auto" and ("<" in text or "&" in text):
+        page = new_collector(collector.draft_name)  # of its own, so that the string gets no finding about pictures
+        read_rendered(page, text)
+        collector.parts.extend(page.parts)
     return None
 
 
 def _read_bytes(collector: Collector, data: bytes, kind: str, filename: str) -> list[str] | None:
     if kind != "text" and is_container(data):
-        read_content(collector, data, filename)
+        collector.read(data, filename)
     elif (kind == "mail" and 0 not in data[:8]) or (kind == "auto" and is_mail(data, filename)):
         return _read_mail(collector, data.removeprefix(BOM_UTF8))
     elif kind == "auto" and is_binary(data):
-        read_content(collector, data, filename)
+        collector.read(data, filename)
     else:
-        text, codec = decode_text(data, collector.draft_name)
+        text, codec, is_guess, mark = decode_draft(data, collector.draft_name)
+        if is_guess:
+            collector.skip("input.encoding")
         if kind != "auto":
             return _read_string(collector, text, kind)
-        if codec != "utf-8" and is_mail(text[:_HEAD].encode(), filename):
+        if (mark or codec != "utf-8") and is_mail(text[:_HEAD].encode(), filename):
             return _read_string(collector, text, "mail")
-        read_text(collector, text, filename)
+        collector.read_text(text, filename)
     return None
 
 

@@ -52,9 +52,7 @@ def around_inline_data(collector: Collector, source: str, start: int, end: int) 
     """Read the files that `data:` addresses hold in this span, and yield the spans of text around them."""
     for found in _DATA.finditer(source, start, end):
         if len(found[1]) >= 16:
-            from gate.formats.recognise import read_content
-
             yield start, found.start(1)
-            read_content(collector.inside("inline data"), decode_base64(found[1].encode())[0], inline=True)
+            collector.inside("inline data", inline=True).read(decode_base64(found[1].encode())[0])
             start = found.end()
     yield start, end

@@ -23,6 +23,7 @@ _BLOCKS = _names(
     "form h1 h2 h3 h4 h5 h6 head header hr html iframe legend li main menu nav noscript ol option p pre section "
     "select summary table tbody td textarea tfoot th thead title ul"
 )
+_NEWLINES = dict.fromkeys(_LINES, 1) | dict.fromkeys(_BLOCKS, 2)
 _EMPTY = _names("area base br col embed hr img input link meta param source track wbr")
 _ELEMENTS = _LINES | _BLOCKS | _EMPTY | _names(
     "a abbr acronym audio b bdi bdo big canvas cite code colgroup data del dfn em font g i ins kbd label map mark nobr "
@@ -170,7 +171,7 @@ class _Page:
         if tag.name in self._open:
             self._open[tag.name] = max(0, self._open[tag.name] + step)
         if self._hidden_depth:
-            self._hidden_depth += step * (tag.name == self._hidden_by)
+            self._hidden_depth += step if tag.name == self._hidden_by else 0
         elif tag.hides:
             self._hidden_by, self._hidden_depth = tag.name, 1
             self.buried.end_line()
@@ -201,7 +202,7 @@ def _parse_tag(written: str, name: str, *, is_whole: bool) -> _Tag:
     else:  # not markup, so somebody's words: `<think>`, `<Your Name>`, `<sam@example.org>`, `if a <b then`
         worded = [(-1, len(written) + is_whole, "prose")]
     hides = opens and name not in _EMPTY and (name in ("del", "template") or bool(_HIDES.search(written, first)))
-    return _Tag(name, opens, 1 if name in _LINES else 2 * (name in _BLOCKS), tag_seam(name), hides, worded)
+    return _Tag(name, opens, _NEWLINES.get(name, 0), tag_seam(name), hides, worded)
 
 
 def _worded_attributes(written: str, position: int) -> list[tuple[int, int, str]]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from gate.formats.collector import Collector
 from gate.formats.escapes import BACKSLASH_ESCAPE, decode_base64, unescape
-from gate.formats.plain import read_text
-from gate.formats.recognise import read_content
+from gate.formats.plain import read_json
 from gate.formats.view import Through, View
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')
@@ -18,12 +17,11 @@ _STRUCTURE = (*_BOOKKEEPING, "cells", "source", "outputs", "metadata", "data", "
 JsonPath = tuple[str | int, ...]
 
 
-def read_notebook(collector: Collector, source: str) -> bool:
-    """Return False, having read nothing, if this is some other JSON."""
+def read_notebook(collector: Collector, source: str, label: str) -> None:
     try:
         is_prose = [cell["cell_type"] == "markdown" for cell in json.loads(source)["cells"]]
     except (ValueError, LookupError, TypeError, RecursionError):
-        return False
+        return read_json(collector, source, label)
     collector.count(len(is_prose))
     views: dict[tuple[str, bool], View] = {}
     files: dict[tuple[str, JsonPath], list[str]] = {}
@@ -50,13 +48,13 @@ def read_notebook(collector: Collector, source: str) -> bool:
         else:
             view.add_to(collector, label, "code")
     for (label, field), lines in files.items():
-        _read_output_file(collector.inside(f"{label} {field[-1]}"), "".join(lines), str(field[-1]))
-    return True
+        _read_output_file(collector.inside(f"{label} {field[-1]}", inline=True), "".join(lines), str(field[-1]))
+    return None
 
 
 def _read_markdown_cell(collector: Collector, cell: View, label: str) -> None:
     first, name = len(collector.parts), collector.name(label)
-    read_text(collector, cell.text, ".md", label)
+    collector.read_text(cell.text, ".md", label)
     for index, part in enumerate(collector.parts[first:], first):
         if part.name == name:
             collector.parts[index] = part._replace(source_map=Through(part.source_map, cell))
@@ -65,9 +63,9 @@ def _read_markdown_cell(collector: Collector, cell: View, label: str) -> None:
 def _read_output_file(collector: Collector, text: str, media_type: str) -> None:
     data, is_base64 = decode_base64(text.encode())
     if is_base64 and media_type != "text/html":
-        read_content(collector, data, inline=True)
+        collector.read(data)
     else:
-        read_text(collector, text, ".html" if media_type == "text/html" else "")
+        collector.read_text(text, ".html" if media_type == "text/html" else "")
 
 
 def _values(source: str) -> Iterator[tuple[JsonPath, bool, int, int]]:

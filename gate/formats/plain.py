@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator
 
 from gate.formats.collector import Collector
+from gate.formats.recognise import is_html
 
 # Left as strings, for `re` to compile when a draft first needs them.
-_HTML_START = (
-    r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,4000}?-->\s*+)*+"
-    r"<(?:!doctype\s+html|(?:html|head|body|meta)\b|(?:div|p|table|span|h[1-6]|ul|a|b|font|style|center)[\s>])"
-)
 _ENCODED_MAIL = (
     r"(?im)^[> \t]{0,20}(?:content-transfer-encoding:[ \t]*+(?:base64|quoted-printable)[ \t]*+\r?$"
     r"|(?:[a-z-]{2,40}:[^\n]{0,200}?|(?<=[ \t]))=\?[\w*-]{2,40}\?[bq]\?[^?\s]{1,900}\?=)"
@@ -23,7 +20,6 @@ _MARKUP_SIGNS = (
     ("*", r"\*(?<=\w\*)\*{0,2}\w"),
 )
 _ESCAPE_SIGNS = (("\\", r"\\(?:[nrt]|u[0-9a-fA-F]{4})"), ("\x1b", r"\x1b\["))
-_MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 
 
 def holds_encoded_mail(text: str) -> bool:
@@ -34,71 +30,45 @@ def holds_encoded_mail(text: str) -> bool:
 
 def read_plain(collector: Collector, text: str, label: str = "") -> None:
     collector.add(label, text)
-    _name_encoded_mail(collector, text, label)
-
-
-def _name_encoded_mail(collector: Collector, text: str, label: str) -> None:
     if holds_encoded_mail(text):
         collector.skip("input.encoded", label)
 
 
 def read_rendered(collector: Collector, text: str) -> None:
     """A string is text, but may be sent as an HTML body. Add what it would show, for terms, facts and secrets."""
-    if "<" not in text and "&" not in text:
-        return
-    if _is_html(text[:4096].lstrip()):
-        from gate.formats.html import read_html
-
-        page = Collector(collector.draft_name)  # of its own, so that the string gets no finding about pictures
-        read_html(page, text)
-        page.as_code(0)
-        collector.parts.extend(page.parts)
+    if is_html(text):
+        collector.read_text(text, "page.html")
     elif marked := list(_lines_with(_HTML_SIGNS, text, [(0, len(text))])):
         from gate.formats.markdown import render_markdown
 
-        render_markdown(text, marked).add_to(collector, "", "code")
+        render_markdown(text, marked).add_to(collector, "")
+    collector.as_code(0)
 
 
-def read_text(collector: Collector, text: str, filename: str = "", label: str = "") -> None:
-    """Recognise the format by content. Only Markdown and some HTML fragments need their name."""
-    filename = filename.lower()
-    start = text[:4096].lstrip()
-    if not filename.endswith(_MARKDOWN) and (filename.endswith((".html", ".htm", ".xhtml")) or _is_html(start)):
-        from gate.formats.html import read_html
-
-        return read_html(collector, text, label)
-    if start[:15].upper().startswith(("BEGIN:VCALENDAR", "BEGIN:VCARD")):
-        from gate.formats.calendar import read_calendar
-
-        return read_calendar(collector, text, label)
-    if start.startswith("{") and '"nbformat"' in text:
-        from gate.formats.notebook import read_notebook
-
-        if read_notebook(collector, text):
-            return None
-    if start.startswith("{\\rtf"):
-        from gate.formats.rtf import read_rtf
-
-        return read_rtf(collector, text, label)
-    if start.startswith(("-----BEGIN PGP MESSAGE-----", "-----BEGIN AGE ENCRYPTED FILE-----")):
-        collector.skip("input.locked", label)
-        return collector.add(label, text, channel="code")
-    is_json = start.startswith(("{", "[")) and re.match(r'[\[{\s]+"', start) is not None
-    return _read_marked_up(collector, text, label, is_markdown=filename.endswith(_MARKDOWN), is_json=is_json)
+def read_locked(collector: Collector, text: str, label: str) -> None:
+    collector.skip("input.locked", label)
+    collector.add(label, text, channel="code")
 
 
-def _is_html(start: str) -> bool:
-    return start.startswith("<") and re.match(_HTML_START, start) is not None
+def read_markdown(collector: Collector, text: str, label: str) -> None:
+    read_marked_up(collector, text, label, is_markdown=True)
 
 
-def _read_marked_up(collector: Collector, text: str, label: str, *, is_markdown: bool, is_json: bool) -> None:
+def read_json(collector: Collector, text: str, label: str) -> None:
+    read_marked_up(collector, text, label, is_json=True)
+
+
+def read_marked_up(
+    collector: Collector, text: str, label: str, *, is_markdown: bool = False, is_json: bool = False
+) -> None:
     """A format's own rendering is read whole, as prose. In other text only the lines with markup are, for terms."""
     if ";base64," in text:
         spans = _read_around_data(collector, text, label)
     else:
         spans = [(0, len(text))]
         collector.add(label, text)
-    _name_encoded_mail(collector, text, label)
+    if holds_encoded_mail(text):
+        collector.skip("input.encoded", label)
     if marked := spans if is_markdown else list(_lines_with(_MARKUP_SIGNS, text, spans)):
         from gate.formats.markdown import render_markdown
 

@@ -3,7 +3,6 @@
 import re
 
 from gate.formats.collector import Collector
-from gate.formats.decode import likeliest_text
 from gate.formats.seams import ALWAYS
 from gate.formats.view import View
 
@@ -38,7 +37,7 @@ def read_rtf(collector: Collector, source: str, label: str) -> None:
             return chr(int(found["unicode"]) % 0x10000).encode("utf-8", "replace").decode()
         if found["bytes"]:
             data = bytes.fromhex(found[0].replace("\\'", ""))
-            return likeliest_text(data, f"cp{page[1] if page else 1252}")
+            return collector.decode(data, f"cp{page[1] if page else 1252}", label)
         if found["word"] in ("super", "sub", "nosupersub"):
             view.seam(ALWAYS)
         return _SHOWN.get(found["word"] or found["symbol"], "")

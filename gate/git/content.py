@@ -6,9 +6,10 @@ from typing import NamedTuple
 from gate.draft import Part, Unread
 from gate.errors import InputError
 from gate.formats.collector import BREAK, Collector
-from gate.formats.decode import decode_leniently
-from gate.formats.plain import holds_encoded_mail, read_text
-from gate.formats.recognise import is_binary, is_container, is_mail, read_content
+from gate.formats.decode import decode
+from gate.formats.plain import holds_encoded_mail
+from gate.formats.recognise import is_binary, is_mail
+from gate.formats.table import is_container, new_collector
 from gate.formats.view import Through, View
 from gate.git.lines import Span, added_spans, with_context
 from gate.judge.findings import source_of
@@ -35,35 +36,33 @@ class Addition(NamedTuple):
 
 def read_addition(path: str, content: bytes, earlier: Sequence[bytes], *, all_context: bool = False) -> Addition:
     # A file is one piece of a commit, so that one which is damaged is a finding, as an attachment would be.
-    collector = Collector(path, depth=1)
+    collector = new_collector(path, depth=1)
     if is_container(content) or is_binary(content):
-        read_content(collector, content, path)
+        collector.read(content, path)
         return Addition(collector.parts, collector.unread)
-    readings, is_sure = decode_leniently(content)
-    text = readings[0]
+    text, codec, is_guess, _ = decode(content)
     if is_mail(content, path) and holds_encoded_mail(text):
         _read_encoded_mail(collector, content, text)
         return Addition(collector.parts, collector.unread)
-    added = added_spans(text, [decode_leniently(old)[0][0] for old in earlier])
+    added = added_spans(text, [decode(old, codec).text for old in earlier])
     if not added:
         return Addition()
     whole = [(0, len(text))]
     spans = whole if all_context or path.lower().endswith(_ONLY_READABLE_WHOLE) else with_context(text, added)
     if spans == whole:
-        read_text(collector, text, path)
+        collector.read_text(text, path)
     else:
         _read_excerpt(collector, text, spans, path)
     in_text = {part.name for part in collector.parts if source_of(part) == text}
-    if not is_sure:
-        # The first guess has a character for each byte, so its spans hold in the bytes too.
-        _read_other_encodings(collector, BREAK.encode().join(content[start:end] for start, end in added))
+    if is_guess and not all(text[start:end].isascii() for start, end in added):
+        collector.skip("input.encoding")
     return Addition(collector.parts, collector.unread, text, in_text, Spans(added))
 
 
 def opens(path: str, content: bytes) -> bool:
     """Return False for a file that `gate check` would refuse, as opposed to one with a damaged part."""
     try:
-        read_content(Collector(path), content, path)
+        new_collector(path).read(content, path)
     except InputError:
         return False
     return True
@@ -75,24 +74,15 @@ def _read_excerpt(collector: Collector, text: str, spans: Sequence[Span], path: 
         view.end_line()
         view.copy(*span)
     excerpt = view.text
-    read_text(collector, excerpt, path)
+    collector.read_text(excerpt, path)
     for index, part in enumerate(collector.parts):
         if source_of(part) == excerpt:
             collector.parts[index] = part._replace(source_map=Through(part.source_map, view))
 
 
-def _read_other_encodings(collector: Collector, added: bytes) -> None:
-    if not added.isascii():
-        readings, is_sure = decode_leniently(added)
-        for text in readings:
-            collector.add("added lines in another encoding", text, channel="code")
-        if not is_sure:
-            collector.skip("input.encoding")
-
-
 def _read_encoded_mail(collector: Collector, content: bytes, text: str) -> None:
     from gate.formats.mail.message import read_mail
 
-    # The mail reader takes addresses for recipients. In a repository they are content.
+    # The mail parser takes addresses for recipients. In a repository they are content.
     collector.add("headers", text.replace("\r\n", "\n").partition(BREAK)[0], channel="code")
     read_mail(collector.inside("mail"), content)

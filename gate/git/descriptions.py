@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from gate.formats.decode import decode_leniently
+from gate.formats.decode import decode
 from gate.git.changes import read_bounded
 from gate.match import rule_selected
 from gate.report import Finding, Report
@@ -44,7 +44,7 @@ def descriptions_in(top: str, globs: Sequence[str]) -> list[str]:
 def template_lines(top: str) -> set[str]:
     paths = [file for path in _listed(top, _FOLDERS, _TEMPLATE) for file in _files_at(top, path)]
     contents = (read_bounded(os.path.join(top, path)) or b"" for path in paths)
-    return {line for content in contents for line in bare_lines(decode_leniently(content)[0][0])}
+    return {line for content in contents for line in bare_lines(decode(content).text)}
 
 
 def bare_lines(text: str) -> set[str]:

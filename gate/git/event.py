@@ -15,6 +15,7 @@ class Posting(NamedTuple):
     title: str = ""
     body: str = ""
     branch: str = ""
+    is_guess: bool = False  # of the body's encoding
 
 
 class Event(NamedTuple):

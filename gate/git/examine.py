@@ -8,7 +8,7 @@ from gate.checker import Checker
 from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft, Part
 from gate.errors import InputError
-from gate.formats.channels import channel_of_path
+from gate.formats.channels import channel_of
 from gate.git.changes import StoredFile
 from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
@@ -88,7 +88,7 @@ class Examiner:
             [*new_path, *addition.parts],
             id=f"{file.commit[:SHORT]}:{file.path}" if file.commit else file.path,
             unread=addition.unread,
-            channel=channel_of_path(file.path),
+            channel=channel_of(file.path, addition.text),
             path=file.path,
             commit=file.commit,
             causes=causes,
@@ -108,4 +108,4 @@ class Examiner:
 
 
 def _is_document(path: str) -> bool:
-    return channel_of_path(path) == "document" and "." in path.rpartition("/")[2]
+    return channel_of(path) == "document" and "." in path.rpartition("/")[2]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gate.draft import Draft, Part
 from gate.errors import UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
-from gate.formats.decode import decode_leniently
+from gate.formats.table import new_collector
 from gate.git.repository import Repository
 from gate.system.git import GitError, ObjectReader
 
@@ -43,10 +43,11 @@ def message_drafts(repository: Repository, revisions: Sequence[str], recipients:
 
 def commit_draft(objects: ObjectReader, commit: str) -> Draft:
     headers, message = split_object(objects, commit)
-    parts = message_parts(message, headers.get("encoding", b"").decode(errors="replace"))
+    own = message_draft(message, headers.get("encoding", b"").decode(errors="replace"))
     # Merging a signed tag copies the tag into the commit, where `git log` does not show it.
-    parts += message_parts(headers.get("mergetag", b"").partition(b"\n\n")[2], name="merged tag")
-    return Draft(parts, f"commit {commit[:SHORT]}", channel="commit", commit=commit)
+    tag = message_draft(headers.get("mergetag", b"").partition(b"\n\n")[2], name="merged tag")
+    parts, unread = [*own.parts, *tag.parts], [*own.unread, *tag.unread]
+    return Draft(parts, f"commit {commit[:SHORT]}", unread, channel="commit", commit=commit)
 
 
 def split_object(objects: ObjectReader, name: str) -> tuple[dict[str, bytes], bytes]:
@@ -63,8 +64,10 @@ def split_object(objects: ObjectReader, name: str) -> tuple[dict[str, bytes], by
     return headers, message
 
 
-def message_parts(message: bytes, encoding: str | None = None, name: str = "body") -> list[Part]:
-    """Git stores any bytes. Where their encoding is in doubt, every likely reading is checked."""
+def message_draft(message: bytes, encoding: str | None = None, name: str = "body") -> Draft:
+    """Git stores any bytes, so their encoding may be a guess."""
     # A signature is base64, which spells short terms by chance.
     message = re.sub(rb"(?m)^-----BEGIN (\w+ SIGNATURE)-----\n[\w+/=\n]*+-----END \1-----\n?\Z", b"", message)
-    return [Part(name, text) for text in decode_leniently(message, encoding)[0] if text]
+    collector = new_collector(name)
+    text = collector.decode(message, encoding, name)
+    return Draft([Part(name, text)] if text else [], unread=collector.unread, channel="commit")

@@ -17,7 +17,7 @@ from gate.git.changes import (
 )
 from gate.git.descriptions import descriptions_in
 from gate.git.examine import Item
-from gate.git.history import commit_draft, commits_in, message_parts, present_commits, split_object
+from gate.git.history import commit_draft, commits_in, message_draft, present_commits, split_object
 from gate.git.repository import Repository
 from gate.system.git import ObjectReader
 
@@ -68,11 +68,12 @@ def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterab
             target = ref.target
             while (kind := objects.read(target).kind) == "tag":
                 headers, message = split_object(objects, target)
-                parts, name = message_parts(message), os.fsdecode(headers.get("tag", b""))
+                draft, name = message_draft(message), os.fsdecode(headers.get("tag", b""))
+                parts = list(draft.parts)
                 if ref.name != f"refs/tags/{name}":  # a tag that is pushed under a new name still holds its own
                     parts.append(Part("name", name, channel="code"))
                 tag, target = target, headers["object"].decode()
-                yield Draft(parts, ref.name, channel="commit", commit=tag)
+                yield draft._replace(parts=parts, id=ref.name, commit=tag)
             if kind == "commit":
                 tips.append(target)
             else:

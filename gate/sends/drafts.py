@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from gate.draft import Draft, Part, Unread
 from gate.errors import InputError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
-from gate.formats.decode import decode_text
+from gate.formats.decode import decode_draft
 from gate.formats.drafts import read_draft
-from gate.formats.plain import read_text
-from gate.formats.recognise import is_container, read_content
+from gate.formats.table import is_container, new_collector
 from gate.judge.findings import source_of
 from gate.report import Report
 from gate.sends.model import Piece, Send
@@ -26,7 +25,7 @@ _MARKS = f"[{HOLE}{FILE_START}{FILE_END}]"
 
 
 def drafts_of(send: Send) -> list[Draft]:
-    collector = Collector(send.label)
+    collector = new_collector(send.label)
     parts: list[Part] = []
     unread: list[Unread] = []
     recipients = list(send.recipients)
@@ -40,8 +39,8 @@ def drafts_of(send: Send) -> list[Draft]:
             unread += mail.unread
             recipients += mail.recipients
         elif piece.form == "description":
-            own = Collector(f"{send.label}, {piece.label}")
-            _read_markdown(own, text_of(piece.content))
+            own = new_collector(f"{send.label}, {piece.label}")
+            _read_markdown(own, text_of(piece.content, own))
             descriptions.append(Draft(own.parts, own.draft_name, own.unread, recipients, send.channel))
         elif piece.content or piece.filename:
             _read_piece(collector, piece)
@@ -64,36 +63,43 @@ def without_template(report: Report, draft: Draft, folder: str) -> Report:
     return without_placeholders(report, text, template_lines(top))
 
 
-def text_of(content: str) -> str:
-    """Return the text with its files read in. A hole becomes a space."""
+def text_of(content: str, collector: Collector | None = None, label: str = "") -> str:
+    """Return the text with its files read in. A hole becomes a space. The collector is told of a guessed encoding."""
+
+    def decoded(data: bytes, name: str) -> str:
+        text, _, is_guess, _ = decode_draft(data, name)
+        if is_guess and collector:
+            collector.skip("input.encoding", label)
+        return text
+
     pieces = re.split(_REFERENCE, content)
-    pieces[1::2] = [decode_text(_read_file(path), path)[0] for path in pieces[1::2]]
+    pieces[1::2] = [decoded(_read_file(path), path) for path in pieces[1::2]]
     text = re.sub(_MARKS, " ", "".join(pieces))
     if re.search("[\udc80-\udcff]", text):  # bytes from standard input or an argument, which were not UTF-8
-        return decode_text(_encoded(text), "the command's text")[0]
+        return decoded(_encoded(text), "the command's text")
     return text.removeprefix("\ufeff")
 
 
 def _read_piece(collector: Collector, piece: Piece) -> None:
     if piece.form == "name":
-        collector.add(piece.label, text_of(piece.content), channel="code")
+        collector.add(piece.label, text_of(piece.content, collector, piece.label), channel="code")
     elif piece.form == "base64" and (data := from_base64(text_of(piece.content))):
         _read_attachment(collector, piece, data)
     elif piece.form == "attachment":
         _read_attachment(collector, piece, _bytes_of(piece.content))
     elif piece.form != "markdown" and _is_file_rather_than_text(data := _bytes_of(piece.content)):
-        read_content(collector.inside(piece.label), data)
+        collector.inside(piece.label).read(data)
     elif piece.form == "request":
-        _read_request(collector, piece.label, text_of(piece.content))
+        _read_request(collector, piece.label, text_of(piece.content, collector, piece.label))
     elif piece.form == "markdown":
-        _read_markdown(collector, text_of(piece.content), piece.label)
+        _read_markdown(collector, text_of(piece.content, collector, piece.label), piece.label)
     else:
-        read_text(collector, text_of(piece.content), "", piece.label)
+        collector.read_text(text_of(piece.content, collector, piece.label), "", piece.label)
 
 
 def _read_markdown(collector: Collector, text: str, label: str = "") -> None:
     has_markup = any(sign in text for sign in "*_`~<&[%\\")  # without any, the renderer is not worth its import
-    read_text(collector, text, "text.md" if has_markup else "", label)
+    collector.read_text(text, "text.md" if has_markup else "", label)
 
 
 def _is_file_rather_than_text(data: bytes) -> bool:
@@ -101,13 +107,8 @@ def _is_file_rather_than_text(data: bytes) -> bool:
 
 
 def _read_attachment(collector: Collector, piece: Piece, data: bytes) -> None:
-    from gate.formats.channels import channel_of_path
-
     collector.add("file name", piece.filename, channel="code")
-    first = len(collector.parts)
-    read_content(collector.inside(piece.label), data, piece.filename)
-    if piece.filename and channel_of_path(piece.filename) == "code" and not piece.filename.endswith((".html", ".htm")):
-        collector.parts[first:] = [part._replace(channel=part.channel or "code") for part in collector.parts[first:]]
+    collector.inside(piece.label).read(data, piece.filename)
 
 
 def _read_request(collector: Collector, label: str, text: str) -> None:
@@ -123,10 +124,10 @@ def _read_request(collector: Collector, label: str, text: str) -> None:
     except (ValueError, RecursionError):
         strings = []
     if strings:
-        read_text(collector, without_marks("\n\n".join(strings)), "", label)
+        collector.read_text(without_marks("\n\n".join(strings)), "", label)
         collector.add(label, text, channel="code")  # a credential is often told by the key beside it
     else:
-        read_text(collector, text, "", label)
+        collector.read_text(text, "", label)
 
 
 def _json_strings(value: object) -> Iterator[str]:

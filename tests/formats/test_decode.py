@@ -3,7 +3,7 @@ import random
 import pytest
 
 from gate.errors import InputError
-from gate.formats.decode import decode_leniently, decode_text
+from gate.formats.decode import decode, decode_draft, decode_text
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
@@ -12,36 +12,49 @@ UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "
 @pytest.mark.parametrize("text", ["Amber Kestrel\r\n", "صقر", "Привет, мир", "東京の 計画です\n", "kırlangıç 🐦", "a"])
 def test_unicode_is_read_with_or_without_a_mark_and_written_back_unchanged(text, codec):
     data = text.encode(codec)
-    decoded, found_codec = decode_text(data, "note.txt")
-    assert (decoded, decoded.encode(found_codec)) == (text, data)
+    decoded = decode_text(data, "note.txt")
+    assert (decoded.text, decoded.mark + text.encode(decoded.codec), decoded.is_guess) == (text, data, False)
+
+
+def test_valid_utf8_is_never_read_as_anything_else():
+    rng = random.Random(2)
+    blocks = [(0x20, 0x7F), (0xA0, 0x250), (0x400, 0x700), (0x3040, 0xA000), (0xE000, 0xFE00), (0x1F300, 0x1F700)]
+    for _ in range(3000):
+        chosen = rng.sample(blocks, rng.randint(1, 3))
+        text = "".join(chr(rng.randrange(*rng.choice(chosen))) for _ in range(rng.randint(1, 60)))
+        text = rng.choice(["", "<meta charset=cp1254>", "a stray \0 ", "\x1b[1m"]) + text
+        label = rng.choice([None, "iso-8859-1", "utf-16", "cp037", "shift_jis", "no-such-charset"])
+        assert decode(text.encode(), label) == (text, "utf-8", False, b"")
 
 
 @pytest.mark.parametrize(
-    ("text", "codec"),
-    [
-        ("café “Amber Kestrel” – Größe", "cp1252"),
-        ("東京 Amber Kestrel", "iso2022_jp"),
-        ("<meta charset=windows-1254>kırlangıç", "cp1254"),
-    ],
+    ("text", "codec"), [("東京 Amber Kestrel", "iso2022_jp"), ("<meta charset=windows-1254>kırlangıç", "cp1254")]
 )
-def test_a_legacy_encoding_is_read_where_it_is_no_guess(text, codec):
-    assert decode_text(text.encode(codec), "note.txt")[0] == text
+def test_an_encoding_that_the_text_states_is_no_guess(text, codec):
+    decoded = decode(text.encode(codec))
+    assert (decoded.text, decoded.is_guess) == (text, False)
 
 
-@pytest.mark.parametrize(
-    ("text", "codec"),
-    [
-        ("kırlangıç", "cp1254"),
-        ("Dvořák", "cp1250"),
-        ("صقر", "cp1256"),
-        ("Привет", "cp1251"),
-        ("東京の計画", "shift_jis"),
-        ("café crème", "mac-roman"),
-    ],
-)
-def test_a_legacy_encoding_that_would_be_a_guess_is_refused(text, codec):
-    with pytest.raises(InputError, match=r"note\.txt: line 2 .*legacy encoding.*Save it as UTF-8"):
+@pytest.mark.parametrize("text", ["café “Amber Kestrel” – Größe", "£5 Amber Kestrel", "Amber Kestrel’s."])
+def test_a_guessed_code_page_is_scanned_and_named(found, text):
+    assert decode(text.encode("cp1252")).text == text
+    assert found(text.encode("cp1252")) == {("term.kestrel", "body"), ("input.encoding", "body")}
+
+
+@pytest.mark.parametrize(("text", "codec"), [("café", "cp1252"), ("kırlangıç", "cp1254"), ("Привет мир", "cp1251")])
+def test_what_defines_protection_is_never_guessed(text, codec):
+    with pytest.raises(InputError, match=r"note\.txt: line 2 .*Save it as UTF-8"):
         decode_text(f"Hello\n{text}".encode(codec), "note.txt")
+
+
+@pytest.mark.parametrize(
+    ("mark", "codec"),
+    [("", "cp1252"), ("", "utf-16-le"), *(("\ufeff", c) for c in ("utf-8", "utf-16-be", "utf-32-be"))],
+)
+def test_a_fix_keeps_the_encoding_and_the_mark(cli, write, mark, codec):
+    policy = write("policy.toml", 'version = 1\n[[terms]]\nmatch = "Amber Kestrel"\nsay = "billing"')
+    done = cli("filter", "--fix", "--policy", policy, stdin=f"{mark}The café and Amber Kestrel\r\n".encode(codec))
+    assert (done.returncode, done.stdout) == (0, f"{mark}The café and billing\r\n".encode(codec))
 
 
 @pytest.mark.parametrize(
@@ -49,13 +62,12 @@ def test_a_legacy_encoding_that_would_be_a_guess_is_refused(text, codec):
     [
         "Notes\n".encode("utf-16") + b"Amber Kestrel\n",
         "Amber".encode("utf-16") + b"x",
-        "kırlangıç".encode() + b" \xe9",
         bytes(range(8)) * 20,
     ],
 )
 def test_mixed_cut_and_binary_data_are_refused(data):
     with pytest.raises(InputError, match=r"note\.txt"):
-        decode_text(data, "note.txt")
+        decode_draft(data, "note.txt")
 
 
 @pytest.mark.parametrize(
@@ -69,8 +81,8 @@ def test_mixed_cut_and_binary_data_are_refused(data):
     ],
 )
 def test_a_label_is_followed_unless_the_bytes_know_better(data, charset):
-    readings, is_sure = decode_leniently(data, charset)
-    assert (readings[0], is_sure) == ("kırlangıç", True)
+    decoded = decode(data, charset)
+    assert (decoded.text, decoded.is_guess) == ("kırlangıç", False)
 
 
 def test_ascii_words_are_never_lost_among_stray_bytes(guardian):

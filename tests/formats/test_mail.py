@@ -3,6 +3,7 @@ import email
 import email.policy
 import io
 import os
+import random
 import threading
 from email.message import EmailMessage
 from email.mime.text import MIMEText
@@ -34,7 +35,7 @@ def multipart(*parts, before=b"", after=b""):
 
 
 def picture(width, height, kind="PNG"):
-    Image.new("RGB", (width, height), "white").save(file := io.BytesIO(), kind)
+    Image.frombytes("L", (width, height), random.Random(1).randbytes(width * height)).save(file := io.BytesIO(), kind)
     return file.getvalue()
 
 
@@ -92,9 +93,13 @@ def test_a_term_is_found_in_every_part_of_a_message(found, form, data, part):
     [
         HEAD + "\nkırlangıç".encode(),
         HEAD + "Subject: kırlangıç\n\nHi".encode(),
-        HEAD + "Subject: kırlangıç\n\nHi".encode("cp1254"),
+        HEAD + b"Subject: =?iso-8859-1?q?Dvo=C5=99=C3=A1k?=\n\nHi",
+        HEAD + b"Subject: =?x-cp1250?q?Dvo=F8=E1k?=\n\nHi",
+        HEAD + b"Content-Type: text/plain; name*=windows-1250''Dvo%F8%E1k.txt\n\nHi",
+        HEAD + b"Content-Type: text/plain; name*0*=utf-8''Dvo%C5; name*1*=%99%C3%A1k\n\nHi",
+        HEAD + b"Content-Type: text/plain; name=a.txt; name*=utf-8''Dvo%C5%99%C3%A1k\n\nHi",
         HEAD + "Content-Type: text/plain; charset=windows-1256\n\nصقر".encode("cp1256"),
-        HEAD + "Content-Type: text/plain; charset=x-unknown\n\nصقر".encode("cp1256"),
+        HEAD + "Content-Type: text/plain; charset=x-unknown\n\nمشروع صقر يبدأ غدا".encode("cp1256"),
         HEAD + b"Subject: =?utf-8?q?Dvo=C5?= =?utf-8?q?=99=C3=A1k?=\n\nHi",
         email.message_from_string("To: a@b.example\n\nkırlangıç"),
         email.message_from_string("Content-Type: text/plain; charset=iso-8859-9\n\nkırlangıç"),
@@ -146,6 +151,23 @@ def test_a_malformed_message_is_named_and_still_read(found, data):
 )
 def test_no_recipient_is_dropped(headers, recipients):
     assert read_draft(f"{headers}\n\nHi", kind="mail").recipients == (recipients or ())
+
+
+@pytest.mark.parametrize(
+    ("header", "rule"),
+    [
+        (b"Subject: =?utf-8?b?QW1iZXIgS?=", "input.malformed"),
+        (b"Subject: =?utf-7?q?+2AA-?=", "input.malformed"),
+        (b"Subject: " + b"=?utf-8?q?a?= " * 2000, "input.malformed"),
+        (b"Content-Type: text/plain; name*0=a; name*0=b", "input.malformed"),
+        (b"Content-Type: text/plain; name*=utf-8''a b", "input.malformed"),
+        (b"Subject: =?x-unknown?q?k=FDr?=", "input.encoding"),
+        ("Subject: kırlangıç".encode("cp1254"), "input.encoding"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_header_that_cannot_be_decoded_is_named(found, header, rule):
+    assert rule in {rule for rule, _ in found(HEAD + header + b"\n\nHi")}
 
 
 def test_the_recipients_of_an_attached_message_are_only_content(guardian):

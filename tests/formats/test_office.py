@@ -308,7 +308,7 @@ def test_cells_are_read_as_they_are_shown():
 
 def test_pictures_and_locks_are_named(found):
     def picture(size, kind="PNG"):
-        Image.new("RGB", size).save(file := io.BytesIO(), kind)
+        Image.effect_noise(size, 60).save(file := io.BytesIO(), kind)
         return io.BytesIO(file.getvalue())
 
     assert found(deck(lambda s: s.shapes.add_picture(picture((90, 30)), 0, 0))) == set()

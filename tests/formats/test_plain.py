@@ -10,8 +10,7 @@ import pytest
 
 import gate
 from gate.errors import InputError, UsageError
-from gate.formats import collector as reading
-from gate.formats import read_draft
+from gate.formats import collector, read_draft
 
 
 def marked(report, source):
@@ -193,15 +192,16 @@ def test_what_is_no_draft_is_an_error(tmp_path, monkeypatch):
         read_draft({"body": "x"})
     with pytest.raises(InputError, match=r"gone\.txt: cannot be read \(no such file"):
         read_draft(tmp_path / "gone.txt")
-    monkeypatch.setattr(reading, "MAX_INPUT_BYTES", 1 << 20)
+    monkeypatch.setattr(collector, "MAX_INPUT_BYTES", 1 << 20)
     with pytest.raises(InputError, match="larger than 1 MB"):
         read_draft(b"a" * (2 << 20))
 
 
-def test_plain_text_imports_no_reader():
+def test_plain_text_imports_no_parser():
     program = (
         "import sys; before = set(sys.modules); from gate.formats import read_draft;"
-        "read_draft('a < b & c'); read_draft(b'a');"
-        "print(*{'email', 'zipfile', 'xml', 'html', 'pathlib', 'pypdf'} & (set(sys.modules) - before))"
+        "read_draft('a < b & c'); read_draft('é'.encode());"
+        "heavy = {'email', 'zipfile', 'xml', 'html', 'pathlib', 'pypdf', 'charset_normalizer'};"
+        "print(*heavy & (set(sys.modules) - before))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.strip() == b""

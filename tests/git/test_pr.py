@@ -21,13 +21,18 @@ def event(write):
     return lambda **fields: write("event.json", json.dumps(fields))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_title_and_a_description_are_checked_outside_any_repository(policy, findings, write, encoding):
     body = write("body.md", "Café\r\nPart of Blue **Heron**.".encode(encoding))
     assert findings("--title", "For Acme", "--body-file", body) == [
         ("title", "term.client", 1, 5),
         ("body", "term.heron", 2, 9),
     ]
+
+
+def test_a_description_in_a_code_page_is_scanned_and_named(policy, findings, write):
+    body = write("body.md", "Café\r\nPart of Blue **Heron**.".encode("cp1252"))
+    assert {rule for _, rule, _, _ in findings("--body-file", body)} == {"term.heron", "input.encoding"}
 
 
 def test_a_description_may_be_piped_in(policy, cli):

@@ -99,13 +99,13 @@ def test_diff_settings_hide_nothing(repo, found):
     assert [(name, line) for name, _, _, line in found()] == [("a.txt", 1), ("b.txt", 1), ("c.txt", 2)]
 
 
-def test_a_legacy_encoding_is_read_in_every_likely_way(repo, found, policy):
-    append(policy, '[[terms]]\nid = "swallow"\nmatch = "kırlangıç"\n')
+def test_a_legacy_encoding_is_scanned_and_named_where_it_is_new(repo, found, policy):
+    append(policy, '[[terms]]\nid = "host"\nmatch = "Zoë"\n')
     repo.commit(files={"old.py": f"# şu {TERM}\n".encode("cp1254")})
     repo.stage("old.py", f"# şu {TERM}\nx = 1\n".encode("cp1254"))
     assert found() == []
-    repo.stage("new.py", "# şu kırlangıç işi\n".encode("cp1254"))
-    assert {rule for _, _, rule, _ in found()} == {"term.swallow", "input.encoding"}
+    repo.stage("new.py", "# the café at Zoë's\n".encode("cp1252"))
+    assert {rule for _, _, rule, _ in found()} == {"term.host", "input.encoding"}
 
 
 def test_prose_gets_the_rules_of_a_document_and_source_those_of_code(repo, found):

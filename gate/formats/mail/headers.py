@@ -1,14 +1,12 @@
 """Read a message's headers: what they say, and whom they send it to."""
 
 import re
-from binascii import a2b_qp
 from collections.abc import Iterable
-from urllib.parse import unquote_to_bytes
+from typing import Any
 
 from gate.formats.bookkeeping import without_noise
 from gate.formats.collector import Collector
-from gate.formats.decode import decode_leniently
-from gate.formats.escapes import decode_base64
+from gate.formats.decode import codec_for, decode
 from gate.formats.sections import Sections
 from gate.text.addresses import addresses_in, split_mailboxes
 
@@ -29,18 +27,19 @@ _MIME_WORDS = re.compile(
     r"(?:\.[a-z]++){1,2})?|attachment|inline|boundary|charset|format|flowed|fixed|method|request|protocol|size|type"
     r"|(?:creation|modification)-date|windows-\d++|Apple-Mail|_?NextPart|_?Part(?=_))(?![a-z])"
 )
-_WORD = r"=\?([^?\s]{1,60})\?([bBqQ])\?([^?]{0,2000})\?="
-_ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
+_WORD = re.compile(r"=\?[^?\s]{1,60}\?(?:[qQ]\?[^?]*+|[bB]\?([^?]*+))\?=")
+_CHARSET = re.compile(r"""(?<==\?)[\w.:-]++(?=(?:\*[\w-]*+)?\?[bBqQ]\?)|(?:(?<=\*=)|(?<=\*="))[\w.:-]*+(?=')""")
+_LONGEST_ENCODED = 20_000  # the library's time grows with the square of a header's length
 _PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;]*+))', re.DOTALL)
 
 
 class Headers:
-    """Raw headers, read without the `email` policies, which raise on malformed ones."""
+    """Raw headers. `email.policy.default` only decodes them: it drops addresses and parameters that are malformed."""
 
     def __init__(self, items: Iterable[tuple[str, object]]) -> None:
         self.items = [(name.strip(), re.sub(r"\r?\n", "", str(value))) for name, value in items]
         self._first = {name.lower(): value for name, value in reversed(self.items)}
-        self.is_garbled = False
+        self.faults: dict[str, None] = {}  # the `input.*` rules of what could not be decoded
 
     def keyword(self, name: str) -> str:
         """Return a header's value up to its parameters, in lower case."""
@@ -52,13 +51,19 @@ class Headers:
 
     def _parameters(self, header: str) -> dict[str, str]:
         """Return a header's parameters, with RFC 2231 continuations joined and decoded."""
-        pieces: dict[str, list[tuple[int, bool, str]]] = {}
-        for key, quoted, bare in _PARAMETER.findall(header):
-            name, _, suffix = key.lower().partition("*")
-            number = int(suffix.rstrip("*")) if re.fullmatch(r"[0-9]{1,4}\*?", suffix) else -1
-            value = re.sub(r'\\(["\\])', r"\1", quoted) or bare.strip()
-            pieces.setdefault(name, []).append((number, key.endswith("*"), value))
-        return {name: self._join(sorted(found)) for name, found in pieces.items()}
+        values: dict[str, list[str]] = {}
+        extended: dict[str, str] = {}
+        for found in _PARAMETER.finditer(header):
+            name, star, _ = found[1].lower().partition("*")
+            if star:
+                extended[name] = extended.get(name, "") + found[0]
+            else:
+                value = re.sub(r'\\(["\\])', r"\1", found[2]) if found[2] is not None else found[3].strip()
+                values.setdefault(name, []).append(value)
+        for name, written in extended.items():
+            values.setdefault(name, []).append(self._decoded(self._unicode(written), parameter=name))
+        # Clients differ on which to show of a name that is given twice.
+        return {name: " / ".join(map(self.decode, texts)) for name, texts in values.items()}
 
     def recipients(self) -> list[str]:
         return self._addresses(_RECIPIENT_HEADERS)
@@ -113,38 +118,50 @@ class Headers:
         return _MIME_WORDS.sub("", without_noise(" ; ".join(pieces)))
 
     def decode(self, value: str) -> str:
-        return _ENCODED_WORDS.sub(self._decode_words, self._unicode(value)).strip()
+        value = self._unicode(value)
+        if not _WORD.search(value):
+            return value.strip()
+        text = self._decoded(value)
+        # The library hands back a word that it cannot decode, or its base64, without a defect.
+        if _WORD.search(text) or any(len(word) > 4 and word in text for word in _WORD.findall(value)):
+            self.faults["input.malformed"] = None
+        return text.strip()
 
     def _unicode(self, value: str) -> str:
         """Decode the raw 8-bit bytes that the parser keeps as surrogates."""
         if value.isascii() or not re.search("[\udc80-\udcff]", value):
             return value
-        return self._text(to_bytes(value), None)
+        decoded = decode(to_bytes(value))
+        if decoded.is_guess:
+            self.faults["input.encoding"] = None
+        return decoded.text
 
-    def _decode_words(self, run: re.Match[str]) -> str:
-        # Neighbours are joined as bytes, since mailers cut a word, and even a character, between two.
-        chunks: list[tuple[str, bytearray]] = []
-        for charset, encoding, text in re.findall(_WORD, run[0]):
-            data = decode_base64(to_bytes(text))[0] if encoding in "bB" else a2b_qp(to_bytes(text), header=True)
-            if not chunks or chunks[-1][0] != charset.lower():
-                chunks.append((charset.lower(), bytearray()))
-            chunks[-1][1].extend(data)
-        return "".join(self._text(bytes(data), charset.partition("*")[0]) for charset, data in chunks)
+    def _decoded(self, value: str, parameter: str = "") -> str:
+        """Decode RFC 2047 words, or the RFC 2231 pieces of a parameter. Valid UTF-8 overrules a label here too."""
+        try:
+            text = _by_policy(_CHARSET.sub("utf-8", value), parameter)
+            if text.isascii() or "\ufffd" in text or "\x1b" in text or not value.isascii():
+                text = _by_policy(_CHARSET.sub(lambda label: codec_for(label[0]) or "utf-8", value), parameter)
+        except Exception:  # which type the library raises on a malformed header varies with its version
+            self.faults["input.malformed"] = None
+            return value
+        if "\ufffd" in text:
+            self.faults["input.encoding"] = None
+        return text
 
-    def _join(self, pieces: list[tuple[int, bool, str]]) -> str:
-        charset, data = None, bytearray()
-        for number, is_encoded, value in pieces:
-            if is_encoded and number <= 0 and value.count("'") >= 2:
-                charset, _, value = value.split("'", 2)
-            if number <= 0 and data:
-                data += b" / "  # the name is given twice, and clients differ on which to show
-            data += unquote_to_bytes(to_bytes(value)) if is_encoded else to_bytes(value)
-        return self.decode(self._text(bytes(data), charset))
 
-    def _text(self, data: bytes, charset: str | None) -> str:
-        readings, is_sure = decode_leniently(data, charset)
-        self.is_garbled |= not is_sure
-        return " / ".join(readings)
+def _by_policy(value: str, parameter: str) -> str:
+    from email.errors import InvalidHeaderDefect
+    from email.policy import default
+
+    if len(value) > _LONGEST_ENCODED:
+        raise ValueError("too long to decode")
+    if not parameter:
+        return str(default.header_factory("subject", value))
+    header: Any = default.header_factory("content-disposition", f"inline{value}")
+    if any(isinstance(defect, InvalidHeaderDefect) for defect in header.defects):
+        raise ValueError("some of the parameter may have been dropped")
+    return str(header.params[parameter])
 
 
 def _without(route: set[str], text: str) -> str:

@@ -17,15 +17,7 @@ from gate.formats.escapes import decode_base64
 from gate.formats.mail.headers import Headers, to_bytes
 from gate.formats.opaque import read_strings
 from gate.formats.plain import read_plain
-from gate.formats.recognise import (
-    MAILBOX_LINE,
-    is_binary,
-    is_container,
-    is_mail,
-    is_mailbox,
-    read_content,
-    read_encoded_text,
-)
+from gate.formats.recognise import MAILBOX_LINE, is_binary, is_mail, is_mailbox
 from gate.formats.view import View
 
 _PLAIN_ENCODINGS = ("", "7bit", "8bit", "binary")
@@ -136,52 +128,48 @@ class _Mail:
         is_attached = bool(names) or headers.keyword("content-disposition") == "attachment"
         payload = getattr(message, "_payload", None)  # `get_payload` replaces bytes that do not fit the charset
         is_message = media_type.startswith("message/") or (isinstance(payload, list) and "multipart" not in media_type)
-        is_body = (
-            not is_attached
-            and not is_message
-            and (media_type.startswith(("text/", "multipart/")) or "/" not in media_type)
-        )
+        is_text = media_type.startswith(("text/", "multipart/")) or "/" not in media_type
+        is_body = is_text and not is_attached and not is_message
 
-        kind = "attached message" if is_message else "image" if media_type.startswith("image/") else "attachment"
+        kind = "image" if media_type.startswith("image/") else "attachment"
+        kind = "attached message" if is_message else kind
         collector = self._collector if is_body else self._collector.inside(names[0] if names else kind)
         collector.add("file name", "\n\n".join(names), channel="code")
-        headers.read(
-            self._collector if depth == 0 else collector, is_outermost=depth == 0 and not self._collector.is_attachment
-        )
-        if headers.is_garbled:
-            collector.skip("input.encoding", "headers")
+        is_outermost = depth == 0 and not self._collector.is_attachment
+        headers.read(self._collector if depth == 0 else collector, is_outermost=is_outermost)
         for defect in message.defects:
             if isinstance(defect, _DAMAGE):
                 collector.skip("input.malformed")
                 collector.add("stray line", headers.decode(getattr(defect, "line", None) or ""))
+        for rule in headers.faults:
+            collector.skip(rule, "headers")
 
         if is_message and isinstance(payload, list):
             payload = _still_encoded(payload, headers) or payload
         if isinstance(payload, list):
             self._children(collector, message, payload, depth, is_message=is_message)
         elif payload:
-            data, charset = _decode(collector, payload, headers, parameters.get("charset"))
+            data, charset = _undo_transfer_encoding(collector, payload, headers), parameters.get("charset")
             if parameters.get("delsp", "").lower() == "yes":
                 data = re.sub(rb" \r?\n>*+ ?", b"", data)  # format=flowed may wrap inside a word
-            if is_body and not is_container(data) and (charset or not is_binary(data)):
+            if is_body and not collector.parser_for(data, "", "container") and (charset or not is_binary(data)):
                 self._body(data, media_type, charset, is_patch="[PATCH" in headers.keyword("subject").upper())
             else:
                 collector = collector.inside("attachment") if is_body else collector
-                _read_attachment(
-                    collector, data, headers, ".html" if media_type == "text/html" else "".join(names[:1]), charset
-                )
+                filename = "page.html" if media_type == "text/html" else "".join(names[:1])
+                _read_attachment(collector, data, headers, filename, charset)
 
     def _children(
         self, collector: Collector, parent: Message, children: list[Any], depth: int, *, is_message: bool
     ) -> None:
         for label, text in (("preamble", parent.preamble), ("epilogue", parent.epilogue)):
             if text and not text.isspace():
-                read_encoded_text(collector, to_bytes(text), label=self._label(label))
+                self._text(collector, to_bytes(text), label)
         for child in children:
             if not isinstance(child, Message):
                 read_plain(collector, str(child), self._label("body"))
                 continue
-            collector.count(not isinstance(child, _Parsed))
+            collector.count(0 if isinstance(child, _Parsed) else 1)
             if is_message:
                 _Mail(collector).read(child)
             else:
@@ -190,9 +178,13 @@ class _Mail:
     def _body(self, data: bytes, media_type: str, charset: str | None, *, is_patch: bool) -> None:
         label, suffix = _BODIES.get(media_type, ("body", ""))
         first = len(self._collector.parts)
-        read_encoded_text(self._collector, data, suffix, charset=charset, label=self._label(label))
+        self._text(self._collector, data, label, suffix, charset)
         if is_patch and b"\ndiff --git " in data:
             _as_patch(self._collector, first)
+
+    def _text(self, collector: Collector, data: bytes, label: str, name: str = "", charset: str | None = None) -> None:
+        label = self._label(label)
+        collector.read_text(collector.decode(data, charset, label), name, label)
 
     def _label(self, label: str) -> str:
         self._labels[label] += 1
@@ -227,20 +219,16 @@ def _read_attachment(collector: Collector, data: bytes, headers: Headers, filena
     elif media_type.startswith("message/") and is_mail(data, ".eml"):
         read_mail(collector, data)
     else:
-        disposition = headers.keyword("content-disposition")
-        inline = disposition == "inline" or bool(headers.keyword("content-id"))
-        read_content(collector, data, filename, charset=charset, inline=inline)
+        collector.is_inline = headers.keyword("content-disposition") == "inline" or bool(headers.keyword("content-id"))
+        collector.read(data, filename, charset)
 
 
-def _decode(
-    collector: Collector, payload: str | bytes, headers: Headers, charset: str | None
-) -> tuple[bytes, str | None]:
-    """Undo the transfer encoding, and return the bytes with their charset."""
+def _undo_transfer_encoding(collector: Collector, payload: str | bytes, headers: Headers) -> bytes:
     data = payload if isinstance(payload, bytes) else to_bytes(str(payload))
     collector.check_size(len(data))
     encoding = headers.keyword("content-transfer-encoding")
     if encoding == "quoted-printable":
-        return a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data)), charset
+        return a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data))
     if encoding == "base64":
         decoded, is_whole = decode_base64(data)
         # A list's footer after the data, or text that was never encoded, is read as it stands.
@@ -248,17 +236,17 @@ def _decode(
             collector.skip("input.malformed")
             lines = (line for line in data.splitlines() if not re.fullmatch(rb"[A-Za-z0-9+/=]{40,}", line))
             collector.add("stray text", b"\n".join(lines).decode("utf-8", "replace"))
-        return decoded, charset
+        return decoded
     if encoding.removeprefix("x-") in ("uuencode", "uue"):
         try:
             head, _, rest = data.partition(b"\n")
             collector.add("file name", head.decode("utf-8", "replace"), channel="code")
-            return b"".join(a2b_uu(line) for line in rest.splitlines() if line.strip() not in (b"", b"end")), charset
+            return b"".join(a2b_uu(line) for line in rest.splitlines() if line.strip() not in (b"", b"end"))
         except ValueError:
             collector.skip("input.malformed")
     elif encoding.replace("-", "") not in _PLAIN_ENCODINGS:
         collector.skip("input.encoding")
-    return data, charset
+    return data
 
 
 def _stranded_headers(message: Message) -> bytes:

@@ -18,7 +18,6 @@ from gate.formats.office.xmltext import (
     is_worded,
     whole_number,
 )
-from gate.formats.recognise import read_content
 from gate.formats.seams import ALWAYS, AT_NEW_STYLE
 from gate.formats.sections import Sections
 
@@ -75,7 +74,7 @@ def read_odf(collector: Collector, members: dict[str, bytes]) -> None:
             _Document(collector, sections, scope).walk(collector, data, name)
         else:
             sections.add("file names", re.sub(r"^Pictures/(?:[0-9A-F]{16,})?", "", name), channel="code")
-            read_content(collector.inside(name), data, name, inline=True)
+            collector.inside(name, inline=True).read(data, name)
     return sections.close()
 
 
@@ -195,7 +194,7 @@ class _Document(Walker):
         text, self._loose = "".join(self._loose), []
         scope = self._scopes[-1]
         if self._tag == "binary-data":
-            read_content(self._collector.inside("embedded file"), decode_base64(text.encode())[0], inline=True)
+            self._collector.inside("embedded file", inline=True).read(decode_base64(text.encode())[0])
         elif self._tag in _STATISTICS:
             self._sections.add(scope.label, "" if is_stamp(text) else without_software(text), channel="code")
         elif not (self._tag == "config-item" and _SETTING.fullmatch(text)):

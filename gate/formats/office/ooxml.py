@@ -10,7 +10,6 @@ from gate.formats.bookkeeping import is_stamp, without_software
 from gate.formats.collector import Collector
 from gate.formats.office.sheets import Workbook, unescape_cell
 from gate.formats.office.xmltext import DEFAULT_NAME, Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
-from gate.formats.recognise import read_content
 from gate.formats.seams import ALWAYS
 from gate.formats.sections import Sections
 
@@ -115,7 +114,7 @@ def read_ooxml(collector: Collector, members: dict[str, bytes]) -> None:
             )
         if not is_xml:
             label = f"{role.label} {posixpath.basename(name)}" if role.type else name
-            read_content(collector.inside(label), data, name, inline=True)
+            collector.inside(label, inline=True).read(data, name)
         elif role.type == "worksheet":
             workbook.read_sheet(data, name, role.label, _Text(sections, role))
         else:

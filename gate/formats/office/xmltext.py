@@ -6,8 +6,7 @@ from xml.parsers import expat
 
 from gate.formats.bookkeeping import is_stamp
 from gate.formats.collector import Collector
-from gate.formats.decode import likeliest_text
-from gate.formats.plain import read_text
+from gate.formats.decode import decode
 from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
 from gate.formats.sections import Sections
 
@@ -70,7 +69,7 @@ class Walker:
         except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks
             collector.skip("input.malformed", member)
             first = len(collector.parts)
-            read_text(collector, likeliest_text(data), label=member)
+            collector.read_text(decode(data).text, label=member)
             collector.as_code(first)
 
 
@@ -133,7 +132,7 @@ class RunStyle:
 
 
 def is_worded(name: str, value: str) -> bool:
-    """Return whether an attribute that no reader knows may hold a person's words, and not a keyword, id or font."""
+    """Return whether an attribute that no parser knows may hold a person's words, and not a keyword, id or font."""
     return not (value.isdigit() or _KEYWORD.fullmatch(value) or _FONT_OR_STYLE.search(name) or is_stamp(value))
 
 

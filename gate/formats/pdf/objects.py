@@ -15,11 +15,10 @@ from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamOb
 from gate.errors import GateError
 from gate.formats.bookkeeping import is_stamp, without_software
 from gate.formats.collector import BREAK, Collector
-from gate.formats.decode import likeliest_text
+from gate.formats.decode import decode
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
-from gate.formats.opaque import LOGO_PIXELS, read_strings
+from gate.formats.opaque import read_strings
 from gate.formats.pdf.pages import read_page_text
-from gate.formats.recognise import read_content
 from gate.formats.sections import Sections
 
 # Keeps pypdf's warnings, which may quote the file, off standard error.
@@ -27,6 +26,7 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 # pypdf reads drawing instructions far more slowly than we read text, so they have a limit of their own.
 MAX_PAGE_BYTES = 16 << 20
+LOGO_PIXELS = 400 * 400  # pictures within this area are taken for logos
 _LABELS = {
     "/Annots": "annotation",
     "/AcroForm": "form fields",
@@ -162,7 +162,7 @@ class _Strings:
     def _visit(self, key: str, value: Any, label: str) -> list[tuple[str, Any]]:
         """Take in one object, and return those that it holds."""
         if isinstance(value, TextStringObject | ByteStringObject):
-            text = str(value) if isinstance(value, str) else likeliest_text(bytes(value))
+            text = str(value) if isinstance(value, str) else decode(bytes(value)).text
             self._add(key, text, label)
         elif isinstance(value, NameObject) and key == "/V":  # a form's chosen option
             self._sections.add(label, value[1:], channel="code")
@@ -170,7 +170,7 @@ class _Strings:
             return [(key, item) for item in value if not isinstance(item, int | float)]
         elif isinstance(value, StreamObject):
             if key in ("/Metadata", "/JS", "/RC", "/V", "/XFA"):
-                self._add(key, likeliest_text(self._unpack(value, label)), label)
+                self._add(key, decode(self._unpack(value, label)).text, label)
         elif isinstance(value, dict) and value.get("/Type") != "/Page":
             if key in ("/Info", "/Dests"):  # people choose these keys
                 own = (name[1:] for name in value if name not in (*_INFO_KEYS, "/Names", "/Kids", "/Limits"))
@@ -178,7 +178,7 @@ class _Strings:
             name = str(_resolve(value.get("/UF") or value.get("/F")))
             streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
             for stream in streams.values():
-                read_content(self._collector.inside(name), self._unpack(stream, name), name)
+                self._collector.inside(name).read(self._unpack(stream, name), name)
             is_signature = "/ByteRange" in value
             return [
                 item for item in value.items() if item[0] != "/EF" and not (is_signature and item[0] == "/Contents")

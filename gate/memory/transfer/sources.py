@@ -56,7 +56,7 @@ class Sources:
             raise InputError(f"{path}: an import holds at most {MAX_IMPORT_BYTES >> 20} MB; split the file") from None
         if data.startswith((b"PK\x03\x04", b"SQLite format")):
             raise InputError(f"{path}: not a text file; save a workbook as CSV, or use `restore` for a backup")
-        text, _ = decode_text(data, path)
+        text = decode_text(data, path).text
         if path.lower().endswith(SUFFIXES):
             return self._markdown(path, text)
         if not text.strip():
