@@ -4,17 +4,19 @@ import os
 from collections.abc import Iterable, Mapping
 from datetime import date
 
+from gate.audience.contexts import UNLABELLED
 from gate.errors import UsageError
-from gate.memory import entries, erase, grants, recall
+from gate.memory import entries, erase, grants, recall, records
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
 from gate.memory.recall import Hint
-from gate.memory.records import Carry, Record, future_day, valid_keep, valid_place, valid_text
+from gate.memory.records import Carry, Record, future_day, valid_case, valid_keep, valid_place, valid_text
 from gate.memory.store import backend_for
 from gate.memory.transfer import columns
 from gate.memory.transfer.importing import import_file
 from gate.memory.transfer.merge import Imported, merge
+from gate.memory.values import Closure, Selector
 from gate.policy.load import load_policy
 from gate.policy.model import Policy
 from gate.policy.model import Store as StoreLocation
@@ -107,18 +109,36 @@ class Memory:
         chosen = entries.selector(id, None, source)
         if chosen.ids == [] or not any(chosen):
             raise UsageError("say what to label: an id or a source")
-        return entries.label(self._store, chosen, valid_place(context), today())
+        context = valid_place(context)
+        if context == UNLABELLED:
+            raise UsageError("name the context that the records belong to, such as 'personal'")
+        with self._store.writing() as held:
+            entries.require_open(held, context)
+            until = records.default_until(context, self._store.settings, today())
+            return held.records(Selector(entries.label(held, chosen, context, until)))
 
     def keep(self, id: str, *, name: str, reason: str, owner: str, until: str | date) -> Record:
         """Keep one fact until a day of its own, whatever its context's retention."""
-        return entries.keep(self._store, id, valid_keep(name, reason, owner, future_day(until, today())))
+        kept = valid_keep(name, reason, owner, future_day(until, today()))
+        with self._store.writing() as held:
+            held.keep(entries.versions(held, id)[-1].id, kept)
+            return entries.versions(held, id)[-1]
 
     def close_case(self, case: str) -> str:
         """End a case's writes and recall, and return the last day of its retention."""
-        return str(entries.set_closed(self._store, valid_place(case), today()))
+        case = valid_case(case)
+        with self._store.writing() as held:
+            earlier = entries.closure_in(held, case)
+            closed = earlier.closed if earlier else today()  # closing twice does not restart the clock
+            until = records.days_after(closed, records.retention_days(case, self._store.settings))
+            held.set_closure(case, Closure(case, closed, until))
+        return until
 
     def reopen_case(self, case: str) -> None:
-        entries.set_closed(self._store, valid_place(case), None)
+        case = valid_case(case)
+        with self._store.writing() as held:
+            entries.closure_in(held, case)  # a mistyped name is an error
+            held.set_closure(case, None)
 
     def forget(
         self,

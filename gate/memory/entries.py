@@ -1,20 +1,11 @@
-"""Write and look up records: add, correct, label, keep, and close a case."""
+"""Write and look up records: add, correct and label them, and ask after their case."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
-from gate.memory.records import (
-    Keep,
-    Record,
-    case_of,
-    days_after,
-    default_until,
-    retention_days,
-    valid_place,
-    valid_text,
-)
+from gate.memory.records import Record, case_of, valid_place, valid_text
 from gate.memory.store import Store, Transaction
 from gate.memory.values import Closure, Selector
 
@@ -39,6 +30,11 @@ def is_closed(held: Transaction, *contexts: str) -> bool:
     return bool(cases) and any(held.cases(cases).values())
 
 
+def require_open(held: Transaction, *contexts: str) -> None:
+    if is_closed(held, *contexts):
+        raise UsageError(CLOSED_CASE)
+
+
 def versions(held: Transaction, record_id: str, boundary: str | None = None) -> list[Record]:
     """Return a fact's versions, oldest first. One beyond the boundary is as if it did not exist."""
     found = held.records(Selector([valid_text(record_id, "an id")]))
@@ -49,8 +45,7 @@ def versions(held: Transaction, record_id: str, boundary: str | None = None) -> 
 
 def add(store: Store, record: Record) -> Record:
     with store.writing(create=record.corrects is None, texts=[record.text]) as held:
-        if is_closed(held, record.context):
-            raise UsageError(CLOSED_CASE)
+        require_open(held, record.context)
         if record.corrects:
             latest = versions(held, record.corrects)[-1]
             if latest.id != record.corrects:
@@ -75,16 +70,7 @@ def history(records: list[Record], chosen: Selector, step: str | None) -> list[R
     return [record for record in records[: ends[-1]] if record.id not in corrected]
 
 
-def label(store: Store, chosen: Selector, context: str, today: str) -> list[Record]:
-    if context == UNLABELLED:
-        raise UsageError("name the context that the records belong to, such as 'personal'")
-    with store.writing() as held:
-        if is_closed(held, context):
-            raise UsageError(CLOSED_CASE)
-        return held.records(Selector(label_in(held, chosen, context, default_until(context, store.settings, today))))
-
-
-def label_in(held: Transaction, chosen: Selector, context: str, until: str) -> list[str]:
+def label(held: Transaction, chosen: Selector, context: str, until: str) -> list[str]:
     records = held.records(chosen._replace(context=UNLABELLED))
     ids = [record.id for record in records]
     if not ids or not set(chosen.ids or ()).issubset(ids):
@@ -93,26 +79,8 @@ def label_in(held: Transaction, chosen: Selector, context: str, until: str) -> l
     return ids
 
 
-def keep(store: Store, record_id: str, kept: Keep) -> Record:
-    with store.writing() as held:
-        latest = versions(held, record_id)[-1]
-        held.keep(latest.id, kept)
-        return versions(held, latest.id)[-1]
-
-
-def set_closed(store: Store, case: str, today: str | None) -> str | None:
-    """Close a case today, or with no day reopen it. Return the last day of its retention."""
-    if case_of(case) != case:
-        raise UsageError("only a whole case opens and closes; name one, as in 'case/acme'")
-    with store.writing() as held:
-        cases = held.cases([case])
-        if not cases:
-            raise UsageError("the memory holds nothing of this case; check its name with `gate memory history`")
-        if today is None:
-            held.set_closure(case, None)
-            return None
-        earlier = cases[case]
-        closed = earlier.closed if earlier else today  # closing twice does not restart the clock
-        until = days_after(closed, retention_days(case, store.settings))
-        held.set_closure(case, Closure(case, closed, until))
-        return until
+def closure_in(held: Transaction, case: str) -> Closure | None:
+    cases = held.cases([case])
+    if not cases:
+        raise UsageError("the memory holds nothing of this case; check its name with `gate memory history`")
+    return cases[case]

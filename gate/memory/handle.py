@@ -7,22 +7,10 @@ from datetime import date
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.audience.readers import context_reader
 from gate.errors import UsageError
-from gate.memory import entries, erase
+from gate.memory import entries, erase, records
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT, Recall, recall
-from gate.memory.records import (
-    Record,
-    case_of,
-    current_user,
-    default_until,
-    future_day,
-    new_id,
-    now,
-    valid_fact,
-    valid_place,
-    valid_preference,
-    valid_text,
-)
+from gate.memory.records import Record, case_of, future_day, valid_fact, valid_place, valid_preference, valid_text
 from gate.memory.store import Store
 from gate.system.clock import today
 
@@ -37,7 +25,7 @@ class Handle:
     def __init__(self, store: Store, context: str, step: str, owner: str | None) -> None:
         self._store, self._context = store, valid_place(context)
         self._step = valid_text(step, "the step")
-        self._owner = current_user() if owner is None else valid_text(owner, "the owner")
+        self._owner = records.current_user() if owner is None else valid_text(owner, "the owner")
 
     @property
     def context(self) -> str:
@@ -92,8 +80,8 @@ class Handle:
             if self._store.exists():
                 self._store.log(today(), "refused")
             raise
-        if records := recall(self._store, [reader], query, limit, today()):
-            return Recall(tuple(records))
+        if found := recall(self._store, [reader], query, limit, today()):
+            return Recall(tuple(found))
         with self._store.reading() as held:
             return Recall((), closed=entries.is_closed(held, reader.name))
 
@@ -101,11 +89,11 @@ class Handle:
         """As `Memory.history`, without what recall would never give: a closed case, expired or unlabelled records."""
         chosen = entries.selector(id, self._context if context is None else self._within(context), None)
         with self._store.reading() as held:
-            records = held.records(chosen)
-            contexts = {record.context for record in records}
+            found = held.records(chosen)
+            contexts = {record.context for record in found}
             hidden = {name for name in contexts if name == UNLABELLED or entries.is_closed(held, name)}
         day = today()
-        return entries.history([r for r in records if r.context not in hidden and r.until >= day], chosen, step)
+        return entries.history([r for r in found if r.context not in hidden and r.until >= day], chosen, step)
 
     def forget(
         self,
@@ -121,8 +109,7 @@ class Handle:
             chosen = chosen._replace(context=chosen.context or self._context)
         erasure = erase.forget(self._store, chosen, dry_run=True)
         with self._store.reading() as held:
-            if entries.is_closed(held, *(record.context for record in erasure.records)):
-                raise UsageError(entries.CLOSED_CASE)
+            entries.require_open(held, *(record.context for record in erasure.records))
         if not dry_run:
             erasure = erase.forget(self._store, chosen, dry_run=False)
         # Or a dry run would read out what recall no longer gives.
@@ -145,15 +132,15 @@ class Handle:
         preference: str | None,
     ) -> Record:
         day = today()
-        longest = default_until(context, self._store.settings, day)
+        longest = records.default_until(context, self._store.settings, day)
         if (ends := longest if until is None else future_day(until, day)) > longest:
             raise UsageError(f"this context's retention ends on {longest}; for longer, use `gate memory keep` after")
         record = Record(
-            id=new_id("m"),
+            id=records.new_id("m"),
             text=valid_fact(text),
             context=context,
             source=self._owner if source is None else valid_text(source, "the source"),
-            time=now(),
+            time=records.now(),
             step=self._step if step is None else valid_text(step, "the step"),
             owner=self._owner,
             until=ends,

@@ -14,19 +14,8 @@ PREFERENCES = ("tone", "language", "format")
 RETENTION_DAYS = {"personal": 365, "project": 365, "shared": 730, "case": 90, UNLABELLED: 90}
 OPEN_CASE_DAYS = 1825  # a case that nobody closes still ends
 MAX_TEXT, MAX_FIELD = 20_000, 500  # characters
-_DAY_SPELLINGS = (
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%d.%m.%Y",
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-)
+_YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
+_YEAR_LAST = ("%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +106,12 @@ def valid_fact(value: object) -> str:
     return text
 
 
+def valid_case(case: object) -> str:
+    if case_of(name := valid_place(case)) != name:
+        raise UsageError("only a whole case opens and closes; name one, as in 'case/acme'")
+    return name
+
+
 def valid_place(context: object) -> str:
     return valid_text(valid_context(context), "a context")
 
@@ -125,11 +120,10 @@ def valid_day(value: object, what: str) -> str:
     """Take any spelling that has one reading. 01/02/2027 has two."""
     written = re.sub(r"[T ]\d\d?:[\d:.+\-Z ]*$", "", str(value).strip()[:60])
     days = set()
-    for spelling in _DAY_SPELLINGS:
+    spellings = _YEAR_FIRST if re.match(r"\d{4}", written) else _YEAR_LAST
+    for spelling in spellings:
         with suppress(ValueError):
             days.add(datetime.strptime(written, spelling).date().isoformat())
-        if days and spelling.startswith("%Y"):
-            break
     if len(days) != 1:
         raise UsageError(f"{what} {'reads two ways' if days else 'is not a date'}; write it like 2027-06-30")
     return days.pop()

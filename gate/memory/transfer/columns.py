@@ -10,19 +10,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gate.errors import UsageError
+from gate.memory import records
 from gate.memory.grants import check_route
-from gate.memory.records import (
-    Carry,
-    Record,
-    case_of,
-    now,
-    valid_day,
-    valid_fact,
-    valid_keep,
-    valid_place,
-    valid_preference,
-    valid_text,
-)
+from gate.memory.records import Carry, Record, now, valid_day, valid_place, valid_text
 from gate.memory.values import Batch, Closure
 from gate.system.csv_tables import BOOLEANS
 
@@ -87,7 +77,7 @@ def record_of(row: Row, context: str, owner: str) -> Record:
     given = str(row.get("id", "")).strip()
     return Record(
         id=given if re.fullmatch(_ID, given) else "",
-        text=valid_fact(row.get("text")),
+        text=records.valid_fact(row.get("text")),
         context=context,
         source=text_or("source", ""),
         time=_moment(row.get("time")),
@@ -96,8 +86,8 @@ def record_of(row: Row, context: str, owner: str) -> Record:
         until=valid_day(row["until"], "`until`") if "until" in row else "",
         corrects=corrects or None,
         sensitive=sensitive,
-        preference=valid_preference(text_or("preference", "").lower() or None),
-        keep=valid_keep(*map(row.get, _KEEP)) if any(name in row for name in _KEEP) else None,
+        preference=records.valid_preference(text_or("preference", "").lower() or None),
+        keep=records.valid_keep(*map(row.get, _KEEP)) if any(name in row for name in _KEEP) else None,
     )
 
 
@@ -112,8 +102,7 @@ def grant_of(row: Row) -> Carry:
 
 
 def closure_of(row: Row) -> Closure:
-    if case_of(case := valid_place(row.get("context"))) != case:
-        raise UsageError("only a whole case closes; name one, as in 'case/acme'")
+    case = records.valid_case(row.get("context"))
     return Closure(case, valid_day(row.get("closed"), "`closed`"), valid_day(row.get("until"), "`until`"))
 
 

@@ -11,7 +11,7 @@ from gate.memory.records import current_user, valid_place, valid_text
 from gate.memory.store import Store
 from gate.memory.transfer import columns
 from gate.memory.transfer.merge import Imported, merge
-from gate.memory.transfer.sources import SourceRow, Sources
+from gate.memory.transfer.sources import Sources
 from gate.memory.values import Batch
 
 
@@ -61,7 +61,7 @@ def import_file(
 def _checked(rows: Sources, contexts: _Contexts, defaults: Mapping[str, str]) -> Batch:
     records, grants, closures, owner = [], [], [], current_user()
     for row in rows:
-        values = {**defaults, **_filled(row)}
+        values = {**defaults, **{name: value for name, value in row.values.items() if not _is_blank(value)}}
         try:
             if values.get("entry") == "grant":
                 grants.append((row.place, columns.grant_of(values)))
@@ -75,5 +75,5 @@ def _checked(rows: Sources, contexts: _Contexts, defaults: Mapping[str, str]) ->
     return Batch(records, grants, closures)
 
 
-def _filled(row: SourceRow) -> dict[str, object]:
-    return {k: v for k, v in row.values.items() if v is not None and not (isinstance(v, str) and not v.strip())}
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())

@@ -127,7 +127,7 @@ def merge(
             held.add([replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added])
             for context in sorted(set(plan.labels.values())):
                 ids = [record for record, labelled in plan.labels.items() if labelled == context]
-                entries.label_in(held, Selector(ids), context, until(context))
+                entries.label(held, Selector(ids), context, until(context))
             held.add_grants(plan.grants)
             for closure in plan.closures:
                 held.set_closure(closure.context, closure)
