@@ -8,8 +8,7 @@ from gate.detect.facts.find import GuardedFact
 from gate.match import Action, Cause, detector_of
 from gate.memory.store import backend_for
 from gate.memory.values import Candidate
-from gate.policy.model import MemorySettings
-from gate.policy.model import Store as StoreLocation
+from gate.policy.model import MemorySettings, StoreLocation
 from gate.report import Report
 from gate.system import clock
 

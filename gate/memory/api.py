@@ -18,8 +18,7 @@ from gate.memory.transfer.importing import import_file
 from gate.memory.transfer.merge import Imported, merge
 from gate.memory.values import Closure, Selector
 from gate.policy.load import load_policy
-from gate.policy.model import Policy
-from gate.policy.model import Store as StoreLocation
+from gate.policy.model import Policy, StoreLocation
 from gate.system.clock import today
 from gate.system.paths import is_inside
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from gate.memory import sqlite
 from gate.memory.values import Batch, Candidate, Closure, Counts, Leave, Scope, Selector
-from gate.policy.model import MemorySettings
-from gate.policy.model import Store as StoreLocation
+from gate.policy.model import MemorySettings, StoreLocation
 
 if TYPE_CHECKING:
     from gate.memory.records import Carry, Keep, Record

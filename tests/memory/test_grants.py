@@ -10,8 +10,7 @@ from gate.errors import UsageError
 from gate.memory import recall as recall_module
 from gate.memory.recall import recall
 from gate.memory.store import backend_for
-from gate.policy.model import MemorySettings
-from gate.policy.model import Store as StoreLocation
+from gate.policy.model import MemorySettings, StoreLocation
 
 PRICE = "Acme pays 41,500 a year"
 LEAVE = {"reason": "the owner said so", "until": "2999-01-01"}

@@ -12,8 +12,7 @@ from gate.errors import StoreError
 from gate.memory.records import Carry, Keep, Record
 from gate.memory.store import BACKENDS, backend_for
 from gate.memory.values import Closure, Counts, Leave, Scope, Selector
-from gate.policy.model import MemorySettings
-from gate.policy.model import Store as StoreLocation
+from gate.policy.model import MemorySettings, StoreLocation
 
 LOCATIONS = {"file": lambda request: str(request.getfixturevalue("tmp_path") / "memory.db")}
 SETTINGS = MemorySettings({}, backup_days=7)

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gate.policy.model import MemorySettings
-from gate.policy.model import Store as StoreLocation
+from gate.policy.model import MemorySettings, StoreLocation
 
 if TYPE_CHECKING:
     from gate.memory.store import Guard, Store
