@@ -9,6 +9,7 @@ import re
 from gate.agents.hosts import Decision, ToolCall
 from gate.errors import InputError
 from gate.shell.model import command_table, programs
+from gate.system.paths import resolved
 from gate.system.wordlists import shipped_table
 
 _FOLDER_KEYS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
@@ -20,6 +21,7 @@ _SENDER = (
 
 
 def decide(call: ToolCall, policy: str | None) -> Decision:
+    policy = policy and resolved(call.folder, policy)
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
         return _decide_command(call.input.get("command", call.input.get("cmd")), call, policy)
     from gate.agents import tools

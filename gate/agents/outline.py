@@ -25,7 +25,8 @@ class Outline(NamedTuple):
 
 
 def outline_for(folder: str, named: str | None) -> Outline:
-    slot = Slot(repr(["outline", folder, named, config_dir(), data_dir(), *map(os.environ.get, _SETTINGS)]))
+    paths = [value and os.path.abspath(value) for value in (named, *map(os.environ.get, _SETTINGS))]
+    slot = Slot(repr(["outline", folder, config_dir(), data_dir(), *paths]))
     if stored := slot.load():
         stamps, fields = stored
         if all(stamp_at(path) == (stamp and tuple(stamp)) for path, stamp in stamps.items()):

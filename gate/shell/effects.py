@@ -6,17 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from gate.errors import InputError
-from gate.shell.model import (
-    FILE_START,
-    HOLE,
-    MAX_TEXT,
-    Call,
-    decode_escapes,
-    is_known,
-    path_in,
-    programs,
-    within_limit,
-)
+from gate.shell.model import FILE_START, HOLE, MAX_TEXT, Call, decode_escapes, is_known, path_in, programs, within_limit
 from gate.shell.options import parse_options
 from gate.system.files import TooLarge, cause_of, read_file
 from gate.system.paths import work_tree_of

@@ -155,3 +155,9 @@ def test_a_patch_too_large_to_read_is_stopped(cli, event, write):
 def test_a_hook_manager_file_too_large_to_read_counts_as_calling_the_gate(bash, write):
     write("lefthook.yml", "# filler\n" * (1 << 18) + "run: gate hook pre-commit\n")
     assert bash("rm lefthook.yml").kind == "ask"
+
+
+def test_a_relative_policy_is_found_from_the_folder_of_the_call(cli, event, project, write):
+    write("app/team.toml", '[[terms]]\nmatch = "Reed Bunting"\n')
+    call = event("Bash", {"command": "git commit -m 'Reed Bunting'"}, cwd=str(project / "app"))
+    assert_stopped(cli("hook", "claude", "--policy", "team.toml", stdin=call), '"Reed Bunting": a protected term')
