@@ -25,12 +25,14 @@ class Match(NamedTuple):
     start: int
     end: int
     cause: Cause
-    # For facts and documents: how well the source explains these words, where 1 is verbatim.
+    # How well a fact, document or note explains these words, where 1 is verbatim.
     strength: float = 1.0
     # What a reader must have seen for a Type 2 match to be known to them, if not the whole span: "R-7".
     key: str | None = None
     # What `--fix` may put in the span's place without judgement; "" deletes it.
     replacement: str | None = None
+    # Tells apart facts that share a source, or have none, within one check.
+    fact: int = 0
 
 
 def detector_of(rule: str) -> str:

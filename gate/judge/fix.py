@@ -42,17 +42,10 @@ def fixed(text: str, findings: Sequence[Finding]) -> tuple[str, int]:
 
 def _dividers(text: str, edits: Sequence[Edit]) -> list[Edit]:
     """A model sets `---` between its own remarks and the draft. It goes with a remark at either end."""
-    dividers = []
-    for start, end, replacement in edits:
-        if not replacement and start == 0 and (found := _DIVIDER_AFTER.match(text, end)):
-            dividers.append((*found.span(), ""))
-        if (
-            not replacement
-            and end == len(text)
-            and (found := _DIVIDER_BEFORE.search(text, max(0, start - _REACH), start))
-        ):
-            dividers.append((*found.span(), ""))
-    return dividers
+    deleted = [(start, end) for start, end, replacement in edits if not replacement]
+    found = [_DIVIDER_AFTER.match(text, end) for start, end in deleted if start == 0]
+    found += [_DIVIDER_BEFORE.search(text, max(0, start - _REACH), start) for start, end in deleted if end == len(text)]
+    return [(*divider.span(), "") for divider in found if divider]
 
 
 def _applied(text: str, edits: Sequence[Edit]) -> tuple[str, int]:

@@ -2,7 +2,7 @@
 
 In order: `[rules]` may switch a built-in rule off. Then each reader must read the match's context, hold a grant or
 an allowance for it, know it already (Type 2), or read a fact or document that explains the same words as well.
-Of what is left, a match inside another of its detector and type is dropped, and `strict` turns flags into blocks.
+Of what is left, `overlap` says which are reported, and `strict` turns flags into blocks.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +11,7 @@ from typing import NamedTuple, cast
 from gate.audience.readers import Reader, canonical_name
 from gate.detect.kinds import kind_of_rule
 from gate.judge.occasion import Occasion, Party
+from gate.judge.overlap import best_readings, reported, without_doubles
 from gate.match import Action, Cause, Match, detector_of, rule_selected
 from gate.policy.model import Allowance, Policy
 from gate.system.globs import path_matches
@@ -43,8 +44,11 @@ def effective_action(cause: Cause, overrides: Sequence[Mapping[str, str]]) -> st
 def judge(text: str, matches: Iterable[Match], policy: Policy, occasion: Occasion) -> list[Ruling]:
     """Return the matches that stand, in the order of the text."""
     ordered = sorted(matches, key=lambda m: (m.start, -m.end, -_SEVERITY[m.cause.action], -m.strength, m.cause.rule))
+    ordered = without_doubles(ordered)
     bench = _Bench(text, ordered, policy, occasion)
-    rulings = _without_nested(_without_settled_labels(ordered, [bench.rule_on(match) for match in ordered], policy))
+    standing = _without_settled_labels(ordered, [bench.rule_on(match) for match in ordered], policy)
+    by_match = {ruling.match: ruling for ruling in standing}
+    rulings = [by_match[match] for match in reported({match: ruling.action for match, ruling in by_match.items()})]
     if occasion.strict:
         return [r if detector_of(r.match.cause.rule) == "input" else r._replace(action="block") for r in rulings]
     return rulings
@@ -58,7 +62,7 @@ class _Bench:
     def __init__(self, text: str, matches: Sequence[Match], policy: Policy, occasion: Occasion) -> None:
         self.text, self.policy, self.occasion = text, policy, occasion
         self.explanations: dict[tuple[int, int], list[Match]] = {}
-        for match in matches:
+        for match in best_readings(matches):
             if kind_of_rule(match.cause.rule).explains:
                 self.explanations.setdefault((match.start, match.end), []).append(match)
         self.explained_spans = Spans(self.explanations)
@@ -183,15 +187,3 @@ def _without_settled_labels(matches: Sequence[Match], rulings: Sequence[Ruling |
             and declared.covers(ruling.match.start, ruling.match.end)
         )
     ]
-
-
-def _without_nested(rulings: Iterable[Ruling]) -> list[Ruling]:
-    reach: dict[tuple[object, ...], int] = {}
-    kept = []
-    for ruling in rulings:
-        cause, end = ruling.match.cause, ruling.match.end
-        kind = detector_of(cause.rule), cause.type, cause.source, cause.context
-        if end > max(reach.get((*kind, "block"), -1), reach.get((*kind, ruling.action), -1)):
-            reach[(*kind, ruling.action)] = end
-            kept.append(ruling)
-    return kept

@@ -47,9 +47,8 @@ def is_identifier_edge(cased: str, position: int) -> bool:
 @cache
 def last_letter_changes() -> dict[str, str]:
     """A name's last letter, and what it may become before an ending: canary, canaries; kitap, kitabı."""
-    return {
-        old: new for table in shipped_table("endings.toml").values() for old, new in table.get("changes", {}).items()
-    }
+    tables = shipped_table("endings.toml").values()
+    return {old: new for table in tables for old, new in table.get("changes", {}).items()}
 
 
 def end_of_ending(text: Folded, position: int, *, changed_from: str | None = None) -> int | None:
@@ -64,9 +63,8 @@ def end_of_ending(text: Folded, position: int, *, changed_from: str | None = Non
     for language in shipped_table("endings.toml").values():
         if changed_from and changed_from not in language.get("changes", {}):
             continue
-        if not re.compile(language["changed_ending" if changed_from else "ending"]).fullmatch(
-            text.lower, position, stop
-        ):
+        ending = re.compile(language["changed_ending" if changed_from else "ending"])
+        if not ending.fullmatch(text.lower, position, stop):
             continue
         here = text.origin(position)
         nearby = text.original[max(0, here - _LANGUAGE_REACH) : here + _LANGUAGE_REACH]

@@ -8,22 +8,6 @@ from gate.system.shipped import shipped
 from gate.text.fold import fold
 
 LANGUAGES = ("en", "tr", "fa")
-_WORD_LISTS = (
-    "stop",
-    "subjects",
-    "owner",
-    "units",
-    "others",
-    "auxiliaries",
-    "linking_verbs",
-    "conjunctions",
-    "inflections",
-    "weekdays",
-    "number_joiners",
-    "ordinals",
-    "date_joiners",
-    "half",
-)
 
 
 class Numeral(NamedTuple):
@@ -60,6 +44,9 @@ class Grammar(NamedTuple):
     numerals: dict[str, Numeral]
     months: dict[str, Month]
     endings: str  # a regex for what Turkish and Persian add to a root
+
+
+_WORD_LISTS = [name for name, kind in Grammar.__annotations__.items() if kind == frozenset[str]]
 
 
 def read_language(language: str) -> dict[str, Any]:

@@ -76,11 +76,8 @@ def _is_year(key: str) -> bool:
 
 def is_identifier(key: str) -> bool:
     """Return whether a number is too exact to turn up by chance, like that of an account."""
-    return (
-        key[0] == "#"
-        and len(set(digits := key[1:].replace(".", "").strip("0"))) > 2
-        and len(digits) >= _IDENTIFIER_DIGITS
-    )
+    digits = key[1:].replace(".", "").strip("0")
+    return key[0] == "#" and len(digits) >= _IDENTIFIER_DIGITS and len(set(digits)) > 2
 
 
 def number_weight(key: str) -> float:
@@ -98,6 +95,12 @@ def _continues(tokens: Sequence[str], index: int, scale: float) -> bool:
     """Return whether digits carry a number on, like the 200 of "3 milyon 200 bin"."""
     after = grammar().numerals.get(tokens[index + 1]) if index + 1 < len(tokens) else None
     return len(tokens[index]) <= 3 and tokens[index].isdecimal() and after is not None and 1000 <= after.value < scale
+
+
+def _room_after(value: int) -> int:
+    if value >= 100:
+        return 100
+    return 10 if value >= 10 and value % 10 == 0 else 0
 
 
 def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None:
@@ -123,7 +126,7 @@ def _spelt_number(tokens: Sequence[str], start: int) -> tuple[float, int] | None
             if numeral.value >= room or tokens[start][0] in DIGIT:  # "48k and two more"
                 break
             group += numeral.value
-            room = 100 if numeral.value >= 100 else 10 if numeral.value >= 10 and numeral.value % 10 == 0 else 0
+            room = _room_after(numeral.value)
         elif numeral.value == 100 and group < 100:
             group, room = (group or 1) * 100, 100
         elif 100 < numeral.value < largest_scale and at == end:

@@ -1,7 +1,7 @@
 """Split a text into words, and reduce those that carry meaning to anchors: a stem, or a number in one spelling.
 
-`anchors` and `weighted_keys` serve most callers. `passages` is the fast way through a long text: it works out no
-offsets until one is asked for.
+An anchor's key is a stem, or starts with "#" for a number or a time, or with "@" for a month or a date.
+`passages` works out no offsets until one is asked for, which makes it fast on a long text.
 """
 
 import re
@@ -9,12 +9,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, chain, compress, count
-from typing import NamedTuple
 
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import DIGIT, DIGITS, Keys, digit_keys, number_weight, read_phrases, with_thousands_joined
-from gate.text.sentences import CLOSING_MARK, END_MARKS, NEW_BLOCK, SENTENCE_END
+from gate.text.sentences import CLOSING_MARK, END_MARKS, NEW_BLOCK
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
@@ -35,15 +34,6 @@ _ONE_PASSAGE = 5000  # characters
 
 
 _Word = tuple[str, str, Keys, bool, str, int]  # what `_read` returns, the token, and where it starts in its chunk
-
-
-class Anchor(NamedTuple):
-    key: str  # a stem; "#" starts a number or a time, "@" a month or a date
-    weight: float  # how much it says: 0.5 for the commonest words, 5 for the rarest
-    start: int  # in the original text
-    end: int
-    position: int  # counts words, stop words and sentence ends included
-    sentence: int
 
 
 @cache
@@ -98,6 +88,7 @@ _chunks = _Chunks()
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
 def weight(key: str) -> float:
+    """Return how much an anchor says: 0.5 for the commonest words, 5 for the rarest."""
     return number_weight(key) if key[0] in "#@" else rarity(key)
 
 
@@ -116,7 +107,7 @@ class Passage:
         numeric = list(compress(count(), [word[3] for word in self._read]))
         self._phrase_ends = read_phrases(self.words, self.stems, self.keys, numeric)
 
-    def sentence_around(self, position: int, reach: int) -> range:
+    def sentence_around(self, position: int, reach: int = 30) -> range:
         """Return the positions of this word's sentence, going no further than `reach` words each way."""
         before = (*reversed(self.words[max(0, position - reach) : position]), ".")
         after = (*self.words[position : position + reach], ".")
@@ -150,9 +141,8 @@ class Passage:
     @cached_property
     def _chunk_starts(self) -> tuple[list[int], list[int]]:
         """How many words, and how many characters other than spaces, come before each chunk."""
-        return list(accumulate(map(len, self._chunk_words), initial=0)), list(
-            accumulate(map(len, self._chunks), initial=0)
-        )
+        words = accumulate(map(len, self._chunk_words), initial=0)
+        return list(words), list(accumulate(map(len, self._chunks), initial=0))
 
     def _offset(self, position: int) -> int:
         words, characters = self._chunk_starts
@@ -198,29 +188,6 @@ def passages(text: Folded) -> Iterator[Passage]:
     cuts.append(len(text.lower))
     for first in range(0, max(1, len(cuts) - 2), _STEPS_IN_PASSAGE - 1):
         yield Passage(text, cuts[first], cuts[min(first + _STEPS_IN_PASSAGE, len(cuts) - 1)])
-
-
-def anchors(text: Folded) -> Iterator[Anchor]:
-    """Yield the text's anchors in order, holding only a few sentences in memory."""
-    text = _with_half_spaces_as_spaces(text)
-    start = positions = sentences = 0
-    while start < len(text.lower):
-        end = _cut_after(text.lower, start + _ONE_PASSAGE)
-        passage = Passage(text, start, end)
-        for position, keys in compress(enumerate(passage.keys), passage.keys):
-            span, sentence = passage.span(position, position), sentences + passage.sentence_of[position]
-            for key in keys:
-                yield Anchor(key, weight(key), *span, positions + position, sentence)
-        start, positions, sentences = end, positions + len(passage.keys), sentences + passage.sentence_of[-1]
-
-
-def _cut_after(lower: str, position: int) -> int:
-    """Return a place to cut that splits no sentence or, failing that, no word."""
-    if position < len(lower):
-        for pattern in (SENTENCE_END, r"\s"):
-            if found := re.compile(pattern).search(lower, position, position + _ONE_PASSAGE):
-                return found.end()
-    return min(position, len(lower))
 
 
 def weighted_keys(text: str) -> dict[str, float]:

@@ -10,7 +10,7 @@ from gate.text.fold import Folded
 from gate.text.sentences import sentences
 from gate.text.sorted_file import SortedTable
 from gate.text.stems import stem
-from gate.text.words import OVERLAP, anchors, passages, weight, weighted_keys, whole
+from gate.text.words import OVERLAP, passages, weight, weighted_keys, whole
 
 
 def keys(text):
@@ -74,21 +74,17 @@ def test_the_small_words_of_other_languages_are_not_rare():
     assert max(weighted_keys("und avec pero nicht").values()) < 2
 
 
+def anchors(text):
+    passage = whole(Folded(text))
+    return [(*passage.span(at, at), passage.sentence_of[at]) for at, keys in enumerate(passage.keys) for _ in keys]
+
+
 def test_anchors_select_the_original_text():
     text = "İİ the café ﬁled nine hundred and\r\nforty forms.\n\nPriya's turn: 2027-03-14"
-    found = [(text[anchor.start : anchor.end], anchor.sentence) for anchor in anchors(Folded(text))]
+    found = [(text[start:end], sentence) for start, end, sentence in anchors(text)]
     assert found[1:5] == [("café", 0), ("ﬁled", 0), ("nine hundred and\r\nforty", 0), ("forms", 0)]
     assert [words for words, _ in found[5:]] == ["Priya's", "turn", *["2027-03-14"] * 3]
     assert found[5][1] > 0
-
-
-def test_a_long_text_has_the_anchors_of_its_sentences():
-    sentence = "The ferry to Tromsø costs forty-eight thousand crowns on 3 March. "
-    one = list(anchors(Folded(sentence)))
-    found = list(anchors(Folded(sentence * 400)))
-    assert [(a.key, a.start, a.sentence) for a in found] == [
-        (a.key, a.start + n * len(sentence), n) for n in range(400) for a in one
-    ]
 
 
 @pytest.mark.parametrize("count", [900, 1300, 1431, 2081, 5000])
@@ -124,7 +120,7 @@ def test_odd_text_gives_spans_in_order():
     rng = random.Random(1)
     for _ in range(1500):
         text = "".join(rng.choice(pieces.split(" ")) + rng.choice(["", " ", " "]) for _ in range(12))
-        spans = [(anchor.start, anchor.end) for anchor in anchors(Folded(text))]
+        spans = [anchor[:2] for anchor in anchors(text)]
         assert spans == sorted(spans)
         assert all(0 <= start < end <= len(text) for start, end in spans)
 

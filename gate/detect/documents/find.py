@@ -9,7 +9,6 @@ from gate.detect.documents.rewording import reworded
 from gate.detect.documents.stock import Telling
 from gate.match import Match
 from gate.text.fold import Folded
-from gate.text.spans import Spans
 from gate.text.words import passages
 
 _MESSAGES = {
@@ -45,19 +44,6 @@ def _joined(matches: Iterable[Match]) -> Iterator[Match]:
     yield from open_matches.values()
 
 
-def _without_echoes_of_copies(matches: list[Match]) -> Iterator[Match]:
-    """A copy is also found as a rewording of itself, and a weak copy as a part of a strong one."""
-    spans: dict[tuple[str | None, str | None], list[tuple[int, int]]] = {}
-    for match in matches:
-        if match.cause.rule == "document.passage":
-            spans.setdefault((match.cause.source, match.cause.context), []).append(match[:2])
-    copies = {source: Spans(found) for source, found in spans.items()}
-    for match in matches:
-        copy = copies.get((match.cause.source, match.cause.context))
-        if match.cause.rule != "document.reworded" or not copy or not any(copy.overlapping(*match[:2])):
-            yield match
-
-
 def find_documents(text: Folded, libraries: Sequence[Library]) -> list[Match]:
     """Return the matches of every document, readable or not, in the order of the text."""
     matches: list[Match] = []
@@ -68,7 +54,7 @@ def find_documents(text: Folded, libraries: Sequence[Library]) -> list[Match]:
         for lookups in asked:
             matches += (_match(shared, wording, "passage") for shared in copied(wording, lookups, telling))
             matches += (_match(shared, wording, "reworded") for shared in reworded(wording, lookups.library, telling))
-    matches = list(_without_echoes_of_copies(list(_joined(matches))))
+    matches = list(_joined(matches))
     for library in libraries:
         matches += (*find_names(text, library), *find_labels(text, library))
     return sorted(set(matches), key=lambda m: (*m[:2], m.cause.source, m.cause.context, *m.cause[:3], m.strength))

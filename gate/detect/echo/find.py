@@ -45,10 +45,10 @@ def find_echoes(text: Folded, notes: Sequence[str]) -> list[Match]:
     for start, end in _stretches(text):
         written = text.original[start:end]
         tokens = tokens_of(fold(written))
-        if found := _echo_in(Row(tokens, language_of(written, tokens, usual)), feedback):
-            name, action = found
+        echoes = _echoes_in(Row(tokens, language_of(written, tokens, usual)), feedback)
+        for place, (name, action) in enumerate(echoes, 1):
             message = shipped_table("echo/messages.toml")[name]
-            matches.append(Match(start, end, Cause(f"echo.{name}", 3, action, None, message)))
+            matches.append(Match(start, end, Cause(f"echo.{name}", 3, action, None, message), strength=1 / place))
     return matches
 
 
@@ -60,7 +60,8 @@ def _stretches(text: Folded) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
+def _echoes_in(row: Row, feedback: Feedback) -> Iterator[tuple[str, Action]]:
+    """Yield every way in which the sentence is an echo, the surest first: the policy may switch any of them off."""
     keys = set(filter(None, row.keys))
     related = feedback.clauses.sharing(keys)
     usable = feedback.content.sharing(keys)
@@ -68,30 +69,27 @@ def _echo_in(row: Row, feedback: Feedback) -> tuple[str, Action] | None:
     whole = (clause for clause in related if clause.keys <= keys and (clause.role == "request" or not dictated))
     if pasted := [clause for clause in whole if _is_pasted(clause, row)]:
         certain = any(c.is_order for c in pasted) and sum(len(c.words) for c in pasted) >= _SHORTEST_BLOCKED_PASTE
-        return "pasted", "block" if certain else "flag"
-    if len(words := bare_words(row.tokens)) > 1 and words in feedback.remarks:
-        return "pasted", "flag"
+        yield "pasted", "block" if certain else "flag"
+    elif len(words := bare_words(row.tokens)) > 1 and words in feedback.remarks:
+        yield "pasted", "flag"
     retold = retold_in(keys, row.finder(row.places(QUALITY)), feedback.directives)
     if retold and retold.reason:
-        return "reason", "flag"
+        yield "reason", "flag"
     if dictated:  # the rest of the sentence may still be an echo
         row, keys = row.without(dictated), keys - dictated
         retold, related = None, feedback.clauses.sharing(keys)
     tie = _tie(row, feedback)
     has = row.finder(tie.places)
     if _announces_omission(keys, related, feedback, has):
-        return "omission", "flag"
+        yield "omission", "flag"
     qualities = {row.keys[place] for place in tie.places} if tie.points > 1 else set()
     if any(_repeats_reason(clause, keys, qualities, has) for clause in related):
-        return "reason", "flag"
+        yield "reason", "flag"
     others = len((keys & feedback.editorial_keys) - {row.keys[place] for place in tie.places})
-    if (
-        retold
-        or _describes_manner(tie, others, feedback, has)
-        or any(_restates(c, keys, feedback, has) for c in related)
-    ):
-        return "manner", "flag"
-    return None
+    is_retold = retold and not retold.reason
+    is_restated = any(_restates(clause, keys, feedback, has) for clause in related)
+    if is_retold or is_restated or _describes_manner(tie, others, feedback, has):
+        yield "manner", "flag"
 
 
 def _describes_manner(tie: Tie, others: int, feedback: Feedback, has: Has) -> bool:

@@ -59,12 +59,9 @@ class Language:
         self.endings = tuple(fold(self._table.get("endings", "")).split())
         self.joiners = frozenset(fold(self._table["joiners"]).split())
         self.letters = frozenset(self._table.get("letters", ""))
+        self.axes = list(self._table["qualities"])
         self.frame = cache(self._frame)
         self.entries_from = lru_cache(_REMEMBERED_WORDS)(self._entries_from)
-
-    @property
-    def axes(self) -> list[str]:
-        return list(self._table["qualities"])
 
     def _frame(self, name: str) -> re.Pattern[str]:
         """Compile the list at a dotted key on first use: most checks need few of them."""
@@ -160,14 +157,11 @@ class Row:
     def places(self, *marks: str) -> set[int]:
         return {place for mention in self.mentions if mention.entry.mark in marks for place in mention.places}
 
-    def line(self, qualities: set[int]) -> str:
-        """Return what frames are matched against, with the tokens at these places marked as qualities."""
+    def finder(self, qualities: set[int]) -> Callable[[str], re.Match[str] | None]:
+        """Return a search for frames by name, with the tokens at these places marked as qualities."""
         marks = dict.fromkeys(self.places(TEXT), TEXT) | dict.fromkeys(self.places(CRAFT), CRAFT)
         marks |= dict.fromkeys(qualities, QUALITY)
-        return f" ^ {' '.join(marks.get(place, '') + token for place, token in enumerate(self.tokens))} $ "
-
-    def finder(self, qualities: set[int]) -> Callable[[str], re.Match[str] | None]:
-        line = self.line(qualities)
+        line = f" ^ {' '.join(marks.get(place, '') + token for place, token in enumerate(self.tokens))} $ "
         answers: dict[str, re.Match[str] | None] = {}
 
         def find(name: str) -> re.Match[str] | None:

@@ -90,11 +90,12 @@ def _match(fact: GuardedFact, passage: Passage, trace: Trace) -> Match:
     )
     # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
     reworded = trace.explained / (trace.explained + _HALF_STRENGTH_WEIGHT)
-    return Match(*passage.span(trace.first, trace.last), cause, 1.0 if trace.route == "exact" else reworded)
+    strength = 1.0 if trace.route == "exact" else reworded
+    return Match(*passage.span(trace.first, trace.last), cause, strength, fact=hash(fact.text))
 
 
 def _best_at_each_place(matches: list[Match]) -> list[Match]:
-    """Of one fact's overlapping matches, keep the one that blocks, then the strongest, then the shortest."""
+    """Of one route's overlapping matches, keep the one that blocks, then the strongest, then the shortest."""
 
     def rank(match: Match) -> tuple[bool, float, int]:
         return match.cause.action == "block", match.strength, match.start - match.end
@@ -112,11 +113,11 @@ def _best_at_each_place(matches: list[Match]) -> list[Match]:
 def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
     """Return every place where a fact of these sources appears, in the order of the text."""
     sources = [source for source in sources if not isinstance(source, FactIndex) or len(source)]
-    found: dict[GuardedFact, list[Match]] = {}
+    found: dict[tuple[GuardedFact, str], list[Match]] = {}
     for passage in passages(text) if sources else ():
         topics = Topics(passage)
         keys = _draft_keys(passage, topics)
         for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
             for trace in _traces(fact, passage, topics):
-                found.setdefault(fact, []).append(_match(fact, passage, trace))
+                found.setdefault((fact, trace.route), []).append(_match(fact, passage, trace))
     return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

@@ -202,13 +202,12 @@ def profiles(text: str) -> tuple[Profile, ...]:
     if not passage.words:
         return ()
     mentioned = mentions(passage)
-    found = (
-        _profile(
-            passage, piece, mentioned[bisect_left(mentioned, (piece.start,)) : bisect_left(mentioned, (piece.stop,))]
-        )
-        for piece in _pieces(passage)
-    )
-    return tuple({profile.wording: profile for profile in found if profile.wording}.values())
+    found: dict[tuple[Keys, ...], Profile] = {}
+    for piece in _pieces(passage):
+        inside = mentioned[bisect_left(mentioned, (piece.start,)) : bisect_left(mentioned, (piece.stop,))]
+        if (profile := _profile(passage, piece, inside)).wording:
+            found[profile.wording] = profile
+    return tuple(found.values())
 
 
 def _anchor_shares(profile: Profile) -> dict[str, float]:

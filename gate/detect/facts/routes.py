@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from gate.detect.facts.doubts import credit
 from gate.detect.facts.profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
-from gate.detect.facts.topics import Matter, Topics, has_person, sentence_around
+from gate.detect.facts.topics import Matter, Topics, has_person
 from gate.text.grammar import grammar
 from gate.text.numbers import Keys
 from gate.text.stems import english_stem
@@ -60,12 +60,10 @@ def exact(profile: Profile, passage: Passage) -> Iterator[Trace]:
     pivot = profile.wording[lead][0]
     for at in passage.positions[pivot] if profile.weights else compress(count(), map(pivot.__eq__, passage.words)):
         last = _reads(passage, range(at, len(passage.words)), profile.wording[lead:])
-        first = None if last is None else _reads(passage, range(at, -1, -1), profile.wording[lead::-1])
-        if (
-            first is not None
-            and last is not None
-            and (profile.several_sentences or "." not in passage.words[first:last])
-        ):
+        if last is None:
+            continue
+        first = _reads(passage, range(at, -1, -1), profile.wording[lead::-1])
+        if first is not None and (profile.several_sentences or "." not in passage.words[first:last]):
             yield Trace("exact", first, last, sum(profile.weights.values()), True)
 
 
@@ -130,7 +128,7 @@ def _weigh(
     worth, least = said + named - unheeded, needed(FLAG_SCORE, total + explained - unheeded)
     if worth < least or said < profile.least * _LEAST_BESIDE_SUBJECT:
         return None
-    sentence = sentence_around(passage, min(core.values()))
+    sentence = passage.sentence_around(min(core.values()))
     worth *= credit(profile, passage, topics, found, list(core.values()), sentence)
     if worth < least or (len(found) == 1 and not has_person(passage, sentence)):
         return None
@@ -219,5 +217,5 @@ def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topi
                 yield Trace("topic", min(span), max(span), explained, False)
     for key in filter(passage.key_set.__contains__, sensitive.giveaways):
         for at in passage.positions[key]:
-            if has_person(passage, sentence_around(passage, at)):
+            if has_person(passage, passage.sentence_around(at)):
                 yield Trace("topic", at, at, profile.weights[key], False)

@@ -13,23 +13,10 @@ from gate.text.grammar import LANGUAGES, grammar
 from gate.text.numbers import is_number
 from gate.text.words import WORDS_VERSION, Passage, weight, whole
 
-_WORD_LISTS = (
-    "persons",
-    "writer",
-    "persons_after",
-    "stand_ins",
-    "times",
-    "possessives",
-    "possessives_after",
-    "relatives",
-    "impersonal_before",
-)
-_ENDINGS = ("possessive_ending", "person_ending", "owned_ending")
 _MOST_SKIPPED = 2  # stop words or numbers inside a phrase: "hand in my notice"
 _PERSON_REACH = 2  # anchors between a person and what is said of them
 _LIGHTEST_NAME = 1.7
-_SENTENCE_REACH = 30  # words on each side, where a sentence runs on
-_MATTER_REACH = 15  # and for a detail to belong to a matter
+_MATTER_REACH = 15  # words on each side, for a detail to belong to a matter
 
 
 class TopicMention(NamedTuple):
@@ -67,6 +54,10 @@ class _Lexicon(NamedTuple):
     possessive_ending: str
     person_ending: str
     owned_ending: str
+
+
+_WORD_LISTS = [name for name, kind in _Lexicon.__annotations__.items() if kind == frozenset[str]]
+_ENDINGS = [name for name, kind in _Lexicon.__annotations__.items() if kind is str]
 
 
 def topic_key(topic: str, key: str) -> str:
@@ -138,10 +129,6 @@ def mentions(passage: Passage) -> list[TopicMention]:
     )
 
 
-def sentence_around(passage: Passage, position: int) -> range:
-    return passage.sentence_around(position, _SENTENCE_REACH)
-
-
 def may_be_name(passage: Passage, position: int) -> bool:
     keys = passage.keys[position]
     return bool(keys) and weight(keys[0]) >= _LIGHTEST_NAME and passage.is_capitalised(position)
@@ -167,9 +154,8 @@ def _is_owned(passage: Passage, mention: TopicMention) -> bool:
             return True
         if not passage.keys[before]:
             break
-    return following in words.possessives_after or _has_owned_ending(
-        passage.words[mention.last], passage.stems[mention.last]
-    )
+    word, stem = passage.words[mention.last], passage.stems[mention.last]
+    return following in words.possessives_after or _has_owned_ending(word, stem)
 
 
 def _has_owned_ending(word: str, stem: str) -> bool:
@@ -222,10 +208,8 @@ def _is_the_writers(passage: Passage, mention: TopicMention, sentence: range) ->
 
 
 def has_person(passage: Passage, positions: range) -> bool:
-    spoken = passage.words[positions.start : positions.stop]
-    return not _lexicon().persons.isdisjoint(spoken) or any(
-        map(_shows_person, spoken, passage.stems[positions.start : positions.stop])
-    )
+    words, stems = passage.words[positions.start : positions.stop], passage.stems[positions.start : positions.stop]
+    return not _lexicon().persons.isdisjoint(words) or any(map(_shows_person, words, stems))
 
 
 def has_stand_in(passage: Passage, positions: range) -> bool:

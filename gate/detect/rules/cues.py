@@ -41,7 +41,6 @@ class CueFinder:
     def __init__(self, text: Folded) -> None:
         self._text = text
         self._words: dict[tuple[int, int], _Words] = {}
-        self._sentences: dict[int, tuple[int, int]] = {}
 
     def cued(self, form: Form, triggers: Iterable[int]) -> Iterator[Cued]:
         """Yield each trigger whose passage holds the form's cues."""
@@ -61,13 +60,7 @@ class CueFinder:
         if form.locator:
             located = compiled(form.locator).match(text, trigger)
             return located.span("span" if "span" in located.re.groupindex else 0) if located else None
-        if form.in_brackets:
-            return _bracket(text, trigger)
-        if trigger not in self._sentences:
-            if len(self._sentences) == _MOST_KEPT:
-                self._sentences.clear()
-            self._sentences[trigger] = sentence_at(text, trigger)
-        return self._sentences[trigger]
+        return _bracket(text, trigger) if form.in_brackets else sentence_at(text, trigger)
 
     def _read(self, start: int, end: int) -> _Words:
         if (start, end) not in self._words:
@@ -80,10 +73,7 @@ class CueFinder:
 
 def _cues_hold(form: Form, passage: _Words) -> bool:
     # The first list has usually been seen already, as the trigger, so the others decide sooner.
-    for cue in reversed(form.cues):
-        if not _has_one(passage, cue):
-            return False
-    return not _has_one(passage, form.unless)
+    return all(_has_one(passage, cue) for cue in reversed(form.cues)) and not _has_one(passage, form.unless)
 
 
 def _has_one(passage: _Words, phrases: str) -> bool:

@@ -53,12 +53,11 @@ class RuleSet:
             cause, form = self._forms[number]
             triggered.setdefault(cause, []).append((form, positions))
         page = Page(text, channel)
-        matches = [
+        return [
             Match(*text.span(found.start, found.end), cause, key=found.key, replacement="" if found.deletable else None)
             for cause, forms in triggered.items()
             for found in _apply_rule(forms, page)
         ]
-        return _without_weaker_readings(matches) if len(matches) > 1 else matches
 
     def _triggers(self, text: Folded, hits: Iterable[tuple[str, int, int]], channel: str) -> dict[int, list[int]]:
         """Return where each form is triggered. A false trigger is dear, since the first one compiles a regex."""
@@ -105,24 +104,6 @@ def _split(openings: str) -> list[str]:
     return openings.split("|")
 
 
-def _without_weaker_readings(matches: list[Match]) -> list[Match]:
-    """Where a blocking rule has the words, a flagging one adds nothing, and would outlive an `allow` of the first.
-
-    Type 1 matches all stay, since each span may be a secret to mask.
-    """
-    blocked = {
-        leak_type: Spans((m.start, m.end) for m in matches if (m.cause.type, m.cause.action) == (leak_type, "block"))
-        for leak_type in {match.cause.type for match in matches}
-    }
-    return [
-        match
-        for match in matches
-        if match.cause.type == 1
-        or match.cause.action == "block"
-        or not any(blocked[match.cause.type].overlapping(match.start, match.end))
-    ]
-
-
 def _apply_rule(forms: Sequence[tuple[Form, list[int]]], page: Page) -> list[_Found]:
     """Return one rule's matches, without those that the text explains, and with overlapping ones joined."""
     found = [one for form, at in forms if form.regex and not form.explains for one in _apply_regex(form, at, page)]
@@ -132,9 +113,7 @@ def _apply_rule(forms: Sequence[tuple[Form, list[int]]], page: Page) -> list[_Fo
         found += [one for one in rough if not any(exact.overlapping(one.start, one.end))]
     if not found:
         return found
-    explained = {
-        _bare(one.key) for form, triggers in forms if form.explains for one in _apply_regex(form, triggers, page)
-    }
+    explained = {_bare(one.key) for form, at in forms if form.explains for one in _apply_regex(form, at, page)}
     joined: list[_Found] = []
     for one in sorted(found, key=lambda one: (one.start, -one.end, not one.deletable)):
         if one.key and _bare(one.key) in explained:

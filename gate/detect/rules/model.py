@@ -9,14 +9,6 @@ _PUNCTUATION = re.compile(r"\W+")
 OPENING_LENGTH = 16
 
 
-class Guard(NamedTuple):
-    """A regex that must, or must not, be found beside a match."""
-
-    side: Literal["before", "after", "around"]
-    wanted: bool
-    regex: str
-
-
 class Form(NamedTuple):
     """One way of writing what a rule finds. The fields are described in docs/internals/rules.md."""
 
@@ -31,7 +23,7 @@ class Form(NamedTuple):
     reach: int
     case_sensitive: bool
     channels: list[str]
-    guards: list[Guard]
+    guards: list[tuple[str, bool, str]]  # "before", "after" or "around"; whether the regex must be there; the regex
     checks: list[str]
     delete: Literal["span", "line"] | None
     explains: bool

@@ -8,17 +8,13 @@ from gate.match import Cause
 from gate.system.cache import cached, file_bytes
 from gate.system.shipped import shipped
 
-_STORED_FORMAT = b"4"  # raise it when the same packs would give another result
-
-
-def pack_paths() -> list[str]:
-    folder = shipped("patterns", "rules")
-    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".toml")]
+_STORED_FORMAT = b"5"  # raise it when the same packs would give another result
 
 
 @cache
 def builtin_rules() -> tuple[Rule, ...]:
-    paths = pack_paths()
+    folder = shipped("patterns", "rules")
+    paths = [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".toml")]
 
     def build() -> list[Rule]:
         from gate.detect.rules.schema import read_packs  # pydantic is too slow to import on every run
@@ -27,5 +23,5 @@ def builtin_rules() -> tuple[Rule, ...]:
 
     # The slot names the folder, so that two installations do not keep evicting each other.
     inputs = [*file_bytes(paths), _STORED_FORMAT, repr(Form._fields).encode()]
-    stored = cached(f"rules:{os.path.dirname(paths[0])}", inputs, build)
+    stored = cached(f"rules:{folder}", inputs, build)
     return tuple(Rule._make([Cause(*cause), *rest, list(map(Form._make, forms))]) for cause, *rest, forms in stored)

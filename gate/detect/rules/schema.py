@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gate.audience.contexts import INTERNAL
 from gate.detect.rules.checks import CHECKS
-from gate.detect.rules.model import Form, Guard, Rule
+from gate.detect.rules.model import Form, Rule
 from gate.detect.rules.syntax import automaton_keys, openings, phrases, translate, trigger_spelling
 from gate.draft import CHANNELS
 from gate.errors import GateError
@@ -132,14 +132,10 @@ def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: M
     checks = [*form.checks, *([] if form.explains else rule.checks)]
     if unknown := {*checks} - {*CHECKS} or {*rule.channels, *form.not_in} - {*CHANNELS}:
         raise ValueError(f"unknown check or channel {min(unknown)}")
-    guards = [
-        Guard("after", True, form.followed_by or ""),
-        Guard("before", True, form.preceded_by or ""),
-        Guard("around", True, form.near or ""),
-        Guard("after", False, form.not_followed_by or ""),
-        Guard("before", False, form.not_preceded_by or ""),
-        Guard("around", False, form.not_near or ""),
-    ]
+    wanted = {"after": form.followed_by, "before": form.preceded_by, "around": form.near}
+    unwanted = {"after": form.not_followed_by, "before": form.not_preceded_by, "around": form.not_near}
+    guards = [(side, True, regex) for side, regex in wanted.items() if regex]
+    guards += [(side, False, regex) for side, regex in unwanted.items() if regex]
     return Form(
         regex=regex,
         cues=["|".join(cue) for cue in cues],
@@ -152,7 +148,7 @@ def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: M
         reach=form.reach,
         case_sensitive=form.case_sensitive,
         channels=[channel for channel in rule.channels if channel not in form.not_in],
-        guards=[guard._replace(regex=translate(guard.regex, fragments)[0]) for guard in guards if guard.regex],
+        guards=[(side, is_wanted, translate(regex, fragments)[0]) for side, is_wanted, regex in guards],
         checks=checks,
         delete=form.delete,
         explains=form.explains,

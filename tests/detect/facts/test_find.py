@@ -9,6 +9,7 @@ import pytest
 
 import gate
 from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE, FactIndex, GuardedFact, filing, find_facts
+from gate.judge.overlap import best_readings
 from gate.match import Cause
 from gate.system.shipped import shipped
 from gate.text.fold import Folded
@@ -26,7 +27,7 @@ def guarded(text, action="block"):
 
 
 def matches(draft, *facts):
-    return find_facts(Folded(draft), [FactIndex(map(guarded, facts))])
+    return best_readings(find_facts(Folded(draft), [FactIndex(map(guarded, facts))]))
 
 
 def found(draft, *facts):
@@ -119,7 +120,7 @@ def test_a_part_of_a_long_fact_is_a_leak():
 
 
 def test_a_match_is_no_stronger_than_its_fact_and_never_quotes_it():
-    (match,) = find_facts(Folded(LEASE), [FactIndex([guarded(LEASE, "flag")])])
+    (match,) = best_readings(find_facts(Folded(LEASE), [FactIndex([guarded(LEASE, "flag")])]))
     assert (match.cause.action, match.cause.context, match.cause.source) == ("flag", "personal", LEASE)
     assert "{reader}" in match.cause.message
     assert "Quillon" not in match.cause.message
@@ -178,7 +179,9 @@ def test_a_verdict_does_not_depend_on_other_facts_or_on_the_source():
     sources = [FactIndex(map(guarded, FACTS[::2])), FactIndex(map(guarded, FACTS))]
     for case in CASES:
         fact = case["facts"][0]["text"]
-        together = [match for match in find_facts(Folded(case["text"]), sources) if match.cause.source == fact]
+        together = [
+            match for match in best_readings(find_facts(Folded(case["text"]), sources)) if match.cause.source == fact
+        ]
         assert together == matches(case["text"], fact)
 
 

@@ -10,6 +10,7 @@ from gate.detect.rules import cues as rule_cues
 from gate.detect.rules.find import RuleSet, _located, _opens
 from gate.detect.rules.packs import builtin_rules
 from gate.detect.scanner import Scanner
+from gate.judge.overlap import best_readings
 from gate.text.fold import Folded
 
 TOKEN = "ghp_" + "FAKE0000" * 4 + "FAKE"
@@ -26,7 +27,8 @@ def shipped_rules():
 def matches(text, channel="email", engine=None):
     rules, scanner = engine or shipped_rules()
     folded = Folded(text)
-    return sorted(rules.find(folded, scanner.hits(folded.lower), channel), key=lambda m: (m.start, m.cause.rule))
+    every = rules.find(folded, scanner.hits(folded.lower), channel)
+    return best_readings(sorted(every, key=lambda m: (m.start, m.cause.rule)))
 
 
 def found(text, channel="email"):
