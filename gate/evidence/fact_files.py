@@ -1,7 +1,6 @@
 """Guard Markdown memory files where they lie: `[[facts]]` with `paths`. No word of them is written anywhere."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from gate.detect.facts.find import FactIndex, GuardedFact
@@ -13,6 +12,8 @@ from gate.notes.listing import Listing, current_files, how_to_leave_out, marked_
 from gate.policy.model import FileSet
 from gate.system.cache import cached
 from gate.system.files import TooLarge, read_file
+from gate.text.fold import Folded
+from gate.text.sentences import sentences
 
 MAX_FILE_BYTES = 2 << 20
 _WORDS_TO_BLOCK = 4  # a shorter note, such as "use pnpm", is as likely to be said by chance
@@ -57,8 +58,8 @@ def _text(entry: FileSet, path: str) -> str:
 
 
 def _facts(item: Item, cause: Cause) -> Iterator[GuardedFact]:
-    sentences = re.split(r"(?<=\w\w\w[.!?؟])\s+(?![a-z])", item.text)
-    for fact in dict.fromkeys([item.text, *(one for one in sentences if len(one.split()) >= _WORDS_TO_BLOCK)]):
+    parts = [item.text[start:end] for start, end in sentences(Folded(item.text))]
+    for fact in dict.fromkeys([item.text, *(one for one in parts if len(one.split()) >= _WORDS_TO_BLOCK)]):
         words = word_count(fact)
         if words > 1:
             yield GuardedFact(fact, cause if words >= _WORDS_TO_BLOCK else cause._replace(action="flag"))
