@@ -15,7 +15,7 @@ from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft, Part
 from gate.errors import GateError, InputError
 from gate.formats import read_draft
-from gate.formats.drafts import MAX_INPUT_BYTES
+from gate.formats.collector import MAX_INPUT_BYTES
 from gate.judge.findings import MASK, source_of
 from gate.match import Match
 from gate.report import Report

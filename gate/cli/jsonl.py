@@ -12,7 +12,7 @@ from gate.cli.check_options import CheckOptions
 from gate.cli.loading import load_checker
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError
-from gate.formats.drafts import MAX_INPUT_BYTES
+from gate.formats.collector import MAX_INPUT_BYTES
 from gate.request import Request
 from gate.values import Audience, Fact
 

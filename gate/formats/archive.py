@@ -1,16 +1,16 @@
-"""Open zip, gzip and tar archives within the limits. Office files are zip archives, and are told apart here."""
+"""Open zip, gzip and tar archives within the limits. Office files are zip archives too."""
 
 import re
 import tarfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from gate.formats.bookkeeping import is_stamp
 from gate.formats.collector import BREAK, MAX_PARTS, Collector
 from gate.formats.decode import decode
-from gate.formats.opaque import read_strings
+from gate.formats.opaque import read_damaged, read_strings
 
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OSError, RuntimeError, OverflowError)
 _BLOCK = 1 << 13  # of gzip data at a time, since deflate expands a thousandfold
@@ -25,7 +25,7 @@ def read_zip(collector: Collector, data: bytes) -> None:
     try:
         archive = ZipFile(BytesIO(data))
     except _ZIP_DAMAGE:
-        return _damaged(collector, data, "zip or Office file")
+        return read_damaged(collector, data, "zip or Office file")
     entries = archive.infolist()
     # Declared sizes can be trusted, since no member is read past its own.
     collector.unpack(sum(entry.file_size for entry in entries))
@@ -33,7 +33,7 @@ def read_zip(collector: Collector, data: bytes) -> None:
     collector.add("archive comment", collector.decode(comments, label="archive comment"))
     _read_unlisted(collector, data, _zip_spans(archive, data))
     names = {entry.filename for entry in entries}
-    read_package = _package_parser(names)
+    read_package = collector.parser_for(names, "", "package")
     if read_package and len(names) == len(entries):
         collector.count(len(entries))
         empty = (e.filename for e in entries if not e.file_size and not _PACKAGE_FOLDER.fullmatch(e.filename))
@@ -67,7 +67,7 @@ def read_gzip(collector: Collector, data: bytes) -> None:
         if not stream.eof or data[position:].strip(b"\0"):
             raise zlib.error
     except zlib.error:
-        _damaged(collector, data[position:], "gzip file")
+        read_damaged(collector, data[position:], "gzip file")
     packed_name = collector.prefix or collector.draft_name
     member.read(b"".join(blocks), name or (packed_name[:-3] if packed_name.endswith(".gz") else ""))
 
@@ -76,9 +76,7 @@ def read_tar(collector: Collector, data: bytes) -> None:
     # `tarfile` steps over a header that it cannot read, and so over its member, without a word.
     listed = [(0, 1024)] if data[156:157] == b"g" else []  # settings for all members, as `git archive` writes them
     try:
-        with tarfile.open(
-            fileobj=BytesIO(data), mode="r:", ignore_zeros=True, encoding="utf-8", errors="replace"
-        ) as archive:
+        with tarfile.TarFile(fileobj=BytesIO(data), ignore_zeros=True, encoding="utf-8", errors="replace") as archive:
             for entry in archive:
                 listed.append((entry.offset, archive.offset))
                 member = _enter(collector, entry.name)
@@ -88,20 +86,8 @@ def read_tar(collector: Collector, data: bytes) -> None:
                 if entry.isfile() and (file := archive.extractfile(entry)):
                     member.read(file.read(), entry.name)
     except (tarfile.TarError, ValueError, OverflowError, RecursionError):
-        return _damaged(collector, data, "tar archive")
+        return read_damaged(collector, data, "tar archive")
     return _read_unlisted(collector, data, listed)
-
-
-def _package_parser(names: set[str]) -> Callable[[Collector, dict[str, bytes]], None] | None:
-    if "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names):
-        from gate.formats.office.ooxml import read_ooxml
-
-        return read_ooxml
-    if "META-INF/manifest.xml" in names and names & {"content.xml", "styles.xml"}:
-        from gate.formats.office.odf import read_odf
-
-        return read_odf
-    return None
 
 
 def _enter(collector: Collector, name: str) -> Collector:
@@ -143,12 +129,7 @@ def _read_unlisted(collector: Collector, data: bytes, listed: Iterable[tuple[int
 
 def _zip_name(entry: ZipInfo) -> str:
     """Many tools write UTF-8 names without setting the flag for it, and `zipfile` then reads them as cp437."""
-    if entry.flag_bits & 0x800:
-        return entry.orig_filename
-    try:
-        return entry.orig_filename.encode("cp437").decode()
-    except UnicodeError:
-        return entry.orig_filename
+    return entry.orig_filename if entry.flag_bits & 0x800 else decode(entry.orig_filename.encode("cp437"), "cp437").text
 
 
 def _unzip(collector: Collector, archive: ZipFile, entry: ZipInfo, label: str = "") -> bytes:
@@ -163,8 +144,3 @@ def _unzip(collector: Collector, archive: ZipFile, entry: ZipInfo, label: str = 
         except _ZIP_DAMAGE:
             collector.skip("input.malformed", label)
     return b""
-
-
-def _damaged(collector: Collector, data: bytes, what: str) -> None:
-    collector.cannot_open(what)
-    read_strings(collector, data)

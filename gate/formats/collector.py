@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from gate.draft import Part, SourceMap, Unread
 from gate.errors import InputError
@@ -24,10 +24,9 @@ _NOT_READ = {
     "input.encoding": "the text's encoding is unknown, so some words may have been missed; save it as UTF-8",
     "input.encoded": "holds encoded mail that was read as plain text; check the message itself, with kind 'mail'",
 }
-
-
 # What a parser takes, its test (of the content and the file's name, in lower case), and its place in this package.
-Format = tuple[Literal["container", "bytes", "text"], Callable[[Any, str], object], str]
+Format = tuple[Literal["container", "package", "bytes", "text"], Callable[[Any, str], object], str]
+Parser = Callable[..., None]
 
 
 class Collector:
@@ -38,6 +37,7 @@ class Collector:
         self.is_attachment = depth > 0  # then a mail's addresses are content, and not its readers
         self.is_inline = False  # shown as part of a page, so a picture may be a mere logo
         self.envelope: Sequence[str] = ()  # of a mail that goes out just as it is, any Bcc header included
+        self.recipients: list[str] | None = None  # set when what is read here is a mail
         # Every position in the draft shares these.
         self.parts: list[Part] = []
         self._unread: dict[Unread, None] = {}
@@ -63,12 +63,11 @@ class Collector:
         assert parse, "the last format takes any text"
         parse(self, text, label)
 
-    def parser_for(self, content: bytes | str, filename: str, *kinds: str) -> Callable[..., object] | None:
+    def parser_for(self, content: object, filename: str, *kinds: str) -> Parser | None:
         for kind, test, place in self._formats:
             if kind in kinds and test(content, filename.lower()):
                 module, _, function = place.rpartition(".")
-                parser: Callable[..., object] = getattr(import_module(f"gate.formats.{module}"), function)
-                return parser
+                return cast(Parser, getattr(import_module(f"gate.formats.{module}"), function))
         return None
 
     def decode(self, data: bytes, charset: str | None = None, label: str = "") -> str:
@@ -109,12 +108,6 @@ class Collector:
 
     def skip(self, rule: str, label: str = "") -> None:
         self._unread[Unread(self.name(label), rule, _NOT_READ[rule])] = None
-
-    def cannot_open(self, what: str) -> None:
-        """A damaged attachment is a finding, but a draft that cannot be opened at all is an error."""
-        if not self.depth:
-            raise InputError(f"{self.draft_name}: this {what} is damaged and cannot be opened. Save it again")
-        self.skip("input.malformed")
 
     def count(self, pieces: int) -> None:
         self._totals["pieces"] += pieces

@@ -58,7 +58,7 @@ def decode_draft(data: bytes, name: str) -> Decoded:
 
 def decode_text(data: bytes, name: str) -> Decoded:
     """For what defines protection: a guessed code page could turn a codename into one that never matches."""
-    decoded = decode_draft(data, name)
+    decoded = decode(data)
     if not decoded.codec.startswith("utf"):
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(f"{name}: line {line} is neither UTF-8 nor UTF-16. Save it as UTF-8")

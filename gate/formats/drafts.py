@@ -13,11 +13,9 @@ from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_draft
 from gate.formats.plain import read_plain, read_rendered
-from gate.formats.recognise import is_binary, is_mail, is_mailbox
-from gate.formats.table import is_container, new_collector
+from gate.formats.recognise import is_mail, is_mailbox
+from gate.formats.table import new_collector
 from gate.system.files import TooLarge, cause_of, read_file, read_stream
-
-__all__ = ["MAX_INPUT_BYTES", "is_message", "read_draft", "read_drafts"]
 
 _HEAD = 1 << 16
 
@@ -41,18 +39,11 @@ def read_draft(
             raise _unreadable(name, error) from None
     collector = new_collector(name or "draft")
     collector.is_attachment, collector.envelope = is_attachment, envelope
-    if isinstance(source, str):
-        collector.check_size(len(source))
-        recipients = _read_string(collector, source, kind)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        collector.check_size(len(source))
-        recipients = _read_bytes(collector, bytes(source), kind, name or "")
-    elif is_message(source):
-        recipients = _read_mail(collector, source)
-    else:
-        raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
-    if is_attachment:
-        recipients = None
+    try:
+        _read(collector, source, kind, name or "")
+    except RecursionError:  # multiparts and archives in turn, each within its own limit
+        raise collector.past_limit("is nested too deeply") from None
+    recipients = None if is_attachment else collector.recipients
     channel = None if recipients is None else "email"
     return Draft(collector.parts or [Part("body", "")], name, collector.unread, recipients or (), channel)
 
@@ -62,8 +53,7 @@ def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name:
     if not isinstance(source, os.PathLike | bytes) or kind not in ("auto", "mail"):
         yield read_draft(source, kind=kind, name=name)
         return
-    if isinstance(source, os.PathLike):
-        name = name or os.fsdecode(source)
+    name = name if isinstance(source, bytes) else name or os.fsdecode(source)
     try:
         with BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
             head = file.read(_HEAD)
@@ -94,49 +84,46 @@ def _unreadable(name: str | None, error: OSError | ValueError) -> InputError:
     return InputError(f"{name}: cannot be read ({cause_of(error)}). Check the path and its permissions")
 
 
-def _read_string(collector: Collector, text: str, kind: str) -> list[str] | None:
-    """Return the recipients if it is a mail, else None; so does `_read_bytes`."""
-    if kind == "mail":
-        from gate.formats.mail.headers import to_bytes
+def _read(collector: Collector, source: object, kind: str, filename: str = "") -> None:
+    if isinstance(source, str | bytes | bytearray | memoryview):
+        collector.check_size(len(source))
+    elif not is_message(source):
+        raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
+    if isinstance(source, bytes | bytearray | memoryview):
+        _read_bytes(collector, bytes(source), kind, filename)
+    elif not isinstance(source, str) or kind == "mail":
+        _read_mail(collector, source)
+    elif kind == "html":
+        collector.read_text(source, "page.html")
+    else:
+        read_plain(collector, source)
+        if kind == "auto" and ("<" in source or "&" in source):
+            # A collector of its own, so that the string gets no finding about pictures.
+            collector.parts += read_rendered(new_collector(collector.draft_name), source)
 
-        return _read_mail(collector, to_bytes(text.removeprefix("\ufeff")))
-    if kind == "html":
-        collector.read_text(text, "page.html")
-        return None
-    read_plain(collector, text)
-    if kind == "auto" and ("<" in text or "&" in text):
-        page = new_collector(collector.draft_name)  # of its own, so that the string gets no finding about pictures
-        read_rendered(page, text)
-        collector.parts.extend(page.parts)
-    return None
 
-
-def _read_bytes(collector: Collector, data: bytes, kind: str, filename: str) -> list[str] | None:
-    if kind != "text" and is_container(data):
-        collector.read(data, filename)
-    elif (kind == "mail" and 0 not in data[:8]) or (kind == "auto" and is_mail(data, filename)):
-        return _read_mail(collector, data.removeprefix(BOM_UTF8))
-    elif kind == "auto" and is_binary(data):
-        collector.read(data, filename)
+def _read_bytes(collector: Collector, data: bytes, kind: str, filename: str) -> None:
+    kinds = {"auto": ("container", "bytes"), "text": ()}.get(kind, ("container",))
+    if parse := collector.parser_for(data, filename, *kinds):
+        parse(collector, data)
+    elif kind == "mail" and 0 not in data[:8]:
+        _read_mail(collector, data.removeprefix(BOM_UTF8))
     else:
         text, codec, is_guess, mark = decode_draft(data, collector.draft_name)
         if is_guess:
             collector.skip("input.encoding")
         if kind != "auto":
-            return _read_string(collector, text, kind)
-        if (mark or codec != "utf-8") and is_mail(text[:_HEAD].encode(), filename):
-            return _read_string(collector, text, "mail")
-        collector.read_text(text, filename)
-    return None
+            _read(collector, text, kind)
+        elif (mark or codec != "utf-8") and is_mail(text[:_HEAD].encode(), filename):
+            _read_mail(collector, text)
+        else:
+            collector.read_text(text, filename)
 
 
-def _read_mail(collector: Collector, source: Any) -> list[str]:
+def _read_mail(collector: Collector, source: Any) -> None:
     from gate.formats.mail.message import read_mail
 
-    try:
-        return read_mail(collector, source)
-    except RecursionError:  # multiparts and archives in turn, each within its own limit
-        raise collector.past_limit("is nested too deeply") from None
+    read_mail(collector, source)
 
 
 def is_message(source: object) -> bool:

@@ -16,6 +16,7 @@ BACKSLASH_ESCAPE = re.compile(
 _CONTROLS = {"b": " ", "f": "\n", "n": "\n", "r": "\r", "t": "\t"}
 # Wrapped data goes on only after a long line, so that the prose below a short address is not taken for more of it.
 _DATA = re.compile(r";base64,((?:[A-Za-z0-9+/]{40,}+\r?\n[ \t]*+(?=[A-Za-z0-9+/=]++[\r\n\"')]))*+[A-Za-z0-9+/]*+=*)")
+_PADDED_RUNS = rb"(?:(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=))?)*+"
 
 
 def unescape(found: re.Match[str]) -> str:
@@ -43,9 +44,7 @@ def decode_base64(data: bytes) -> tuple[bytes, bool]:
         # Some mailers pad every line, and the plain decoder stops at the first padding.
         runs = re.findall(rb"[A-Za-z0-9+/]+", packed)
         decoded = b"".join(a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
-        return decoded, re.fullmatch(
-            rb"(?:(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}(?:==|[A-Za-z0-9+/]=))?)*+", packed
-        ) is not None
+        return decoded, re.fullmatch(_PADDED_RUNS, packed) is not None
 
 
 def around_inline_data(collector: Collector, source: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from gate.formats.collector import Collector
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, around_inline_data, unescape
-from gate.formats.seams import BETWEEN_ELEMENTS, tag_seam
-from gate.formats.view import View
+from gate.formats.view import BETWEEN_ELEMENTS, View, tag_seam
 
 
 def _names(text: str) -> frozenset[str]:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gate.formats.escapes import ADDRESS_ESCAPE, ENTITY, unescape
-from gate.formats.seams import tag_seam
-from gate.formats.view import View
+from gate.formats.view import View, tag_seam
 
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)|\[[^\[\]\n]{0,100}+\]"
 _MARKUP = re.compile(

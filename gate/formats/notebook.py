@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gate.formats.collector import Collector
 from gate.formats.escapes import BACKSLASH_ESCAPE, decode_base64, unescape
 from gate.formats.plain import read_json
-from gate.formats.view import Through, View
+from gate.formats.view import View
 
 _TOKEN = re.compile(r'"(?P<string>(?:[^"\\]++|\\.)*+)"(?P<is_key>\s*+:)?|[\[\]{},]|(?P<number>-?\d[\d.eE+-]*+)')
 _BOOKKEEPING = ("cell_type", "execution_count", "output_type", "nbformat", "nbformat_minor")
@@ -21,7 +21,8 @@ def read_notebook(collector: Collector, source: str, label: str) -> None:
     try:
         is_prose = [cell["cell_type"] == "markdown" for cell in json.loads(source)["cells"]]
     except (ValueError, LookupError, TypeError, RecursionError):
-        return read_json(collector, source, label)
+        read_json(collector, source, label)
+        return
     collector.count(len(is_prose))
     views: dict[tuple[str, bool], View] = {}
     files: dict[tuple[str, JsonPath], list[str]] = {}
@@ -44,20 +45,11 @@ def read_notebook(collector: Collector, source: str, label: str) -> None:
         previous = field
     for (label, prose), view in views.items():
         if prose:
-            _read_markdown_cell(collector, view, label)
+            view.read_as(collector, ".md", label)
         else:
             view.add_to(collector, label, "code")
     for (label, field), lines in files.items():
         _read_output_file(collector.inside(f"{label} {field[-1]}", inline=True), "".join(lines), str(field[-1]))
-    return None
-
-
-def _read_markdown_cell(collector: Collector, cell: View, label: str) -> None:
-    first, name = len(collector.parts), collector.name(label)
-    collector.read_text(cell.text, ".md", label)
-    for index, part in enumerate(collector.parts[first:], first):
-        if part.name == name:
-            collector.parts[index] = part._replace(source_map=Through(part.source_map, cell))
 
 
 def _read_output_file(collector: Collector, text: str, media_type: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 
+from gate.errors import InputError
 from gate.formats.collector import BREAK, Collector
 
 # An inline picture of at most this size is taken for a logo or an icon.
@@ -23,6 +24,14 @@ def read_opaque(collector: Collector, data: bytes) -> None:
     else:
         collector.skip("input.binary")
         read_strings(collector, data)
+
+
+def read_damaged(collector: Collector, data: bytes, what: str) -> None:
+    """A damaged attachment is a finding, but a draft that cannot be opened at all is an error."""
+    if not collector.depth:
+        raise InputError(f"{collector.draft_name}: this {what} is damaged and cannot be opened. Save it again")
+    collector.skip("input.malformed")
+    read_strings(collector, data)
 
 
 def read_strings(collector: Collector, data: bytes) -> None:

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
+from gate.draft import Part
 from gate.formats.collector import Collector
 from gate.formats.recognise import is_html
+from gate.text.spans import joined
 
 # Left as strings, for `re` to compile when a draft first needs them.
 _ENCODED_MAIL = (
@@ -34,28 +37,20 @@ def read_plain(collector: Collector, text: str, label: str = "") -> None:
         collector.skip("input.encoded", label)
 
 
-def read_rendered(collector: Collector, text: str) -> None:
-    """A string is text, but may be sent as an HTML body. Add what it would show, for terms, facts and secrets."""
+def read_rendered(collector: Collector, text: str) -> list[Part]:
+    """A string is text, but may be sent as an HTML body. Return what it would show, for terms, facts and secrets."""
     if is_html(text):
         collector.read_text(text, "page.html")
     elif marked := list(_lines_with(_HTML_SIGNS, text, [(0, len(text))])):
         from gate.formats.markdown import render_markdown
 
         render_markdown(text, marked).add_to(collector, "")
-    collector.as_code(0)
+    return [part._replace(channel="code") for part in collector.parts]
 
 
 def read_locked(collector: Collector, text: str, label: str) -> None:
     collector.skip("input.locked", label)
     collector.add(label, text, channel="code")
-
-
-def read_markdown(collector: Collector, text: str, label: str) -> None:
-    read_marked_up(collector, text, label, is_markdown=True)
-
-
-def read_json(collector: Collector, text: str, label: str) -> None:
-    read_marked_up(collector, text, label, is_json=True)
 
 
 def read_marked_up(
@@ -86,6 +81,10 @@ def read_marked_up(
         view.add_to(collector, label, None if is_json else "code")
 
 
+read_markdown = partial(read_marked_up, is_markdown=True)
+read_json = partial(read_marked_up, is_json=True)
+
+
 def _read_around_data(collector: Collector, text: str, label: str) -> list[tuple[int, int]]:
     """Leave base64 out of the text, where it would spell short terms by chance, and return the spans that remain."""
     from gate.formats.escapes import around_inline_data
@@ -112,12 +111,4 @@ def _lines_with(
                 start = text.rfind("\n", low, max(low, text.rfind("\n", low, found.start()))) + 1 or low
                 position = text.find("\n", found.end(), high) + 1 or high
                 windows.append((start, text.find("\n", position, high) + 1 or high))
-        first = last = low
-        for start, end in sorted(windows):
-            if start > last:
-                if last > first:
-                    yield first, last
-                first = start
-            last = max(last, end)
-        if last > first:
-            yield first, last
+        yield from joined(sorted(windows))

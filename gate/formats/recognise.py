@@ -40,6 +40,10 @@ def is_pdf(data: bytes, filename: str = "") -> bool:
     return header == 0 or (header > 0 and data[-64:].rstrip().endswith(b"%%EOF") and not is_mail(data))
 
 
+def is_ooxml(names: set[str], filename: str = "") -> bool:
+    return "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names)
+
+
 def is_binary(data: bytes, filename: str = "") -> bool:
     """Return whether this is no text in any encoding, as opposed to text in an unknown one."""
     if data.startswith((b"\xff\xd8\xff", b"\x89PNG")):

@@ -2,9 +2,8 @@
 
 import re
 
-from gate.formats.collector import Collector
-from gate.formats.seams import ALWAYS
-from gate.formats.view import View
+from gate.formats.collector import BREAK, Collector
+from gate.formats.view import ALWAYS, View
 
 _GROUP = r"(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
 _TOKEN = re.compile(
@@ -12,21 +11,9 @@ _TOKEN = re.compile(
     r"|\\u(?P<unicode>-?\d{1,5}) ?(?:\\'[0-9a-fA-F]{2}|\?)?|(?P<bytes>(?:\\'[0-9a-fA-F]{2})++)"
     r"|\\(?P<word>[a-zA-Z]++)-?\d*+ ?|\\(?P<symbol>[\s\S])|[{}\r\n]|[0-9a-fA-F]{64,}+"
 )
-_SHOWN = {
-    **dict.fromkeys(
-        ("par", "cell", "\n", "*", "title", "subject", "author", "operator", "doccomm", "keywords"), "\n\n"
-    ),
-    **dict.fromkeys(("fldrslt", "footnote", "header", "footer", "pard", "company"), "\n\n"),
-    "line": "\n",
-    "tab": "\t",
-    "~": " ",
-    "_": "-",
-    "endash": "-",
-    "emdash": "-",
-    "rquote": "'",
-    "lquote": "'",
-    **{char: char for char in "\\{}"},
-}
+_BREAKS = "par pard cell title subject author operator doccomm keywords company fldrslt footnote header footer *"
+_SHOWN = {"line": "\n", "tab": "\t", "~": " ", "_": "-", "endash": "-", "emdash": "-", "rquote": "'", "lquote": "'"}
+_SHOWN |= dict.fromkeys([*_BREAKS.split(), "\n"], BREAK) | {char: char for char in "\\{}"}
 
 
 def read_rtf(collector: Collector, source: str, label: str) -> None:

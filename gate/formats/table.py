@@ -1,16 +1,17 @@
 """The formats that the gate reads. The first test that holds chooses the parser, which is imported only then.
 
-A parser takes a collector and the bytes, or a collector, the text and a label. It hands what is nested in its format
-back to the collector. A container is told by a signature, so it is opened whatever it was said to be.
+A parser takes a collector and the bytes, or the members of a package (a zip file that is one document), or the text and
+a label. It hands nested data back to the collector. A container's signature counts whatever the file was said to be.
 """
 
 import re
 
 from gate.formats.collector import Collector, Format
-from gate.formats.recognise import is_binary, is_html, is_mail, is_pdf, opening
+from gate.formats.recognise import is_binary, is_html, is_mail, is_ooxml, is_pdf, opening
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 _LOCKED = ("-----BEGIN PGP MESSAGE-----", "-----BEGIN AGE ENCRYPTED FILE-----")
+_ODF = {"content.xml", "styles.xml"}
 _CALENDAR = ("BEGIN:VCALENDAR", "BEGIN:VCARD")
 
 FORMATS: tuple[Format, ...] = (
@@ -18,6 +19,8 @@ FORMATS: tuple[Format, ...] = (
     ("container", lambda data, _: data.startswith(b"\x1f\x8b\x08"), "archive.read_gzip"),
     ("container", lambda data, _: data[257:263] in (b"ustar\0", b"ustar ") and 0 in data[:257], "archive.read_tar"),
     ("container", is_pdf, "pdf.objects.read_pdf"),
+    ("package", is_ooxml, "office.ooxml.read_ooxml"),
+    ("package", lambda names, _: "META-INF/manifest.xml" in names and names & _ODF, "office.odf.read_odf"),
     ("bytes", is_mail, "mail.message.read_mail"),
     ("bytes", is_binary, "opaque.read_opaque"),
     ("text", lambda text, name: is_html(text, name) and not name.endswith(_MARKDOWN), "html.read_html"),

@@ -7,9 +7,23 @@ from collections.abc import Callable
 
 from gate.draft import SourceMap
 from gate.formats.collector import Collector
-from gate.formats.seams import SEAM, is_seam
 
-Replace = Callable[[re.Match[str]], str]
+# Where two pieces of text touch, as a link and its footnote mark do, a term may end or run on.
+# A zero-width space allows both: terms match through it, and it is a word's edge.
+SEAM = "\u200b"
+# How many letters a seam needs on either side. A bold initial or a retyped ending does not start a new word.
+ALWAYS, BETWEEN_ELEMENTS, AT_NEW_STYLE = 1, 2, 3
+_STYLING = ("span", "b", "i", "u", "s", "em", "strong", "font", "mark", "big", "ins", "del", "strike", "tspan", "wbr")
+
+
+def is_seam(before: str, after: str, shortest: int) -> bool:
+    touching = before[-shortest:] + after[:shortest]
+    return len(touching) == 2 * shortest and touching.isalnum()
+
+
+def tag_seam(name: str) -> int:
+    """Return how many letters make a word beside this HTML tag."""
+    return AT_NEW_STYLE if name in _STYLING or ":" in name else ALWAYS
 
 
 class View:
@@ -49,7 +63,7 @@ class View:
     def copy(self, start: int, end: int) -> None:
         self.put(self.source[start:end], start, end)
 
-    def rewrite(self, start: int, end: int, pattern: re.Pattern[str], replace: Replace) -> None:
+    def rewrite(self, start: int, end: int, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> None:
         """Append a span of the source, with each match of the pattern replaced."""
         for found in pattern.finditer(self.source, start, end):
             self.copy(start, found.start())
@@ -79,6 +93,14 @@ class View:
                 parted.end_line(2 if parted._ends and start > parted._ends[-1] else 0)
                 parted.put(text[start:position].replace(SEAM, " "), start, position)
             collector.add(label, parted.text, source_map=Through(parted, self), channel="code")
+
+    def read_as(self, collector: Collector, filename: str, label: str = "") -> None:
+        """Read the text in the format of this name, with positions that lead back to the source."""
+        first, text = len(collector.parts), self.text
+        collector.read_text(text, filename, label)
+        for index, part in enumerate(collector.parts[first:], first):
+            if (part.source_map.source if part.source_map else part.text) == text:
+                collector.parts[index] = part._replace(source_map=Through(part.source_map, self))
 
     def _origin(self, position: int) -> tuple[int, int]:
         index = min(bisect_right(self._offsets, position), len(self._starts)) - 1

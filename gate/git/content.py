@@ -10,7 +10,7 @@ from gate.formats.decode import decode
 from gate.formats.plain import holds_encoded_mail
 from gate.formats.recognise import is_binary, is_mail
 from gate.formats.table import is_container, new_collector
-from gate.formats.view import Through, View
+from gate.formats.view import View
 from gate.git.lines import Span, added_spans, with_context
 from gate.judge.findings import source_of
 from gate.report import Finding
@@ -73,11 +73,7 @@ def _read_excerpt(collector: Collector, text: str, spans: Sequence[Span], path: 
     for span in spans:
         view.end_line()
         view.copy(*span)
-    excerpt = view.text
-    collector.read_text(excerpt, path)
-    for index, part in enumerate(collector.parts):
-        if source_of(part) == excerpt:
-            collector.parts[index] = part._replace(source_map=Through(part.source_map, view))
+    view.read_as(collector, path)
 
 
 def _read_encoded_mail(collector: Collector, content: bytes, text: str) -> None:

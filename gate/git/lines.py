@@ -6,6 +6,8 @@ A line is added when the earlier versions do not have it that often. One that on
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from gate.text.spans import joined
+
 Span = tuple[int, int]
 # Enough for a wrapped phrase, or a key's opening line, that begins in text which was already there.
 CONTEXT_LINES = 3
@@ -31,7 +33,7 @@ def added_spans(text: str, earlier: Sequence[str]) -> list[Span]:
         if had[bare] < 0 and bare:
             spans.append((start, after))
         start = after
-    return _joined(spans)
+    return joined(spans)
 
 
 def with_context(text: str, spans: Iterable[Span]) -> list[Span]:
@@ -42,7 +44,7 @@ def with_context(text: str, spans: Iterable[Span]) -> list[Span]:
             start = text.rfind("\n", 0, max(0, start - 1)) + 1
             end = text.find("\n", end) + 1 or len(text)
         widened.append((start, end))
-    return _joined(widened)
+    return joined(widened)
 
 
 def _shared_start(one: str, other: str) -> int:
@@ -52,13 +54,3 @@ def _shared_start(one: str, other: str) -> int:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if one.startswith(other[low:middle], low) else (low, middle - 1)
     return low
-
-
-def _joined(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in spans:
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        else:
-            joined.append((start, end))
-    return joined

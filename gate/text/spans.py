@@ -21,3 +21,14 @@ class Spans:
         for index in range(bisect_right(self._reach, start), bisect_left(self._starts, end)):
             if self._spans[index][1] > start:
                 yield self._spans[index]
+
+
+def joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Join the spans that touch or overlap. They must come in the order of their starts."""
+    runs: list[tuple[int, int]] = []
+    for start, end in spans:
+        if runs and start <= runs[-1][1]:
+            runs[-1] = runs[-1][0], max(runs[-1][1], end)
+        else:
+            runs.append((start, end))
+    return runs

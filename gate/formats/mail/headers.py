@@ -1,8 +1,12 @@
 """Read a message's headers: what they say, and whom they send it to."""
 
+import email.utils
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from email.errors import InvalidHeaderDefect
 from typing import Any
+from urllib.parse import quote
 
 from gate.formats.bookkeeping import without_noise
 from gate.formats.collector import Collector
@@ -28,7 +32,7 @@ _MIME_WORDS = re.compile(
     r"|(?:creation|modification)-date|windows-\d++|Apple-Mail|_?NextPart|_?Part(?=_))(?![a-z])"
 )
 _WORD = re.compile(r"=\?[^?\s]{1,60}\?(?:[qQ]\?[^?]*+|[bB]\?([^?]*+))\?=")
-_CHARSET = re.compile(r"""(?<==\?)[\w.:-]++(?=(?:\*[\w-]*+)?\?[bBqQ]\?)|(?:(?<=\*=)|(?<=\*="))[\w.:-]*+(?=')""")
+_CHARSET = re.compile(r"""(?<==\?)[\w.:-]++(?=(?:\*[\w-]*+)?\?[bBqQ]\?)|(?<=\*=)[\w.:-]*+(?=')""")
 _LONGEST_ENCODED = 20_000  # the library's time grows with the square of a header's length
 _PARAMETER = re.compile(r';\s*+([^\s=;]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;]*+))', re.DOTALL)
 
@@ -39,6 +43,7 @@ class Headers:
     def __init__(self, items: Iterable[tuple[str, object]]) -> None:
         self.items = [(name.strip(), re.sub(r"\r?\n", "", str(value))) for name, value in items]
         self._first = {name.lower(): value for name, value in reversed(self.items)}
+        self.encoding = self.keyword("content-transfer-encoding")
         self.faults: dict[str, None] = {}  # the `input.*` rules of what could not be decoded
 
     def keyword(self, name: str) -> str:
@@ -46,24 +51,23 @@ class Headers:
         found = re.match(r'[\s"]*+([^\s;("]*+)', self._first.get(name, ""))
         return found[1].lower() if found else ""
 
-    def parameters(self, header: str) -> dict[str, str]:
-        return self._parameters(self._first.get(header, ""))
-
-    def _parameters(self, header: str) -> dict[str, str]:
-        """Return a header's parameters, with RFC 2231 continuations joined and decoded."""
-        values: dict[str, list[str]] = {}
-        extended: dict[str, str] = {}
-        for found in _PARAMETER.finditer(header):
-            name, star, _ = found[1].lower().partition("*")
-            if star:
-                extended[name] = extended.get(name, "") + found[0]
+    def parameters(self, name: str, header: str | None = None) -> dict[str, str]:
+        """Return the parameters of this header, or of the first of its name, with RFC 2231 pieces joined."""
+        values: dict[str, list[str]] = defaultdict(list)
+        pieces: dict[str, list[str]] = defaultdict(list)
+        for key, quoted, bare in _PARAMETER.findall(self._first.get(name, "") if header is None else header):
+            parameter, star, _ = key.lower().partition("*")
+            value = re.sub(r'\\(["\\])', r"\1", quoted) or bare.strip()
+            if key.endswith("*"):  # mailers leave spaces and brackets bare, where the library would cut the value
+                pieces[parameter].append(f"; {key}=" + quote(to_bytes(value), safe="%'"))
+            elif star:
+                pieces[parameter].append(f'; {key}="{email.utils.quote(self._unicode(value))}"')
             else:
-                value = re.sub(r'\\(["\\])', r"\1", found[2]) if found[2] is not None else found[3].strip()
-                values.setdefault(name, []).append(value)
-        for name, written in extended.items():
-            values.setdefault(name, []).append(self._decoded(self._unicode(written), parameter=name))
+                values[parameter].append(value)
+        for parameter, written in pieces.items():
+            values[parameter].append(self._decoded("".join(written), parameter))
         # Clients differ on which to show of a name that is given twice.
-        return {name: " / ".join(map(self.decode, texts)) for name, texts in values.items()}
+        return {key: " / ".join(map(self.decode, texts)) for key, texts in values.items()}
 
     def recipients(self) -> list[str]:
         return self._addresses(_RECIPIENT_HEADERS)
@@ -73,9 +77,7 @@ class Headers:
         route = self._route(collector.envelope) if is_outermost else set()
 
         def add(text: str, place: str) -> None:
-            if route and "." in text:
-                text = _without(route, text)
-            sections.add("headers", text, place=place, channel="code")
+            sections.add("headers", _without(route, text), place=place, channel="code")
 
         for name, value in self.items:
             lower, place = name.lower(), f"{name} header"
@@ -111,7 +113,7 @@ class Headers:
 
     def _beyond_mime(self, header: str, value: str) -> str:
         """Return what a Content-Type or Content-Disposition says besides MIME's own words and the part's name."""
-        parameters = self._parameters(value)
+        parameters = self.parameters(header, value)
         if value == self._first[header]:
             parameters.pop("name" if header == "content-type" else "filename", None)
         pieces = [self.decode(_PARAMETER.sub(" ", value)), *(f"{key}={text}" for key, text in parameters.items())]
@@ -151,7 +153,6 @@ class Headers:
 
 
 def _by_policy(value: str, parameter: str) -> str:
-    from email.errors import InvalidHeaderDefect
     from email.policy import default
 
     if len(value) > _LONGEST_ENCODED:
@@ -169,7 +170,7 @@ def _without(route: set[str], text: str) -> str:
         local, _, domain = found[0].rpartition("@")
         return "" if found[0].lower() in route else local if domain.lower() in route else found[0]
 
-    return re.sub(r"""[^\s<>()\[\],;:="']++""", rest, text)
+    return re.sub(r"""[^\s<>()\[\],;:="']++""", rest, text) if route and "." in text else text
 
 
 def to_bytes(text: str) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from binascii import a2b_qp, a2b_uu
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from email import errors
 from email.message import Message
 from email.parser import BytesParser
@@ -45,17 +45,19 @@ def split_mailbox(collector: Collector, lines: Iterable[bytes]) -> Iterator[byte
     yield bytes(message)
 
 
-def read_mail(collector: Collector, source: bytes | Message) -> list[str]:
+def read_mail(collector: Collector, source: str | bytes | Message) -> list[str]:
     """Read a message, or all those of a mailbox, and return the recipients that their headers name."""
-    if isinstance(source, Message):
-        return _Mail(collector).read(source)
-    source = source.lstrip(b"\r\n")
-    messages = list(split_mailbox(collector, BytesIO(source))) if is_mailbox(source) else [source]
+    if not isinstance(source, Message):
+        source = (to_bytes(source.removeprefix("\ufeff")) if isinstance(source, str) else source).lstrip(b"\r\n")
+    messages: Sequence[bytes | Message] = [source]
+    if isinstance(source, bytes) and is_mailbox(source):
+        messages = list(split_mailbox(collector, BytesIO(source)))
     recipients = []
-    for number, data in enumerate(messages, 1):
+    for number, message in enumerate(messages, 1):
         within = collector.inside(f"message {number}") if len(messages) > 1 else collector
-        recipients += _Mail(within).read(_parse(within, data))
-    return list(dict.fromkeys(recipients))
+        recipients += _Mail(within).read(_parse(within, message) if isinstance(message, bytes) else message)
+    collector.recipients = list(dict.fromkeys(recipients))
+    return collector.recipients
 
 
 class _RawHeaders(Compat32):
@@ -77,9 +79,8 @@ class _Parsed(Message):
 
     def get_content_type(self) -> str:
         # The parser would take an encoded message's base64 for its headers and body.
-        headers = Headers(item for item in self.raw_items() if item[0].lower() == "content-transfer-encoding")
         media_type = super().get_content_type()
-        if media_type.startswith("message/") and headers.keyword("content-transfer-encoding") not in _PLAIN_ENCODINGS:
+        if media_type.startswith("message/") and Headers(self.raw_items()).encoding not in _PLAIN_ENCODINGS:
             return "application/octet-stream"
         return "text/plain" if media_type == "message/delivery-status" else media_type
 
@@ -145,11 +146,11 @@ class _Mail:
             collector.skip(rule, "headers")
 
         if is_message and isinstance(payload, list):
-            payload = _still_encoded(payload, headers) or payload
+            payload = _still_encoded(payload, headers.encoding) or payload
         if isinstance(payload, list):
-            self._children(collector, message, payload, depth, is_message=is_message)
+            self._children(collector, message, payload, depth, is_message)
         elif payload:
-            data, charset = _undo_transfer_encoding(collector, payload, headers), parameters.get("charset")
+            data, charset = _undo_transfer_encoding(collector, payload, headers.encoding), parameters.get("charset")
             if parameters.get("delsp", "").lower() == "yes":
                 data = re.sub(rb" \r?\n>*+ ?", b"", data)  # format=flowed may wrap inside a word
             if is_body and not collector.parser_for(data, "", "container") and (charset or not is_binary(data)):
@@ -159,13 +160,11 @@ class _Mail:
                 filename = "page.html" if media_type == "text/html" else "".join(names[:1])
                 _read_attachment(collector, data, headers, filename, charset)
 
-    def _children(
-        self, collector: Collector, parent: Message, children: list[Any], depth: int, *, is_message: bool
-    ) -> None:
+    def _children(self, collector: Collector, parent: Message, parts: list[Any], depth: int, is_message: bool) -> None:
         for label, text in (("preamble", parent.preamble), ("epilogue", parent.epilogue)):
             if text and not text.isspace():
                 self._text(collector, to_bytes(text), label)
-        for child in children:
+        for child in parts:
             if not isinstance(child, Message):
                 read_plain(collector, str(child), self._label("body"))
                 continue
@@ -191,9 +190,8 @@ class _Mail:
         return label if self._labels[label] == 1 else f"{label} {self._labels[label]}"
 
 
-def _still_encoded(children: list[Any], headers: Headers) -> bytes:
+def _still_encoded(children: list[Any], encoding: str) -> bytes:
     """Return an attached message's source, if the caller's parser took it apart without decoding it first."""
-    encoding = headers.keyword("content-transfer-encoding")
     body = getattr(children[0], "_payload", None) if len(children) == 1 else None
     if not isinstance(body, str) or encoding in _PLAIN_ENCODINGS or (encoding == "base64" and len(children[0])):
         return b""
@@ -223,10 +221,9 @@ def _read_attachment(collector: Collector, data: bytes, headers: Headers, filena
         collector.read(data, filename, charset)
 
 
-def _undo_transfer_encoding(collector: Collector, payload: str | bytes, headers: Headers) -> bytes:
+def _undo_transfer_encoding(collector: Collector, payload: str | bytes, encoding: str) -> bytes:
     data = payload if isinstance(payload, bytes) else to_bytes(str(payload))
     collector.check_size(len(data))
-    encoding = headers.keyword("content-transfer-encoding")
     if encoding == "quoted-printable":
         return a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data))
     if encoding == "base64":

@@ -18,8 +18,8 @@ from gate.formats.office.xmltext import (
     is_worded,
     whole_number,
 )
-from gate.formats.seams import ALWAYS, AT_NEW_STYLE
 from gate.formats.sections import Sections
+from gate.formats.view import ALWAYS, AT_NEW_STYLE
 
 _MEMBERS = {"content.xml": "body", "meta.xml": "properties", "styles.xml": "page styles", "settings.xml": "settings"}
 _MACHINERY = re.compile(
@@ -89,7 +89,6 @@ class _Document(Walker):
         self._collector, self._sections = collector, sections
         self._scopes = [scope]
         self._open_seams: list[int] = []
-        self._loose: list[str] = []
         self._tag = self._region = ""
         self._is_spreadsheet = False
         self._slide = self._row = self._column = 0
@@ -99,7 +98,6 @@ class _Document(Walker):
         self._seams: dict[str, int] = {}  # of the styles that change how text looks
 
     def start(self, tag: str, attributes: Attributes) -> None:
-        self._flush()
         self._tag = tag
         outer = self._scopes[-1]
         seam = ALWAYS if tag in ("a", "note", "frame") else 0
@@ -133,7 +131,6 @@ class _Document(Walker):
                 self._sections.add(scope.label, value, place=place, channel="code")
 
     def end(self, tag: str) -> None:
-        self._flush()
         self._tag = ""
         scope = self._scopes.pop()
         if (seam := self._open_seams.pop()) and (around := self._scopes[-1].paragraph):
@@ -149,7 +146,7 @@ class _Document(Walker):
         if paragraph := self._scopes[-1].paragraph:
             paragraph.add(text, self._state)
         else:
-            self._loose.append(text)
+            self._loose_text(text)
 
     def _enter(self, tag: str, attributes: Attributes, outer: _Scope) -> _Scope:
         if tag in ("p", "h"):
@@ -157,9 +154,8 @@ class _Document(Walker):
         if tag in _ASIDES and outer.label != "properties" and not (tag == "title" and outer.paragraph):
             where = "" if outer.label in _MEMBERS.values() else outer.place or outer.label
             name = f"{where} {_ASIDES[tag]}".strip()
-            return _Scope(
-                _ASIDES[tag] if outer.place else name, name, channel=outer.channel if "notes" in tag else None
-            )
+            channel = outer.channel if tag == "notes" else None
+            return _Scope(_ASIDES[tag] if outer.place else name, name, channel=channel)
         if tag == "frame":
             return outer._replace(paragraph=None)
         if tag == "spreadsheet":
@@ -183,15 +179,11 @@ class _Document(Walker):
         if tag in ("table-cell", "covered-table-cell"):
             column = self._column
             self._column += whole_number(attributes.get("number-columns-repeated"), 1)
-            return outer._replace(
-                place=f"{outer.label}!{column_name(column)}{outer.place if outer.place.isdigit() else ''}"
-            )
+            row_number = outer.place if outer.place.isdigit() else ""
+            return outer._replace(place=f"{outer.label}!{column_name(column)}{row_number}")
         return outer
 
-    def _flush(self) -> None:
-        if not self._loose:
-            return
-        text, self._loose = "".join(self._loose), []
+    def _loose_text(self, text: str) -> None:
         scope = self._scopes[-1]
         if self._tag == "binary-data":
             self._collector.inside("embedded file", inline=True).read(decode_base64(text.encode())[0])

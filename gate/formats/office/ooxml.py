@@ -8,30 +8,24 @@ from urllib.parse import unquote
 
 from gate.formats.bookkeeping import is_stamp, without_software
 from gate.formats.collector import Collector
-from gate.formats.office.sheets import Workbook, unescape_cell
+from gate.formats.office.sheets import Sheet, Workbook, unescape_cell
 from gate.formats.office.xmltext import DEFAULT_NAME, Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
-from gate.formats.seams import ALWAYS
 from gate.formats.sections import Sections
+from gate.formats.view import ALWAYS
 
 # By the type of the relationship that leads to a member.
 _LABELS = {
     "officeDocument": "body",
     "notesSlide": "notes",
-    "core-properties": "properties",
-    "extended-properties": "properties",
-    "custom-properties": "properties",
+    **dict.fromkeys(("core-properties", "extended-properties", "custom-properties"), "properties"),
     "customXml": "custom data",
     "threadedComment": "comments",
     "commentAuthors": "comment authors",
-    "diagramData": "diagram",
-    "diagramDrawing": "diagram",
-    "pivotCacheDefinition": "pivot cache",
-    "pivotCacheRecords": "pivot cache",
+    **dict.fromkeys(("diagramData", "diagramDrawing"), "diagram"),
+    **dict.fromkeys(("pivotCacheDefinition", "pivotCacheRecords"), "pivot cache"),
     "externalLink": "linked workbook",
     "glossaryDocument": "building blocks",
-    "oleObject": "embedded file",
-    "package": "embedded file",
-    "aFChunk": "embedded file",
+    **dict.fromkeys(("oleObject", "package", "aFChunk"), "embedded file"),
 }
 # Prose rules run on what people write. Templates, settings and caches are searched for terms, facts and secrets.
 _PROSE = re.compile(
@@ -40,6 +34,7 @@ _PROSE = re.compile(
 )
 _SHARED = re.compile(r"slide|worksheet|(?:slide|notes|handout)(?:Layout|Master)|theme|pivotCacheDefinition")
 _WORKBOOK = ("officeDocument", "styles")
+_NUMBERED_FILE = r"^\w+/(?:media|embeddings)/(?:image|oleObject)?"
 _MACHINERY = ("thumbnail", "printerSettings", "font")
 _PROSE_ATTRIBUTES = ("descr", "title", "alt", "tooltip", "prompt", "promptTitle", "error", "errorTitle", "string")
 _NAME_ATTRIBUTES = (
@@ -102,32 +97,28 @@ def read_ooxml(collector: Collector, members: dict[str, bytes]) -> None:
     workbook = Workbook(collector, sections)
     for name, role in roles.items():
         if _is_xml(name) and (role.type == "sharedStrings" or (name.startswith("xl/") and role.type in _WORKBOOK)):
-            workbook.learn(members[name], name)
+            workbook.walk(collector, members[name], name)
     for name in [*roles, *(name for name in members if name not in roles and name not in links)]:
         data, role = members[name], roles.get(name) or _Role("", name)
         is_xml = _is_xml(name)
         if name == "[Content_Types].xml" or role.type in _MACHINERY or (role.type == "sharedStrings" and is_xml):
             continue
         if not role.type or not is_xml:
-            sections.add(
-                "file names", re.sub(r"^\w+/(?:media|embeddings)/(?:image|oleObject)?", "", name), channel="code"
-            )
+            sections.add("file names", re.sub(_NUMBERED_FILE, "", name), channel="code")
         if not is_xml:
             label = f"{role.label} {posixpath.basename(name)}" if role.type else name
             collector.inside(label, inline=True).read(data, name)
         elif role.type == "worksheet":
-            workbook.read_sheet(data, name, role.label, _Text(sections, role))
+            Sheet(workbook, role.label, _Text(sections, role)).walk(collector, data, name)
         else:
             _Text(sections, role).walk(collector, data, name)
     workbook.close()
     for name, its_links in links.items():
         owner = roles.get(_source_of(name), _Role("", "")).owner
         for link in its_links:
-            if not link.is_external and link.target not in members:  # a place in the file, or a member that is gone
-                sections.add("links", link.target, place=f"{owner} link".strip(), channel="code")
-            elif link.is_external:
+            if link.is_external or link.target not in members:  # or a place in the file, or a member that is gone
                 # Word records its template's local path in every file, which is no reference for the reader.
-                channel = "code" if link.type == "attachedTemplate" else None
+                channel = None if link.is_external and link.type != "attachedTemplate" else "code"
                 sections.add("links", link.target, place=f"{owner} link".strip(), channel=channel)
     sections.close()
 
@@ -185,15 +176,13 @@ class _Text(Walker):
         self._sections, self._role, self._place = sections, role, ""
         self._channel = None if _PROSE.fullmatch(role.type) else "code"
         self._paragraphs: list[Paragraph] = []
-        self._changes: list[RunState] = []
+        self._changes: list[RunState] = ["plain"]
         self._style = RunStyle()
         self._is_hidden = self._is_custom_style = False
         self._tag = ""
-        self._loose: list[str] = []
         self._field: list[str] = []
 
     def start(self, tag: str, attributes: Attributes) -> None:
-        self._flush()
         self._tag = tag
         self._style.start(tag, attributes)
         if tag == "p" or (tag == "text" and self._place):
@@ -218,7 +207,6 @@ class _Text(Walker):
             self._attribute(tag, name, value)
 
     def end(self, tag: str) -> None:
-        self._flush()
         self._tag = ""
         if tag in _CHANGES:
             self._changes.pop()
@@ -235,16 +223,13 @@ class _Text(Walker):
         if self._tag in ("instrText", "delInstrText") and self._paragraphs:
             self._field.append(text)
         elif self._paragraphs and (self._tag in ("t", "delText", "text") or self._tag in _SPACES):
-            state = "deleted" if self._tag == "delText" else self._changes[-1] if self._changes else "plain"
+            state = "deleted" if self._tag == "delText" else self._changes[-1]
             self._style.mark(self._paragraphs[-1])
             self._paragraphs[-1].add(unescape_cell(text), "hidden" if self._is_hidden and state != "deleted" else state)
         else:
-            self._loose.append(text)
+            self._loose_text(text)
 
-    def _flush(self) -> None:
-        if not self._loose:
-            return
-        text, self._loose = "".join(self._loose), []
+    def _loose_text(self, text: str) -> None:
         if is_margin := self._tag.endswith(("Header", "Footer")):
             text = re.sub(r"&[LCR]", "\n\n", re.sub(r'&(?:"[^"]*+"|K[0-9A-F+-]{6}|\d+|[ABD-KM-QS-Z])', "", text))
         if _STATISTICS.fullmatch(self._tag) and self._role.type not in ("customXml", ""):

@@ -30,13 +30,6 @@ class Workbook(Walker):
         self._string, self._style = Paragraph(), RunStyle()
         self._in_styles = self._in_text = False
 
-    def learn(self, data: bytes, member: str) -> None:
-        self.walk(self.collector, data, member)
-
-    def read_sheet(self, data: bytes, member: str, title: str, rest: Walker) -> None:
-        """Read the cells, and hand whatever else the sheet holds to `rest`."""
-        _Sheet(self, title, rest).walk(self.collector, data, member)
-
     def close(self) -> None:
         for index, text in enumerate(self._strings):
             if index not in self._used:
@@ -53,9 +46,8 @@ class Workbook(Walker):
             self._styles.append(self._formats.get(attributes.get("numFmtId", ""), ""))
         elif tag == "numFmt":
             code = re.sub(r'"[^"]*"|\[[^\[\]]*\]|\\.', "", attributes.get("formatCode", "")).lower()
-            self._formats[attributes.get("numFmtId", "")] = (
-                "%" if "%" in code else "d" if {"d", "y"} & set(code) else ""
-            )
+            shape = "d" if "d" in code or "y" in code else ""
+            self._formats[attributes.get("numFmtId", "")] = "%" if "%" in code else shape
         elif tag == "workbookPr" and attributes.get("date1904") in ("1", "true"):
             self._epoch = date(1904, 1, 1)
 
@@ -87,12 +79,16 @@ class Workbook(Walker):
             if shape == "d":
                 return (self._epoch + timedelta(days=float(value))).isoformat()
             # The last digits of 0.1 + 0.2 are noise, and long enough to pass for a card number.
-            return f"{float(value) * 100:.10g}%" if shape else f"{float(value):.12g}" if "." in value else value
+            if shape == "%":
+                return f"{float(value) * 100:.10g}%"
+            return f"{float(value):.12g}" if "." in value else value
         except (ValueError, OverflowError):
             return value
 
 
-class _Sheet(Walker):
+class Sheet(Walker):
+    """Reads the cells, and hands whatever else the sheet holds to `rest`."""
+
     def __init__(self, workbook: Workbook, title: str, rest: Walker) -> None:
         self._workbook, self._title, self._rest = workbook, title, rest
         self._cell: Attributes | None = None

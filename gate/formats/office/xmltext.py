@@ -7,8 +7,8 @@ from xml.parsers import expat
 from gate.formats.bookkeeping import is_stamp
 from gate.formats.collector import Collector
 from gate.formats.decode import decode
-from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
 from gate.formats.sections import Sections
+from gate.formats.view import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
 
 Attributes = dict[str, str]
 RunState = Literal["plain", "inserted", "deleted", "hidden"]
@@ -47,23 +47,25 @@ class Walker:
     def text(self, text: str) -> None: ...
 
     def walk(self, collector: Collector, data: bytes, member: str) -> None:
-        local = _LocalNames()
+        local, pieces = _LocalNames(), list[str]()
 
-        def start(tag: str, raw: Attributes) -> None:
-            self.start(
-                local[tag], {local[key]: value for key, value in raw.items() if key[:5] != "xmlns"} if raw else raw
-            )
+        def at_tag(tag: str, raw: Attributes | None = None) -> None:
+            if pieces:  # expat cuts a text at line ends, entities and comments
+                self.text("".join(pieces))
+                pieces.clear()
+            if raw is None:
+                self.end(local[tag])
+            else:
+                self.start(local[tag], raw and {local[key]: value for key, value in raw.items() if key[:5] != "xmlns"})
+
+        def remark(*words: str) -> None:
+            collector.add(f"{member} comment", " ".join(words), channel="code")
 
         parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler = start
-        parser.EndElementHandler = lambda tag: self.end(local[tag])
-        parser.CharacterDataHandler = self.text
+        parser.StartElementHandler = parser.EndElementHandler = at_tag
+        parser.CharacterDataHandler = pieces.append
         parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = _refuse
-        parser.CommentHandler = lambda text: collector.add(f"{member} comment", text, channel="code")
-        parser.ProcessingInstructionHandler = lambda *words: collector.add(
-            f"{member} comment", " ".join(words), channel="code"
-        )
+        parser.CommentHandler = parser.ProcessingInstructionHandler = remark
         try:
             parser.Parse(data, True)
         except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks

@@ -17,7 +17,7 @@ from gate.formats.bookkeeping import is_stamp, without_software
 from gate.formats.collector import BREAK, Collector
 from gate.formats.decode import decode
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
-from gate.formats.opaque import read_strings
+from gate.formats.opaque import read_damaged
 from gate.formats.pdf.pages import read_page_text
 from gate.formats.sections import Sections
 
@@ -60,8 +60,7 @@ def read_pdf(collector: Collector, data: bytes) -> None:
     except (DependencyError, NotImplementedError):
         return collector.skip("input.locked")  # AES needs the optional `cryptography`, even with no password
     except Exception:  # pypdf raises nearly every built-in type on damaged files
-        collector.cannot_open("PDF")
-        return read_strings(collector, data)
+        return read_damaged(collector, data, "PDF")
     sections = Sections(collector)
     strings = _Strings(collector, sections)
     for number, page in enumerate(pages, 1):
@@ -179,10 +178,8 @@ class _Strings:
             streams = {id(stream): stream for stream in map(_resolve, (_resolve(value.get("/EF")) or {}).values())}
             for stream in streams.values():
                 self._collector.inside(name).read(self._unpack(stream, name), name)
-            is_signature = "/ByteRange" in value
-            return [
-                item for item in value.items() if item[0] != "/EF" and not (is_signature and item[0] == "/Contents")
-            ]
+            left_out = ("/EF", "/Contents") if "/ByteRange" in value else ("/EF",)  # a signature's contents are noise
+            return [item for item in value.items() if item[0] not in left_out]
         return []
 
     def _add(self, key: str, text: str, label: str) -> None:

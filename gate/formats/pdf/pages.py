@@ -8,8 +8,7 @@ from pypdf import PageObject
 from pypdf.generic import ArrayObject, ContentStream, NameObject
 
 from gate.formats.collector import Collector
-from gate.formats.seams import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
-from gate.formats.view import View
+from gate.formats.view import ALWAYS, AT_NEW_STYLE, SEAM, View, is_seam
 
 # Noncharacters, which go through pypdf with the text and are settled afterwards.
 _BACK, _RAISED, _RESTYLED, _TRACKED = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
