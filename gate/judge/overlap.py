@@ -45,6 +45,8 @@ def reported(standing: Mapping[Match, Action]) -> list[Match]:
 
 
 def _survivors(matches: Collection[Match], replaces: Callable[[Match, Match], bool]) -> list[Match]:
+    if len(matches) < 2:
+        return list(matches)
     dropped: set[Match] = set()
     for other, surer in sorted(_rivals(matches), key=lambda pair: _sureness(pair[1]), reverse=True):
         if surer not in dropped and replaces(surer, other):

@@ -6,6 +6,7 @@ Of what is left, `overlap` says which are reported, and `strict` turns flags int
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from gate.audience.readers import Reader, canonical_name
@@ -65,9 +66,12 @@ class _Bench:
         for match in best_readings(matches):
             if kind_of_rule(match.cause.rule).explains:
                 self.explanations.setdefault((match.start, match.end), []).append(match)
-        self.explained_spans = Spans(self.explanations)
         # What depends on the cause alone is worked out once, so that a flood of one term stays cheap.
         self.outsiders: dict[Cause, tuple[str, list[Party]]] = {}
+
+    @cached_property
+    def explained_spans(self) -> Spans:
+        return Spans(self.explanations)
 
     def rule_on(self, match: Match) -> Ruling | None:
         cause = match.cause
@@ -170,6 +174,9 @@ def _covers_path(allowance: Allowance, paths: Sequence[str]) -> bool:
 
 def _without_settled_labels(matches: Sequence[Match], rulings: Sequence[Ruling | None], policy: Policy) -> list[Ruling]:
     """Where the policy declares an identifier, its word replaces a built-in rule's guess about the same label."""
+    standing = [ruling for ruling in rulings if ruling is not None]
+    if not any(map(_is_guessed_label, standing)):
+        return standing
     declared = Spans(
         (match.start, match.end)
         for match, ruling in zip(matches, rulings, strict=True)
@@ -177,13 +184,8 @@ def _without_settled_labels(matches: Sequence[Match], rulings: Sequence[Ruling |
         and (policy.only_found or not match.cause.foreign or ruling is not None)
         and (ruling is None or (match.cause.type == 2 and ruling.action == "block"))
     )
-    return [
-        ruling
-        for ruling in rulings
-        if ruling is not None
-        and not (
-            detector_of(ruling.match.cause.rule) == "reference"
-            and ruling.match.key is not None
-            and declared.covers(ruling.match.start, ruling.match.end)
-        )
-    ]
+    return [r for r in standing if not (_is_guessed_label(r) and declared.covers(r.match.start, r.match.end))]
+
+
+def _is_guessed_label(ruling: Ruling) -> bool:
+    return detector_of(ruling.match.cause.rule) == "reference" and ruling.match.key is not None

@@ -9,7 +9,7 @@ class Spans:
     def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
         self._spans = sorted(spans)
         self._starts = [start for start, _ in self._spans]
-        self._reach = list(accumulate((end for _, end in self._spans), max))
+        self._reach = list(accumulate([end for _, end in self._spans], max))
 
     def covers(self, start: int, end: int) -> bool:
         """Return whether one span holds all of this one."""

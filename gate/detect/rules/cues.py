@@ -41,6 +41,7 @@ class CueFinder:
     def __init__(self, text: Folded) -> None:
         self._text = text
         self._words: dict[tuple[int, int], _Words] = {}
+        self._sentences: dict[int, tuple[int, int]] = {}
 
     def cued(self, form: Form, triggers: Iterable[int]) -> Iterator[Cued]:
         """Yield each trigger whose passage holds the form's cues."""
@@ -60,12 +61,15 @@ class CueFinder:
         if form.locator:
             located = compiled(form.locator).match(text, trigger)
             return located.span("span" if "span" in located.re.groupindex else 0) if located else None
-        return _bracket(text, trigger) if form.in_brackets else sentence_at(text, trigger)
+        if form.in_brackets:
+            return _bracket(text, trigger)
+        return self._sentences.get(trigger) or self._sentences.setdefault(trigger, sentence_at(text, trigger))
 
     def _read(self, start: int, end: int) -> _Words:
         if (start, end) not in self._words:
             if len(self._words) == _MOST_KEPT:
                 self._words.clear()
+                self._sentences.clear()
             words = ["^", *tokenise(self._text.lower[start:end], _MARKS), "$"]
             self._words[start, end] = _Words(set(words), f" {' '.join(words)} ")
         return self._words[start, end]
@@ -73,7 +77,10 @@ class CueFinder:
 
 def _cues_hold(form: Form, passage: _Words) -> bool:
     # The first list has usually been seen already, as the trigger, so the others decide sooner.
-    return all(_has_one(passage, cue) for cue in reversed(form.cues)) and not _has_one(passage, form.unless)
+    for cue in reversed(form.cues):
+        if not _has_one(passage, cue):
+            return False
+    return not (form.unless and _has_one(passage, form.unless))
 
 
 def _has_one(passage: _Words, phrases: str) -> bool:

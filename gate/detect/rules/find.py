@@ -79,19 +79,20 @@ class RuleSet:
                     openings = _split(form.openings)
                     if _opens(openings, small) or (small != words and _opens(openings, words)):
                         triggers.setdefault(number, []).append(start)
-        for locator, numbers in self._by_channel_and_locator.get(channel, {}).items():
-            if positions := _located(locator, text.text):
-                for number in numbers:
-                    triggers.setdefault(number, []).extend(positions)
+        for numbers, positions in _located(self._by_channel_and_locator.get(channel, {}), text.text):
+            for number in numbers:
+                triggers.setdefault(number, []).extend(positions)
         return triggers
 
 
-def _located(locator: str, text: str) -> list[int]:
-    if locator.startswith(("0", "(?:0")):  # `re` skips to a literal ten times as fast as to a class
-        text = text.encode("ascii", "replace").translate(_DIGITS_TO_ZERO).decode()
-    pattern = compiled(locator)
-    first = pattern.search(text, len(text) - _TAIL if r"\Z" in locator else 0)
-    return [hit.start() for hit in pattern.finditer(text, first.start())] if first else []
+def _located(locators: dict[str, list[int]], text: str) -> Iterator[tuple[list[int], list[int]]]:
+    """Yield the forms of each locator that is found, and where."""
+    # `re` skips to a literal ten times as fast as to a class, so a locator may write 0 for any digit.
+    zeroed = text.encode("ascii", "replace").translate(_DIGITS_TO_ZERO).decode()
+    for locator, numbers in locators.items():
+        pattern, subject = compiled(locator), zeroed if locator.startswith(("0", "(?:0")) else text
+        if first := pattern.search(subject, len(text) - _TAIL if r"\Z" in locator else 0):
+            yield numbers, [hit.start() for hit in pattern.finditer(subject, first.start())]
 
 
 def _opens(openings: list[str], words: str) -> bool:

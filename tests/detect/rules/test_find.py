@@ -239,7 +239,7 @@ def test_a_locator_that_starts_with_zero_finds_what_a_class_of_digits_finds():
     chance = random.Random(11)
     text = "".join(chance.choices("0123456789 -aی😀\ud800", k=5000))
     expected = [run.start() for run in re.finditer("[0-9][0-9 -]{8}[0-9]", text)]
-    assert _located("(?:0[0 -]{8}0)", text) == expected != []
+    assert list(_located({"(?:0[0 -]{8}0)": [7]}, text)) == [([7], expected)]
 
 
 def test_threads_that_share_a_rule_set_get_the_same_matches():
