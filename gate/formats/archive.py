@@ -41,7 +41,9 @@ def read_zip(collector: Collector, data: bytes) -> None:
         files = (entry for entry in entries if entry.file_size)
         return read_package(collector, {e.filename: _unzip(collector, archive, e, e.filename) for e in files})
     for entry in entries:
-        member = _enter(collector, _zip_name(entry))
+        # Many tools write UTF-8 names without setting the flag for it, and `zipfile` then reads them as cp437.
+        name = entry.orig_filename
+        member = _enter(collector, name if entry.flag_bits & 0x800 else decode(name.encode("cp437"), "cp437").text)
         content = _unzip(member, archive, entry)
         if content.startswith(b"\0\x05\x16\x07") or entry.filename.endswith(".DS_Store"):  # macOS adds these
             read_strings(member, content)
@@ -125,11 +127,6 @@ def _read_unlisted(collector: Collector, data: bytes, listed: Iterable[tuple[int
             collector.skip("input.malformed")
             read_strings(collector, re.sub(rb"\0{4,}+", b"\0", unlisted))
         position = max(position, end)
-
-
-def _zip_name(entry: ZipInfo) -> str:
-    """Many tools write UTF-8 names without setting the flag for it, and `zipfile` then reads them as cp437."""
-    return entry.orig_filename if entry.flag_bits & 0x800 else decode(entry.orig_filename.encode("cp437"), "cp437").text
 
 
 def _unzip(collector: Collector, archive: ZipFile, entry: ZipInfo, label: str = "") -> bytes:

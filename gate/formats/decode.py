@@ -34,7 +34,7 @@ def decode(data: bytes, charset: str | None = None) -> Decoded:
     if not mark and not is_switched and not is_dense_with_controls(data):
         with suppress(UnicodeError):
             return Decoded(data.decode(), "utf-8")
-    if stated:
+    if stated not in ("", "utf-16", "utf-32"):  # those two do not state the order of their bytes
         with suppress(UnicodeError, RuntimeError):  # the ISO 2022 codecs raise the second on some escapes
             if _is_text(text := data[len(mark) :].decode(stated), data, stated):
                 return Decoded(text, stated, mark=mark)

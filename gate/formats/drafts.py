@@ -12,7 +12,7 @@ from gate.draft import DRAFT_KINDS, Draft, Part
 from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_draft
-from gate.formats.plain import read_plain, read_rendered
+from gate.formats.plain import holds_encoded_mail, read_rendered
 from gate.formats.recognise import is_mail, is_mailbox
 from gate.formats.table import new_collector
 from gate.system.files import TooLarge, cause_of, read_file, read_stream
@@ -39,6 +39,7 @@ def read_draft(
             raise _unreadable(name, error) from None
     collector = new_collector(name or "draft")
     collector.is_attachment, collector.envelope = is_attachment, envelope
+    collector.check_size(len(source) if isinstance(source, str | bytes | bytearray | memoryview) else 0)
     try:
         _read(collector, source, kind, name or "")
     except RecursionError:  # multiparts and archives in turn, each within its own limit
@@ -85,18 +86,18 @@ def _unreadable(name: str | None, error: OSError | ValueError) -> InputError:
 
 
 def _read(collector: Collector, source: object, kind: str, filename: str = "") -> None:
-    if isinstance(source, str | bytes | bytearray | memoryview):
-        collector.check_size(len(source))
-    elif not is_message(source):
-        raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
     if isinstance(source, bytes | bytearray | memoryview):
         _read_bytes(collector, bytes(source), kind, filename)
-    elif not isinstance(source, str) or kind == "mail":
+    elif is_message(source) or (isinstance(source, str) and kind == "mail"):
         _read_mail(collector, source)
+    elif not isinstance(source, str):
+        raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
     elif kind == "html":
         collector.read_text(source, "page.html")
     else:
-        read_plain(collector, source)
+        collector.add("", source)
+        if holds_encoded_mail(source):
+            collector.skip("input.encoded")
         if kind == "auto" and ("<" in source or "&" in source):
             # A collector of its own, so that the string gets no finding about pictures.
             collector.parts += read_rendered(new_collector(collector.draft_name), source)

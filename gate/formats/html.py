@@ -183,11 +183,9 @@ class _Page:
         if kind != "style" and "&" not in text and "%" not in text and ";base64," not in text:
             view.put(text, start, end)
         else:
+            pattern, replace = (_LAYOUT_STYLE, lambda _: "") if kind == "style" else (ADDRESS_ESCAPE, unescape)
             for span in around_inline_data(self.collector, self.source, start, end):
-                if kind == "style":
-                    view.rewrite(*span, _LAYOUT_STYLE, lambda _: "")
-                else:
-                    view.rewrite(*span, ADDRESS_ESCAPE, unescape)
+                view.rewrite(*span, pattern, replace)
         view.end_line()
 
 

@@ -49,15 +49,12 @@ def read_notebook(collector: Collector, source: str, label: str) -> None:
         else:
             view.add_to(collector, label, "code")
     for (label, field), lines in files.items():
-        _read_output_file(collector.inside(f"{label} {field[-1]}", inline=True), "".join(lines), str(field[-1]))
-
-
-def _read_output_file(collector: Collector, text: str, media_type: str) -> None:
-    data, is_base64 = decode_base64(text.encode())
-    if is_base64 and media_type != "text/html":
-        collector.read(data)
-    else:
-        collector.read_text(text, ".html" if media_type == "text/html" else "")
+        output, text = collector.inside(f"{label} {field[-1]}", inline=True), "".join(lines)
+        data, is_base64 = decode_base64(text.encode())
+        if is_base64 and field[-1] != "text/html":
+            output.read(data)
+        else:
+            output.read_text(text, ".html" if field[-1] == "text/html" else "")
 
 
 def _values(source: str) -> Iterator[tuple[JsonPath, bool, int, int]]:

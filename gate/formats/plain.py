@@ -31,12 +31,6 @@ def holds_encoded_mail(text: str) -> bool:
     return suspect and re.search(_ENCODED_MAIL, text) is not None
 
 
-def read_plain(collector: Collector, text: str, label: str = "") -> None:
-    collector.add(label, text)
-    if holds_encoded_mail(text):
-        collector.skip("input.encoded", label)
-
-
 def read_rendered(collector: Collector, text: str) -> list[Part]:
     """A string is text, but may be sent as an HTML body. Return what it would show, for terms, facts and secrets."""
     if is_html(text):
@@ -57,11 +51,7 @@ def read_marked_up(
     collector: Collector, text: str, label: str, *, is_markdown: bool = False, is_json: bool = False
 ) -> None:
     """A format's own rendering is read whole, as prose. In other text only the lines with markup are, for terms."""
-    if ";base64," in text:
-        spans = _read_around_data(collector, text, label)
-    else:
-        spans = [(0, len(text))]
-        collector.add(label, text)
+    spans = _read_around_data(collector, text, label)
     if holds_encoded_mail(text):
         collector.skip("input.encoded", label)
     if marked := spans if is_markdown else list(_lines_with(_MARKUP_SIGNS, text, spans)):
@@ -87,6 +77,9 @@ read_json = partial(read_marked_up, is_json=True)
 
 def _read_around_data(collector: Collector, text: str, label: str) -> list[tuple[int, int]]:
     """Leave base64 out of the text, where it would spell short terms by chance, and return the spans that remain."""
+    if ";base64," not in text:
+        collector.add(label, text)
+        return [(0, len(text))]
     from gate.formats.escapes import around_inline_data
     from gate.formats.view import View
 

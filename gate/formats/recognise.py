@@ -23,9 +23,7 @@ def is_mail(data: bytes, filename: str = "") -> bool:
     start = data[: 1 << 16].lstrip(b"\r\n")
     if start.startswith(b"From "):
         start = start.partition(b"\n")[2]
-    if b":" not in start[:100]:
-        return False
-    headers = re.match(_HEADERS, start)
+    headers = b":" in start[:100] and re.match(_HEADERS, start)
     return bool(headers and (filename.lower().endswith(".eml") or re.search(_MAIL_HEADER, headers[0])))
 
 

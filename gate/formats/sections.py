@@ -22,4 +22,3 @@ class Sections:
                 offset, previous = offset + len(text) + len(BREAK), place
             joined = BREAK.join(text for text, _ in texts)
             self._collector.add(label, joined, places=places, channel=channel)
-        self._texts = {}

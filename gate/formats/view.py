@@ -34,7 +34,7 @@ class View:
         self._pieces: list[str] = []
         # Piece i is text[offsets[i]:offsets[i + 1]] and stands for source[starts[i]:ends[i]].
         self._offsets, self._starts, self._ends = array("q", [0]), array("q"), array("q")
-        self._length = self._seam = 0
+        self._seam = 0
         self.newlines = 2  # at the end of the text
 
     @property
@@ -48,17 +48,15 @@ class View:
                 self._seam = 0
                 if not self.newlines and is_seam(self._pieces[-1], text, shortest):
                     self.put(SEAM, self._ends[-1], self._ends[-1])
-            self._length += len(text)
             self._pieces.append(text)
-            self._offsets.append(self._length)
+            self._offsets.append(self._offsets[-1] + len(text))
             self._starts.append(start)
             self._ends.append(end)
             self.newlines = self.newlines + 1 if text == "\n" else 0
 
     def seam(self, shortest: int) -> None:
         """Let a word end here, if it and the next have this many letters."""
-        if not 0 < self._seam < shortest:
-            self._seam = shortest
+        self._seam = min(self._seam or shortest, shortest)
 
     def copy(self, start: int, end: int) -> None:
         self.put(self.source[start:end], start, end)

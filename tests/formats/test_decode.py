@@ -76,6 +76,7 @@ def test_mixed_cut_and_binary_data_are_refused(data):
         ("kırlangıç".encode("cp1254"), "ISO-8859-9"),
         ("kırlangıç".encode(), "iso-8859-1"),
         ("kırlangıç".encode(), "no-such-charset"),
+        ("kırlangıç".encode("utf-16-be"), "utf-16"),
         ("kırlangıç".encode(), "zlib"),
         ("kırlangıç".encode(), "a\0b"),
     ],

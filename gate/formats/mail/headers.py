@@ -133,10 +133,10 @@ class Headers:
         """Decode the raw 8-bit bytes that the parser keeps as surrogates."""
         if value.isascii() or not re.search("[\udc80-\udcff]", value):
             return value
-        decoded = decode(to_bytes(value))
-        if decoded.is_guess:
+        text, _, is_guess, _ = decode(to_bytes(value))
+        if is_guess:
             self.faults["input.encoding"] = None
-        return decoded.text
+        return text
 
     def _decoded(self, value: str, parameter: str = "") -> str:
         """Decode RFC 2047 words, or the RFC 2231 pieces of a parameter. Valid UTF-8 overrules a label here too."""

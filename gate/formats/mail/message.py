@@ -16,7 +16,6 @@ from gate.formats.collector import Collector
 from gate.formats.escapes import decode_base64
 from gate.formats.mail.headers import Headers, to_bytes
 from gate.formats.opaque import read_strings
-from gate.formats.plain import read_plain
 from gate.formats.recognise import MAILBOX_LINE, is_binary, is_mail, is_mailbox
 from gate.formats.view import View
 
@@ -166,7 +165,7 @@ class _Mail:
                 self._text(collector, to_bytes(text), label)
         for child in parts:
             if not isinstance(child, Message):
-                read_plain(collector, str(child), self._label("body"))
+                self._text(collector, to_bytes(str(child)), "body")
                 continue
             collector.count(0 if isinstance(child, _Parsed) else 1)
             if is_message:
@@ -182,12 +181,9 @@ class _Mail:
             _as_patch(self._collector, first)
 
     def _text(self, collector: Collector, data: bytes, label: str, name: str = "", charset: str | None = None) -> None:
-        label = self._label(label)
-        collector.read_text(collector.decode(data, charset, label), name, label)
-
-    def _label(self, label: str) -> str:
         self._labels[label] += 1
-        return label if self._labels[label] == 1 else f"{label} {self._labels[label]}"
+        label = label if self._labels[label] == 1 else f"{label} {self._labels[label]}"
+        collector.read_text(collector.decode(data, charset, label), name, label)
 
 
 def _still_encoded(children: list[Any], encoding: str) -> bytes:

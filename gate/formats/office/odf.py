@@ -58,6 +58,7 @@ class _Scope(NamedTuple):
     place: str = ""
     paragraph: Paragraph | None = None
     channel: str | None = None
+    seam: int = 0  # at the element's end
 
 
 def read_odf(collector: Collector, members: dict[str, bytes]) -> None:
@@ -88,7 +89,6 @@ class _Document(Walker):
     def __init__(self, collector: Collector, sections: Sections, scope: _Scope) -> None:
         self._collector, self._sections = collector, sections
         self._scopes = [scope]
-        self._open_seams: list[int] = []
         self._tag = self._region = ""
         self._is_spreadsheet = False
         self._slide = self._row = self._column = 0
@@ -106,8 +106,7 @@ class _Document(Walker):
         if seam and outer.paragraph:
             outer.paragraph.seam(seam)
         scope = self._enter(tag, attributes, outer)
-        self._scopes.append(scope)
-        self._open_seams.append(seam)
+        self._scopes.append(scope if scope.seam == seam else scope._replace(seam=seam))
         if tag in _SPACES:
             self.text(_SPACES[tag])
         elif tag == "style":
@@ -133,8 +132,8 @@ class _Document(Walker):
     def end(self, tag: str) -> None:
         self._tag = ""
         scope = self._scopes.pop()
-        if (seam := self._open_seams.pop()) and (around := self._scopes[-1].paragraph):
-            around.seam(seam)
+        if scope.seam and (around := self._scopes[-1].paragraph):
+            around.seam(scope.seam)
         if tag in ("p", "h") and scope.paragraph:
             scope.paragraph.close(self._sections, scope.label, place=scope.place, channel=scope.channel)
             if scope.label == "tracked deletion":

@@ -12,8 +12,6 @@ _BUILT_IN_FORMATS = {"9": "%", "10": "%", **dict.fromkeys(("14", "15", "16", "17
 
 def unescape_cell(text: str) -> str:
     """Office writes the characters that XML forbids as `_x000D_`."""
-    if "_x" not in text:
-        return text
     return re.sub(r"_x(0[0-9A-Fa-f]{3})_", lambda found: chr(int(found[1], 16)), text)
 
 

@@ -1,6 +1,7 @@
 """Walk the XML inside an Office file, and put its paragraphs together again."""
 
 import re
+from functools import cache
 from typing import Literal
 from xml.parsers import expat
 
@@ -29,12 +30,10 @@ _KEYWORD = re.compile(
 _FONT_OR_STYLE = re.compile(r"(?i)font|typeface|style|panose|script|ignorable|schemalocation|gfxdata|hash|salt")
 
 
-class _LocalNames(dict[str, str]):
-    def __missing__(self, name: str) -> str:
-        prefix, _, local = name.rpartition(":")
-        # A slide has an `id` of its own beside the `r:id` of its relationship.
-        local = self[name] = "rid" if prefix and local == "id" and prefix not in ("text", "w", "xml") else local
-        return local
+def _local_name(name: str) -> str:
+    prefix, _, local = name.rpartition(":")
+    # A slide has an `id` of its own beside the `r:id` of its relationship.
+    return "rid" if prefix and local == "id" and prefix not in ("text", "w", "xml") else local
 
 
 class Walker:
@@ -47,16 +46,16 @@ class Walker:
     def text(self, text: str) -> None: ...
 
     def walk(self, collector: Collector, data: bytes, member: str) -> None:
-        local, pieces = _LocalNames(), list[str]()
+        local, pieces = cache(_local_name), list[str]()
 
         def at_tag(tag: str, raw: Attributes | None = None) -> None:
             if pieces:  # expat cuts a text at line ends, entities and comments
                 self.text("".join(pieces))
                 pieces.clear()
             if raw is None:
-                self.end(local[tag])
+                self.end(local(tag))
             else:
-                self.start(local[tag], raw and {local[key]: value for key, value in raw.items() if key[:5] != "xmlns"})
+                self.start(local(tag), raw and {local(key): value for key, value in raw.items() if key[:5] != "xmlns"})
 
         def remark(*words: str) -> None:
             collector.add(f"{member} comment", " ".join(words), channel="code")
