@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 import gate
-from gate.detect.facts.routes import Trace
+from gate.detect.facts.routes import Sighting
 from gate.detect.rules.packs import builtin_rules
 from gate.system.wordlists import shipped_table
 
@@ -75,7 +75,7 @@ def test_every_id_that_the_code_can_report_has_an_explanation_of_its_own():
     source = "".join(path.read_text("utf-8") for path in Path(gate.__file__).parent.rglob("*.py"))
     ids = {
         *re.findall(r'"((?:input|document|fact|echo|review)\.(?!xml|toml)[a-z-]+)"', source),
-        *(f"fact.{route}" for route in get_args(Trace.__annotations__["route"])),
+        *(f"fact.{route}" for route in get_args(Sighting.__annotations__["route"])),
         *(f"echo.{name}" for name in shipped_table("echo/messages.toml")),
     }
     assert {"input.image", "fact.topic", "echo.pasted"} <= ids

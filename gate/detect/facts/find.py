@@ -12,7 +12,7 @@ from gate.detect.facts import routes as fact_routes
 from gate.detect.facts.index import ShareTable
 from gate.detect.facts.packing import unpacked_profiles
 from gate.detect.facts.profile import FULL_SHARE, filing, profiles
-from gate.detect.facts.routes import Trace
+from gate.detect.facts.routes import Sighting
 from gate.detect.facts.topics import Topics, topic_key
 from gate.detect.facts.window import DraftKeys
 from gate.match import Cause, Match
@@ -73,7 +73,7 @@ def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
     return keys
 
 
-def _traces(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Trace]:
+def _sightings(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Sighting]:
     for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
         if passage.key_set.issuperset(profile.weights):
             yield from fact_routes.exact(profile, passage)
@@ -82,16 +82,16 @@ def _traces(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Tra
             yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
 
 
-def _match(fact: GuardedFact, passage: Passage, trace: Trace) -> Match:
+def _match(fact: GuardedFact, passage: Passage, sighting: Sighting) -> Match:
     cause = fact.cause._replace(
-        rule=f"fact.{trace.route}",
-        action=fact.cause.action if trace.blocks else "flag",
-        message=_MESSAGES[trace.route],
+        rule=f"fact.{sighting.route}",
+        action=fact.cause.action if sighting.blocks else "flag",
+        message=_MESSAGES[sighting.route],
     )
     # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
-    reworded = trace.explained / (trace.explained + _HALF_STRENGTH_WEIGHT)
-    strength = 1.0 if trace.route == "exact" else reworded
-    return Match(*passage.span(trace.first, trace.last), cause, strength, fact=hash(fact.text))
+    reworded = sighting.explained / (sighting.explained + _HALF_STRENGTH_WEIGHT)
+    strength = 1.0 if sighting.route == "exact" else reworded
+    return Match(*passage.span(sighting.first, sighting.last), cause, strength, fact=hash(fact.text))
 
 
 def _best_at_each_place(matches: list[Match]) -> list[Match]:
@@ -118,6 +118,6 @@ def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
         topics = Topics(passage)
         keys = _draft_keys(passage, topics)
         for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
-            for trace in _traces(fact, passage, topics):
-                found.setdefault((fact, trace.route), []).append(_match(fact, passage, trace))
+            for sighting in _sightings(fact, passage, topics):
+                found.setdefault((fact, sighting.route), []).append(_match(fact, passage, sighting))
     return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

@@ -32,7 +32,7 @@ _ROUNDING = 1e-6
 Hit = tuple[int, str]  # a position and the anchor there
 
 
-class Trace(NamedTuple):
+class Sighting(NamedTuple):
     """The words of a passage in which one route finds a fact."""
 
     route: Literal["exact", "anchors", "topic"]
@@ -54,7 +54,7 @@ def _reads(passage: Passage, positions: range, wording: tuple[Keys, ...]) -> int
     return None
 
 
-def exact(profile: Profile, passage: Passage) -> Iterator[Trace]:
+def exact(profile: Profile, passage: Passage) -> Iterator[Sighting]:
     """The passage must have every anchor of the profile."""
     lead = next((n for n, word in enumerate(profile.wording) if word[0] in profile.weights), 0)
     pivot = profile.wording[lead][0]
@@ -64,7 +64,7 @@ def exact(profile: Profile, passage: Passage) -> Iterator[Trace]:
             continue
         first = _reads(passage, range(at, -1, -1), profile.wording[lead::-1])
         if first is not None and (profile.several_sentences or "." not in passage.words[first:last]):
-            yield Trace("exact", first, last, sum(profile.weights.values()), True)
+            yield Sighting("exact", first, last, sum(profile.weights.values()), True)
 
 
 def _runs(profile: Profile, hits: list[Hit], least: float, sentence_of: list[int]) -> list[tuple[int, int]]:
@@ -109,7 +109,7 @@ def _is_another_form(word: str, form: str) -> bool:
 
 def _weigh(
     profile: Profile, passage: Passage, topics: Topics, core: dict[str, int], beside: dict[str, int]
-) -> Trace | None:
+) -> Sighting | None:
     found = core | beside
     if sum(map(profile.gains.__getitem__, found)) < profile.least - _ROUNDING:
         return None
@@ -135,7 +135,7 @@ def _weigh(
     everyday = max(map(profile.weights.__getitem__, found)) < _EVERYDAY
     to_block = needed(BLOCK_SCORE, sum(profile.weights.values()))
     blocks = worth >= max(to_block, _EVERYDAY_TO_BLOCK if everyday else 0.0)
-    return Trace("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
+    return Sighting("anchors", min(found.values()), max(found.values()), explained, blocks and len(found) > 1)
 
 
 def _promising_sentences(profile: Profile, passage: Passage, present: list[str]) -> tuple[set[int], float]:
@@ -155,10 +155,10 @@ def _promising_sentences(profile: Profile, passage: Passage, present: list[str])
     return {sentence for sentence, value in held.items() if value >= lacking}, least
 
 
-def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Trace]:
+def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Sighting]:
     present = list(filter(passage.key_set.__contains__, profile.weights))
     for key in filter(passage.key_set.__contains__, profile.identifiers):
-        yield from (Trace("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
+        yield from (Sighting("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
     if sum(map(profile.gains.__getitem__, present)) < profile.least - _ROUNDING:
         return
     promising, least = _promising_sentences(profile, passage, present)
@@ -176,13 +176,13 @@ def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Trac
                 break
             core.setdefault(key, at)
         # Other sentences are drawn in only where they change the verdict, which keeps spans tight.
-        trace = _weigh(profile, passage, topics, core, {})
-        if not (trace and trace.blocks) and (beside := _beside(profile, hits, core, taken)):
+        sighting = _weigh(profile, passage, topics, core, {})
+        if not (sighting and sighting.blocks) and (beside := _beside(profile, hits, core, taken)):
             wider = _weigh(profile, passage, topics, core, beside)
-            trace = wider if wider and (not trace or wider.blocks) else trace
-        if trace:
-            taken.update(range(trace.first, trace.last + 1))
-            yield trace
+            sighting = wider if wider and (not sighting or wider.blocks) else sighting
+        if sighting:
+            taken.update(range(sighting.first, sighting.last + 1))
+            yield sighting
 
 
 def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[str]) -> bool:
@@ -206,7 +206,7 @@ def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[s
     return sum(profile.weights[key] for key in shared if key not in profile.subject) >= sensitive.least
 
 
-def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topics) -> Iterator[Trace]:
+def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topics) -> Iterator[Sighting]:
     for matter in topics.matters:
         mention, places = matter.mention, matter.places
         if mention.topic in sensitive.topics:
@@ -214,8 +214,8 @@ def topic(profile: Profile, sensitive: Sensitive, passage: Passage, topics: Topi
             if _ties(profile, sensitive, matter, shared):
                 span = [mention.first, mention.last, *(places[key] for key in shared)]
                 explained = sum(map(profile.weights.__getitem__, shared)) or _TELLING_BESIDE_KIND
-                yield Trace("topic", min(span), max(span), explained, False)
+                yield Sighting("topic", min(span), max(span), explained, False)
     for key in filter(passage.key_set.__contains__, sensitive.giveaways):
         for at in passage.positions[key]:
             if has_person(passage, passage.sentence_around(at)):
-                yield Trace("topic", at, at, profile.weights[key], False)
+                yield Sighting("topic", at, at, profile.weights[key], False)
