@@ -49,7 +49,8 @@ def is_binary(data: bytes, filename: str = "") -> bool:
     sample = data[:8192]
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or (0 not in sample and not is_dense_with_controls(sample)):
         return False
-    return data.startswith((b"GIF87a", b"GIF89a")) or decode(data).is_guess
+    is_padded = bytes(8) in sample and is_dense_with_controls(data)  # as programs are; saves guessing an encoding
+    return is_padded or data.startswith((b"GIF87a", b"GIF89a")) or decode(data).is_guess
 
 
 def is_html(text: str, filename: str = "") -> bool:
