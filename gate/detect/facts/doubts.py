@@ -1,7 +1,6 @@
 """Say how much less a fact's anchors are worth where they are likely to have met by chance."""
 
 from collections.abc import Iterator
-from math import prod
 
 from gate.detect.facts.profile import Profile
 from gate.detect.facts.topics import Topics, has_person, has_stand_in, may_be_name
@@ -24,9 +23,10 @@ def _has_another_number(profile: Profile, passage: Passage, found: dict[str, int
     return any(is_number(key) and key not in numbers for at in sentence for key in passage.keys[at])
 
 
-def _doubts(
+def doubts(
     profile: Profile, passage: Passage, topics: Topics, found: dict[str, int], core: list[int], sentence: range
 ) -> Iterator[float]:
+    """Yield factors, each at most 1, for anchors found at these places, of which `core` lie in `sentence`."""
     first, last = min(core), max(core)
     around = range(min(sentence.start, *found.values()), max(sentence.stop, max(found.values()) + 1))
     if profile.sensitive and profile.sensitive.private and not topics.touched(profile.sensitive.topics, around):
@@ -49,10 +49,3 @@ def _doubts(
         not has_stand_in(passage, around) or any(may_be_name(passage, at) for at in range(sentence.start, first))
     ):
         yield _ANOTHER_SUBJECT
-
-
-def credit(
-    profile: Profile, passage: Passage, topics: Topics, found: dict[str, int], core: list[int], sentence: range
-) -> float:
-    """Return a factor, at most 1, for anchors found at these places, of which `core` lie in `sentence`."""
-    return prod(_doubts(profile, passage, topics, found, core, sentence))

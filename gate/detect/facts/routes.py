@@ -3,9 +3,10 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import compress, count
+from math import prod
 from typing import Literal, NamedTuple
 
-from gate.detect.facts.doubts import credit
+from gate.detect.facts.doubts import doubts
 from gate.detect.facts.profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
 from gate.detect.facts.topics import Matter, Topics, has_person
 from gate.text.grammar import grammar
@@ -129,7 +130,7 @@ def _weigh(
     if worth < least or said < profile.least * _LEAST_BESIDE_SUBJECT:
         return None
     sentence = passage.sentence_around(min(core.values()))
-    worth *= credit(profile, passage, topics, found, list(core.values()), sentence)
+    worth *= prod(doubts(profile, passage, topics, found, list(core.values()), sentence))
     if worth < least or (len(found) == 1 and not has_person(passage, sentence)):
         return None
     everyday = max(map(profile.weights.__getitem__, found)) < _EVERYDAY
