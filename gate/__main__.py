@@ -16,11 +16,10 @@ def _dispatch(arguments: list[str]) -> int:
 
         return run_hook(arguments[1:])
     if arguments[:1] == ["check"]:
-        from gate.cli.check_options import plain_check_options
-        from gate.cli.checking import run_check
+        from gate.cli.checking import run_quickly
 
-        if options := plain_check_options(arguments[1:]):
-            return run_check(options)
+        if (code := run_quickly(arguments[1:])) is not None:
+            return code
     from gate.cli.app import run_app
 
     return run_app(arguments)

@@ -56,10 +56,9 @@ def _failure(cause: str) -> Answer:
 
 def _read_arguments(arguments: list[str]) -> tuple[str | None, float]:
     operands, flags = read_flags(arguments, {"policy": None, "deadline": str(DEADLINE_SECONDS)}) or ([], {})
-    policy, seconds = flags.get("policy"), str(flags.get("deadline"))
-    if operands or not re.fullmatch(r"\d{1,4}(?:\.\d+)?", seconds):
+    if operands or not re.fullmatch(r"\d{1,4}(?:\.\d+)?", flags.get("deadline", "")):
         raise UsageError("an agent hook takes only --policy FILE and --deadline SECONDS; correct its entry")
-    return None if policy is None else str(policy), float(seconds)
+    return flags["policy"], float(flags["deadline"])
 
 
 def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from gate.cli import COULD_NOT_CHECK, PASSED, console
+from gate.cli.options import with_flags_spelt_out
 from gate.version import __version__
 
 # Command -> the module in gate.cli that has a function, or a typer.Typer group, of the same name.
@@ -53,8 +54,10 @@ def build_app(names: list[str]) -> typer.Typer:
         command = getattr(import_module(f"gate.cli.{COMMANDS[name]}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
-        else:
-            app.command(name, context_settings=_WRAPPERS.get(name))(command)
+            continue
+        if flags := command.__annotations__.get("flags"):
+            command = with_flags_spelt_out(command, flags)
+        app.command(name, context_settings=_WRAPPERS.get(name))(command)
     return app
 
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from gate.cli import console
-from gate.cli.check_options import CheckOptions
-from gate.cli.loading import load_checker
+from gate.cli.loading import Flags, load_checker
 from gate.cli.parallel import ordered_map
 from gate.cli.reporter import SHARED_FORMATS, Reporter
 from gate.errors import UsageError
@@ -22,32 +21,32 @@ from gate.report import Report
 EVERY_REF = "--all"
 
 
-def audit(options: CheckOptions) -> int:
-    if options.kind != "auto":
+def audit(flags: Flags, commits: str | None, jobs: int) -> int:
+    if flags.kind != "auto":
         raise UsageError("files in git are recognised by their content; leave out --kind")
     repository = Repository()
-    checker = load_checker(options.policy, repository.top)
-    checker.readers(options.to)  # an unknown name is an error even if there is nothing to check
+    checker = load_checker(flags.policy, repository.top)
+    checker.readers(flags.to)  # an unknown name is an error even if there is nothing to check
     items: Iterable[Item]
-    if options.range is None:
+    if commits is None:
         if not repository.has_work_tree:
             raise UsageError("nothing is staged outside a work tree; run this in one, or use --range")
         items = staged_items(repository, checker.policy.pr_files)
-    elif options.range == EVERY_REF:
+    elif commits == EVERY_REF:
         items = pushed_items(repository, all_refs(repository), ())
     else:
-        items = range_items(repository, [options.range])
-    if options.range and os.path.exists(os.path.join(repository.common_folder, "shallow")):
+        items = range_items(repository, [commits])
+    if commits and os.path.exists(os.path.join(repository.common_folder, "shallow")):
         console.notify("this clone is shallow, so older commits are not seen; `git fetch --unshallow` gets them")
-    recipients = () if options.to else repository.readers_before_push()
-    examiner = Examiner(checker, repository.top, recipients, options.request())
+    recipients = () if flags.to else repository.readers_before_push()
+    examiner = Examiner(checker, repository.top, recipients, flags.request())
     work = (
         partial(_for_shared_log, examiner, checker.policy, repository.top)
-        if options.format in SHARED_FORMATS
+        if flags.format in SHARED_FORMATS
         else examiner
     )
-    reporter = Reporter(options.format, top=repository.top)
-    for report in ordered_map(work, items, options.jobs):
+    reporter = Reporter(flags.format, top=repository.top)
+    for report in ordered_map(work, items, jobs):
         reporter.add(report)
     return reporter.finish()
 

@@ -4,22 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gate.cli.check_options import CheckOptions
 from gate.cli.checking import run_check
-from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
+from gate.cli.loading import Flags
 
 
 def check(
+    flags: Flags,
     files: Annotated[list[str] | None, Argument(help="Files or folders. Without any, standard input.")] = None,
-    to: To = None,
-    known: Known = None,
-    notes: Notes = None,
-    allow: Allow = None,
-    channel: Channel = None,
-    kind: Kind = "auto",
-    policy: PolicyPath = None,
-    format: Format = "text",
-    strict: Strict = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Answer each JSON request line with a report line.")] = False,
     staged: Annotated[bool, Option("--staged", help="Check what is staged in this repository.")] = False,
     range: Annotated[str | None, Option("--range", metavar="A..B", help="Check these commits.")] = None,
@@ -29,5 +20,4 @@ def check(
 
     Exit codes: 0 passed or only flagged, 1 blocked, 2 could not check.
     """
-    lists = (files or [], to or [], known or [], notes or [], allow or [])
-    return run_check(CheckOptions(*lists, channel, kind, policy, format, strict, jsonl, staged, range, jobs))
+    return run_check(flags, files or [], jsonl=jsonl, staged=staged, range=range, jobs=jobs)

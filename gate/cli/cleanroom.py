@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
@@ -13,8 +12,8 @@ from typer import Argument, Option
 from gate.api import Gate
 from gate.cli import PASSED, console
 from gate.cli.inputs import texts_of
-from gate.cli.loading import load_checker
-from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
+from gate.cli.loading import Flags, load_checker
+from gate.cli.options import Allow, Known, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
 from gate.errors import Blocked
 from gate.policy.model import Policy
@@ -74,20 +73,12 @@ def brief(
 
 
 def handoff(
+    flags: Flags,
     draft: DraftFile,
     out: Annotated[str, Option("--out", metavar="DIR", help="A new or empty folder for the package.")],
     command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", help="A model that finishes it.")] = None,
-    to: To = None,
     reader: Reader = None,
     style: Style = None,
-    known: Known = None,
-    notes: Notes = None,
-    allow: Allow = None,
-    channel: Channel = None,
-    kind: Kind = "auto",
-    policy: PolicyPath = None,
-    format: Format = "text",
-    strict: Strict = False,
     timeout: Timeout = 300,
     verbose: Verbose = False,
 ) -> int:
@@ -97,43 +88,31 @@ def handoff(
     """
     from gate import cleanroom
 
-    arguments = _arguments(known, notes, policy, allow=allow, channel=channel, strict=strict)
     try:
-        made = cleanroom.handoff(_source(draft), to, out=out, reader=reader, style=style, kind=kind, **arguments)
+        made = cleanroom.handoff(_source(draft), out=out, reader=reader, style=style, **_arguments(flags))
     except Blocked as blocked:
-        return _refuse(blocked, format, "nothing was written")
+        return _refuse(blocked, flags.format, "nothing was written")
     if not command:
-        _show(made.report, format, sys.stderr)
+        _show(made.report, flags.format, sys.stderr)
         # A mail may come back without the headers that named some of its readers.
-        readers = dict.fromkeys([*(to or ()), *made._header_recipients])
-        again = _check_command(
-            strict, to=readers, known=known, notes=notes, allow=allow, channel=channel, policy=policy
-        )
+        again = _check_command(flags._replace(to=list(dict.fromkeys([*flags.to, *made._header_recipients]))))
         console.notify(f"wrote {', '.join(made.files)} to {out}\ncheck what comes back: {again}")
         return PASSED
     try:
         text, report = made.finish(command, timeout=timeout, on_output=console.notify if verbose else None)
     except Blocked as blocked:
-        return _refuse(blocked, format, "the text that came back is blocked")
-    _show(report, format, sys.stderr)
+        return _refuse(blocked, flags.format, "the text that came back is blocked")
+    _show(report, flags.format, sys.stderr)
     console.write(text.encode())
     return PASSED
 
 
 def review(
+    flags: Flags,
     draft: DraftFile,
     command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="Reads a prompt on standard input.")],
-    to: To = None,
     reader: Reader = None,
     style: Style = None,
-    known: Known = None,
-    notes: Notes = None,
-    allow: Allow = None,
-    channel: Channel = None,
-    kind: Kind = "auto",
-    policy: PolicyPath = None,
-    format: Format = "text",
-    strict: Strict = False,
     timeout: Timeout = 300,
     verbose: Verbose = False,
 ) -> int:
@@ -143,10 +122,10 @@ def review(
     """
     from gate import cleanroom
 
-    arguments = _arguments(known, notes, policy, allow=allow, channel=channel, strict=strict)
+    arguments = _arguments(flags)
     arguments |= {"timeout": timeout, "on_output": console.notify if verbose else None}
-    report = cleanroom.review(_source(draft), to, command=command, reader=reader, style=style, kind=kind, **arguments)
-    reporter = Reporter(format)
+    report = cleanroom.review(_source(draft), command=command, reader=reader, style=style, **arguments)
+    reporter = Reporter(flags.format)
     reporter.add(report)
     code = reporter.finish()
     if not report.ok:
@@ -156,12 +135,12 @@ def review(
     return code
 
 
-def _check_command(strict: bool, **options: Iterable[str] | str | None) -> str:
+def _check_command(flags: Flags) -> str:
     words = ["gate", "check", "FILE"]
-    for name, values in options.items():
-        for value in [values] if isinstance(values, str) else values or ():
-            words += [f"--{name}", value]
-    return shlex.join([*words, "--strict"] if strict else words)
+    for name in ("to", "known", "notes", "allow", "channel", "policy"):
+        values = getattr(flags, name) or ()
+        words += [word for value in ([values] if isinstance(values, str) else values) for word in (f"--{name}", value)]
+    return shlex.join([*words, "--strict"] if flags.strict else words)
 
 
 def _boundary(policy: Policy) -> str | None:
@@ -178,8 +157,8 @@ def _source(draft: str) -> Path | bytes:
     return console.read_standard_input() if draft == "-" else Path(draft)
 
 
-def _arguments(known: list[str] | None, notes: list[str] | None, policy: str | None, **rest: object) -> dict[str, Any]:
-    return {"known": texts_of(known or ()), "notes": texts_of(notes or ()), "gate": Gate(load_checker(policy)), **rest}
+def _arguments(flags: Flags) -> dict[str, Any]:
+    return {**flags.request()._asdict(), "gate": Gate(load_checker(flags.policy))}
 
 
 def _show(report: Report, format: str, stream: TextIO) -> int:

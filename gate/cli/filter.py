@@ -7,8 +7,7 @@ from typer import Option
 
 from gate.cli import PASSED, console
 from gate.cli.inputs import STANDARD_INPUT
-from gate.cli.loading import load_checker, request_from
-from gate.cli.options import Allow, Channel, Format, Kind, Known, Notes, PolicyPath, Strict, To
+from gate.cli.loading import Flags, load_checker
 from gate.cli.reporter import Reporter
 from gate.draft import Draft
 from gate.errors import InputError
@@ -21,32 +20,26 @@ from gate.report import Report
 
 
 def filter(
-    to: To = None,
+    flags: Flags,
     fix: Annotated[bool, Option("--fix", help="Apply `say` and remove residue, then check again.")] = False,
-    known: Known = None,
-    notes: Notes = None,
-    allow: Allow = None,
-    channel: Channel = None,
-    kind: Kind = "auto",
-    policy: PolicyPath = None,
-    format: Format = "text",
-    strict: Strict = False,
 ) -> int:
     """Copy standard input to standard output, or write nothing if it is blocked.
 
     The next command in a pipe still starts, on empty input. `gate run` keeps it from starting.
     """
-    checker = load_checker(policy)
-    request = request_from(to, known, notes, allow, channel, kind, strict)
+    checker, request = load_checker(flags.policy), flags.request()
 
     def check(data: bytes) -> list[tuple[Draft, Report]]:
-        return [(draft, checker.inspect(draft, request)) for draft in read_drafts(data, kind=kind, name=STANDARD_INPUT)]
+        return [
+            (draft, checker.inspect(draft, request))
+            for draft in read_drafts(data, kind=flags.kind, name=STANDARD_INPUT)
+        ]
 
     data = console.read_standard_input()
     checked = check(data)
     if fix and len(checked) == 1 and (repaired := _repaired(data, *checked[0])) != data:
         data, checked = repaired, check(repaired)
-    reporter = Reporter(format, sys.stderr, quiet=True)
+    reporter = Reporter(flags.format, sys.stderr, quiet=True)
     for draft, report in checked:
         reporter.add(checker.count(report, draft, request))
     if (code := reporter.finish()) == PASSED:

@@ -5,8 +5,9 @@ import re
 import sys
 from collections.abc import Iterable
 
+from gate.checker import Checker
 from gate.cli import BLOCKED, PASSED, console
-from gate.cli.loading import load_hook_checker
+from gate.cli.loading import load_checker
 from gate.cli.quick import read_flags
 from gate.cli.reporter import Reporter
 from gate.errors import GateError, InputError, UsageError
@@ -15,6 +16,7 @@ from gate.git.examine import Examiner, Item
 from gate.git.history import message_draft
 from gate.git.outgoing import PushedRef, pushed_items, staged_items
 from gate.git.repository import Repository
+from gate.policy.load import load_policy
 from gate.system.paths import resolved
 
 _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
@@ -23,8 +25,7 @@ _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
 def run_git_hook(name: str, arguments: list[str]) -> int:
     if (read := read_flags(arguments, {"policy": None})) is None:
         raise UsageError("a git hook takes only --policy FILE and git's own arguments; correct its entry")
-    operands, named = read[0], read[1]["policy"]
-    policy = None if named is None else resolved("", str(named))
+    operands, policy = read[0], read[1]["policy"] and resolved("", read[1]["policy"])
     return {"pre-commit": _pre_commit, "commit-msg": _commit_msg, "pre-push": _pre_push}[name](operands, policy)
 
 
@@ -41,7 +42,7 @@ def _pre_commit(arguments: list[str], policy: str | None) -> int:
     if arguments:
         raise UsageError("`gate hook pre-commit` takes no files; it checks what is staged")
     repository = Repository()
-    checker = load_hook_checker(policy, repository.top)
+    checker = load_checker(policy, repository.top, in_hook=True)
     examiner = Examiner(checker, repository.top, repository.readers_before_push())
     advice = (
         "nothing was committed. Change the files and `git add` them again.\nAn [[allow]] with `paths` excuses fixtures."
@@ -60,7 +61,7 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
     edited = os.environ.get("GIT_EDITOR") != ":"  # how git tells a hook that no editor ran
     try:
         repository = Repository()
-        checker = load_hook_checker(policy, repository.top, notice=False)  # pre-commit has just given it
+        checker = Checker(load_policy(policy, cwd=repository.top))  # pre-commit has just given any notice
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
         draft = message_draft(content, repository.setting("i18n.commitencoding"))
@@ -103,7 +104,7 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
     if not refs:
         return PASSED
     recipient = repository.as_recipient(url)
-    examiner = Examiner(load_hook_checker(policy, repository.top), repository.top, [recipient])
+    examiner = Examiner(load_checker(policy, repository.top, in_hook=True), repository.top, [recipient])
     advice = (
         "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
         "If the remote has these commits already, `git fetch`. An [[allow]] with `commits` excuses old history."

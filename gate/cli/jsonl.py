@@ -8,8 +8,7 @@ from typing import Any, BinaryIO
 from gate.api import check_safely, failing_closed
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
-from gate.cli.check_options import CheckOptions
-from gate.cli.loading import load_checker
+from gate.cli.loading import Flags, load_checker
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
@@ -19,14 +18,14 @@ from gate.values import Audience, Fact
 _ECHOED = ("id", "meta")
 
 
-def answer_requests(options: CheckOptions) -> int:
-    if options.format not in ("text", "json"):
+def answer_requests(flags: Flags, files: Sequence[str]) -> int:
+    if flags.format not in ("text", "json"):
         raise UsageError("--jsonl always answers in JSON; leave out --format")
-    checker = load_checker(options.policy)
+    checker = load_checker(flags.policy)
     checker.evidence.prepare()
-    defaults = options.request()
+    defaults = flags.request()
     verdicts = set()
-    for place, line in _lines(options.files):
+    for place, line in _lines(files):
         answer = _answer(checker, line, defaults, place)
         verdicts.add(answer["verdict"])
         console.write(json.dumps(answer) + "\n")

@@ -1,39 +1,54 @@
-"""Turn the flags that commands share into a checker and a request."""
+"""The flags that every checking command has, and the checker and request that they stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from gate.checker import Checker
 from gate.cli import console
 from gate.cli.inputs import texts_of
-from gate.policy.load import NO_POLICY, load_policy, notice_for
+from gate.cli.reporter import SHARED_FORMATS
+from gate.errors import GateError, InputError
+from gate.judge.withholding import protected_names_withheld
+from gate.policy.load import load_policy, notice_for
 from gate.request import Request
 
 
-def load_checker(named: str | None, cwd: str | None = None) -> Checker:
-    """`named` is the value of `--policy`."""
+class Flags(NamedTuple):
+    to: Sequence[str] = ()
+    known: Sequence[str] = ()  # these two name files
+    notes: Sequence[str] = ()
+    allow: Sequence[str] = ()
+    channel: str | None = None
+    kind: str = "auto"
+    policy: str | None = None
+    format: str = "text"
+    strict: bool = False
+
+    def request(self) -> Request:
+        given = {name: value for name, value in self._asdict().items() if name in Request._fields}
+        given["known"], given["notes"] = texts_of(self.known), texts_of(self.notes)
+        return Request.of(**given)
+
+    @contextmanager
+    def errors_fit_for_format(self, checker: Checker, names: Iterable[str | None] = ()) -> Iterator[None]:
+        """Keep private names out of a shared log. `names` are other words of the command that an error may repeat."""
+        if self.format not in SHARED_FORMATS:
+            yield
+            return
+        with protected_names_withheld(checker.policy):
+            try:
+                yield
+            except InputError as error:
+                shown: GateError = error
+                for name in filter(None, (*names, *self.known, *self.notes)):
+                    shown = checker.without_private_name(shown, name)
+                raise shown from None
+
+
+def load_checker(named: str | None, cwd: str | None = None, *, in_hook: bool = False) -> Checker:
+    """`named` is the value of `--policy`. A hook is silent when all passes, unless there is no policy at all."""
     policy = load_policy(named, cwd=cwd)
-    if notice := notice_for(policy):
+    if (notice := notice_for(policy)) and not (in_hook and policy.files):
         console.notify(notice)
     return Checker(policy)
-
-
-def load_hook_checker(named: str | None, top: str, *, notice: bool = True) -> Checker:
-    """A hook is silent when all passes, unless there is no policy at all."""
-    policy = load_policy(named, cwd=top)
-    if notice and not policy.files:
-        console.notify(notice_for(policy) or NO_POLICY)
-    return Checker(policy)
-
-
-def request_from(
-    to: Sequence[str] | None,
-    known: Sequence[str] | None,
-    notes: Sequence[str] | None,
-    allow: Sequence[str] | None,
-    channel: str | None,
-    kind: str,
-    strict: bool,
-) -> Request:
-    """`known` and `notes` name files."""
-    known, notes = texts_of(known or ()), texts_of(notes or ())
-    return Request.of(to, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow)

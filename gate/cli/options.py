@@ -1,6 +1,8 @@
 """The flags that several commands share, each with its help."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -22,3 +24,27 @@ Format = Annotated[
     Literal["text", "json", "github", "sarif"],
     Option("--format", help="github and sarif are for shared logs, and repeat nothing that was found."),
 ]
+_DECLARED = {
+    "to": To, "known": Known, "notes": Notes, "allow": Allow, "channel": Channel, "kind": Kind, "policy": PolicyPath,
+    "format": Format, "strict": Strict,
+}  # fmt: skip
+
+
+def with_flags_spelt_out(command: Callable[..., int], flags: type[Any]) -> Callable[..., int]:
+    """Show typer the fields of a command's first parameter, which is the tuple `flags`, as options of their own."""
+    shared = [
+        Parameter(name, Parameter.KEYWORD_ONLY, annotation=_DECLARED[name], default=None if default == () else default)
+        for name, default in flags._field_defaults.items()
+    ]
+
+    def spelt_out(**values: Any) -> int:
+        given = {name: value for name in flags._fields if (value := values.pop(name)) is not None}
+        return command(flags(**given), **values)
+
+    _, *own = signature(command).parameters.values()
+    vars(spelt_out)["__signature__"] = Signature([*own, *shared])
+    spelt_out.__doc__, spelt_out.__annotations__ = (
+        command.__doc__,
+        {each.name: each.annotation for each in [*own, *shared]},
+    )
+    return spelt_out

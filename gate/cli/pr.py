@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from gate.cli import console
-from gate.cli.loading import load_checker, request_from
+from gate.cli.loading import Flags, load_checker
 from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
-from gate.cli.shared_log import errors_fit_for
 from gate.draft import Draft, Part
 from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
@@ -49,7 +48,8 @@ def pr(
     repository = find_repository()
     top = repository.top if repository else os.getcwd()
     checker = load_checker(policy)
-    with errors_fit_for(format, checker, [event, body_file, *(known or ()), *(notes or ())]):
+    flags = Flags(to or (), known or (), notes or (), allow or (), format=format, strict=strict)
+    with flags.errors_fit_for_format(checker, [event, body_file]):
         # A pull request may be opened on any of the remotes, and from a fork it is seldom the one that is pushed to.
         recipients = repository.all_push_urls() if repository else []
         postings, replaced = [], None
@@ -63,8 +63,7 @@ def pr(
             postings = [_written("", path) for path in paths]
         if not postings:
             raise UsageError("no pull-request text was found; pass --title, --body-file or --event")
-        request = request_from(to, known, notes, allow, None, "auto", strict)
-        examiner = Examiner(checker, top, () if to else recipients, request)
+        examiner = Examiner(checker, top, () if to else recipients, flags.request())
         reports = [_check(examiner, posting) for posting in postings]
         # Not a finding: the author has mended the text, and no further edit would clear it.
         was_blocked = replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok

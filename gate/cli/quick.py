@@ -1,9 +1,10 @@
 """Read everyday flags without typer, whose import costs more than a whole check. A test holds the two together."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 
-def read_flags(arguments: Sequence[str], defaults: Mapping[str, object]) -> tuple[list[str], dict[str, object]] | None:
+def read_flags(arguments: Sequence[str], defaults: Mapping[str, object]) -> tuple[list[str], dict[str, Any]] | None:
     """Return the operands and each flag's value, or None for anything unusual.
 
     A flag's default gives its shape: False is a switch, a tuple is repeatable, and any other takes one text.

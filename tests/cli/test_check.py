@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from gate.cli import check as check_command
+from gate.cli import checking
 from gate.cli.app import run_app
-from gate.cli.check_options import plain_check_options
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -176,13 +176,15 @@ def test_each_answer_is_flushed_before_the_next_request():
     assert process.returncode == 1
 
 
-def as_lists(options):
-    return [list(value) if isinstance(value, tuple) else value for value in options]
-
-
 def test_the_quick_reading_of_flags_agrees_with_typer(monkeypatch):
     seen = []
-    monkeypatch.setattr(check_command, "run_check", lambda options: seen.append(options) or 0)
+
+    def record(flags, files, **others):
+        seen.append(([list(value) if isinstance(value, tuple) else value for value in flags], files, others))
+        return 0
+
+    monkeypatch.setattr(check_command, "run_check", record)
+    monkeypatch.setattr(checking, "run_check", record)
     pieces = [
         ["a.txt"], ["-"], ["--strict"], ["--staged"], ["--jsonl"], ["--to", "x"], ["--to", "y"], ["--known", "k"],
         ["--notes", "n"], ["--allow", "r"], ["--format", "json"], ["--kind", "mail"], ["--channel", "pr"],
@@ -192,7 +194,7 @@ def test_the_quick_reading_of_flags_agrees_with_typer(monkeypatch):
     rng = random.Random(5)
     for _ in range(120):
         arguments = [word for piece in rng.choices(pieces, k=4) for word in piece]
-        if quick := plain_check_options(arguments):
+        if checking.run_quickly(arguments) is not None:
             assert run_app(["check", *arguments]) == 0
-            assert as_lists(seen[-1]) == as_lists(quick)
-    assert len(seen) > 10
+            assert seen[-1] == seen[-2]
+    assert len(seen) > 20
