@@ -10,7 +10,7 @@ from gate.agents.hosts import Decision, ToolCall
 from gate.errors import InputError
 from gate.shell.model import command_table, programs
 from gate.system.paths import resolved
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 _FOLDER_KEYS = ("workdir", "working_directory", "dir_path", "directory", "cwd")
 # Where a command can start, for a script that the grammar did not read to its end.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from gate.agents.outline import Outline
 from gate.shell.model import HOLE
 from gate.system.files import read_file
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 
 def change_warnings(paths: Iterable[str], outline: Outline) -> list[str]:

@@ -11,7 +11,7 @@ from gate.agents.outline import Outline
 from gate.errors import InputError, PolicyError
 from gate.sends.model import Piece, Send
 from gate.shell.model import file_reference, without_marks
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 MAX_NESTING = 50
 _ADDRESS_ROLES = ("people", "places", "fallback", "repository", "owner")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
@@ -14,9 +15,8 @@ from gate.cli.options import PolicyPath
 from gate.errors import StoreError, UsageError
 from gate.memory.api import Memory
 from gate.memory.erase import Erasure
-from gate.memory.grants import check_route
 from gate.memory.recall import DEFAULT_LIMIT
-from gate.memory.records import future_day, valid_place
+from gate.memory.records import check_route, future_day, valid_place
 from gate.memory.transfer.columns import record_fields
 from gate.memory.values import DamagedStore
 from gate.render.terminal import counted, printable
@@ -61,23 +61,14 @@ def add(
         text = decode_text(console.read_standard_input(), "standard input").text
     with staying_inside():
         if corrects is None:
-            record = handle_for(store, context, "--context", owner=owner).add(
-                text,
-                context=context,
-                client_has=client_has,
-                source=source,
-                step=step,
-                until=until,
-                sensitive=sensitive,
-                preference=preference,
-            )
+            handle = handle_for(store, context, "--context", owner=owner)
+            write = partial(handle.add, context=context, client_has=client_has)
         elif client_has:
             raise UsageError("a correction stays in the context of what it corrects; leave --client-has out")
         else:
             home = reach_of(store).history(corrects, context=context)[-1].context
-            record = store.open(home, step="cli", owner=owner).correct(
-                corrects, text, source=source, step=step, until=until, sensitive=sensitive, preference=preference
-            )
+            write = partial(store.open(home, step="cli", owner=owner).correct, corrects)
+        record = write(text, source=source, step=step, until=until, sensitive=sensitive, preference=preference)
     if form == "text":
         console.notify(f"remembered in {record.context} until {record.until}")
     return output.result(form, record_fields(record), [record.id])
@@ -211,8 +202,8 @@ def reopen(case: Case, form: Form = "text", policy: PolicyPath = None) -> int:
     return output.result(form, {"context": valid_place(case), "closed": False}, [f"{valid_place(case)} is open"])
 
 
-def _erase(erase: Callable[[bool], Erasure], yes: bool, dry_run: bool, form: str) -> int:
-    erasure = erase(True)
+def _erase(erase: Callable[..., Erasure], yes: bool, dry_run: bool, form: str) -> int:
+    erasure = erase(dry_run=True)
     if erasure.records or erasure.grants or erasure.expired_backups:
         # A log of an unattended run must not become the copy that outlives the fact.
         console.notify(output.erasure_preview(erasure, with_text=on_terminal() and not yes))
@@ -222,7 +213,7 @@ def _erase(erase: Callable[[bool], Erasure], yes: bool, dry_run: bool, form: str
             console.notify("nothing was erased")
             return BLOCKED
     if not dry_run:
-        erasure = erase(False)
+        erasure = erase(dry_run=False)
     fields = {"records": [record.id for record in erasure.records], "grants": erasure.grants, "dry_run": dry_run}
     return output.result(form, fields, [f"{'would erase' if dry_run else 'erased'} {output.erasure_summary(erasure)}"])
 
@@ -240,16 +231,13 @@ def forget(
     """Erase records for good, with their corrections."""
     reach = reach_of(Memory(policy=policy))
     with staying_inside():
-        return _erase(
-            lambda dry: reach.forget(ids or None, context=context, source=source, dry_run=dry), yes, dry_run, form
-        )
+        return _erase(partial(reach.forget, ids or None, context=context, source=source), yes, dry_run, form)
 
 
 @memory.command()
 def purge(yes: Yes = False, dry_run: DryRun = False, form: Form = "text", policy: PolicyPath = None) -> int:
     """Erase whatever is past its end date."""
-    store = as_owner(policy)
-    return _erase(lambda dry: store.purge(dry_run=dry), yes, dry_run, form)
+    return _erase(as_owner(policy).purge, yes, dry_run, form)
 
 
 @memory.command()

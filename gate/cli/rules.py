@@ -21,7 +21,7 @@ from gate.match import Cause, detector_of, rule_selected
 from gate.policy.load import load_policy
 from gate.policy.model import Policy
 from gate.render.terminal import counted, printable
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 _TYPES = {1: "confidential", 2: "a reference that the reader cannot follow", 3: "residue of drafting"}
 _MOST_EXAMPLES = 4

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 from typer import Argument, Option
@@ -43,13 +43,13 @@ def suggest(
         raise UsageError("the policy has no [[documents]]; add some, or name the files or folders to read")
     mine, public_text, count = _mined(entries)
     is_settled = _settled_by(loaded, public_text)
-    names = [row for row in mine.names() if not is_settled(row[1].examples)]
-    shapes = [row for row in mine.shapes() if not is_settled(row[1].examples)]
+    names = [_term(*row) for row in mine.names() if not is_settled(row[1].examples)]
+    shapes = [_pattern(*row) for row in mine.shapes() if not is_settled(row[1].examples)]
     files = counted(count, "document")
     if not names and not shapes:
         console.notify(f"nothing to add: no unlisted codename or identifier stands out in {files}")
         return PASSED
-    console.write("\n".join([_HEADER.format(count=files), *_terms(names[:limit]), *_patterns(shapes[:limit])]))
+    console.write("\n".join([_HEADER.format(count=files), *names[:limit], *shapes[:limit]]))
     if left_out := len(names[limit:]) + len(shapes[limit:]):
         console.notify(f"{left_out} less likely entries were left out; raise --limit to see them")
     return PASSED
@@ -103,14 +103,12 @@ def _entry(table: str, found: Candidate, remark: str, lines: list[str]) -> str:
     return "\n".join([f"# {seen}{printable(remark)}", f"[[{table}]]", *lines, ""])
 
 
-def _terms(names: Sequence[tuple[str, Candidate]]) -> Iterator[str]:
-    for name, found in names:
-        lines = [f"match = {_string(name)}"]
-        if is_ordinary(name):
-            lines.append("case_sensitive = true  # an ordinary word")
-        yield _entry("terms", found, ", introduced as a project's name" if "introduced" in found.signs else "", lines)
+def _term(name: str, found: Candidate) -> str:
+    lines = [f"match = {_string(name)}"]
+    if is_ordinary(name):
+        lines.append("case_sensitive = true  # an ordinary word")
+    return _entry("terms", found, ", introduced as a project's name" if "introduced" in found.signs else "", lines)
 
 
-def _patterns(shapes: Sequence[tuple[str, Candidate]]) -> Iterator[str]:
-    for regex, found in shapes:
-        yield _entry("patterns", found, f", such as {min(found.examples)}", [f"regex = '{regex}'"])
+def _pattern(regex: str, found: Candidate) -> str:
+    return _entry("patterns", found, f", such as {min(found.examples)}", [f"regex = '{regex}'"])

@@ -1,20 +1,78 @@
-"""Look fingerprints up in the index of one policy entry.
+"""The index file of one policy entry, and how fingerprints are looked up in it.
+
+It has numbered blocks, each with a checksum, so that a check reads and verifies only the few that it needs:
+| magic | number of blocks | checksum of the table | table: each block's end and checksum | blocks |
 
 Its blocks are: a summary; where each section starts; what is kept of each file, for the next update; a record for each
 section; and the postings, in buckets by the first bits of their keys. None holds a document's words or its path.
 """
 
 import json
+import os
+from _thread import allocate_lock
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
+from itertools import accumulate, chain
+from typing import BinaryIO
+from zlib import crc32
 
 from gate.detect.documents.prints import KEY_SHIFT, Section
-from gate.documents.blocks import Blocks
 from gate.match import Cause
 from gate.notes.listing import marked_cause
 
 SUMMARY, STARTS, FILES, FIRST_RECORD = range(4)
+_MAGIC = b"gate idx"
+_HEAD = len(_MAGIC) + 16
+
+
+class Damaged(Exception):
+    """The index cannot be trusted. It is built again from the documents."""
+
+
+def pack(blocks: Sequence[bytes]) -> bytes:
+    table = array("Q", chain.from_iterable(zip(accumulate(map(len, blocks)), map(crc32, blocks), strict=True)))
+    return b"".join([_MAGIC, array("Q", [len(blocks), crc32(table)]).tobytes(), table.tobytes(), *blocks])
+
+
+class Blocks:
+    """The file stays open, so another process may replace it at any time."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._lock = file, allocate_lock()
+        head = self._read(0, _HEAD)
+        count, checksum = array("Q", head[len(_MAGIC) :])
+        if not head.startswith(_MAGIC) or 16 * count > file.seek(0, 2):
+            raise Damaged
+        self._table = array("Q", self._read(_HEAD, 16 * count))
+        self._start = _HEAD + 16 * count
+        if crc32(self._table) != checksum:
+            raise Damaged
+
+    def __del__(self) -> None:
+        self._file.close()
+
+    def __getitem__(self, number: int) -> bytes:
+        start = self._table[2 * number - 2] if number else 0
+        block = self._read(self._start + start, self._table[2 * number] - start)
+        if crc32(block) != self._table[2 * number + 1]:
+            raise Damaged
+        return block
+
+    def _read(self, start: int, size: int) -> bytes:
+        try:
+            if hasattr(os, "pread") and not isinstance(self._file, BytesIO):
+                data = os.pread(self._file.fileno(), size, start)  # forked workers share the file's position
+            else:
+                with self._lock:
+                    self._file.seek(start)
+                    data = self._file.read(size)
+        except OSError:
+            raise Damaged from None
+        if len(data) != size:
+            raise Damaged
+        return data
 
 
 class Index:

@@ -10,9 +10,8 @@ from itertools import pairwise
 from typing import Any
 
 from gate.detect.documents.prints import KEY_SHIFT, POSITION_SHIFT, POSITIONS
-from gate.documents.blocks import pack
 from gate.documents.filing import FiledDocument, file_document, repeated_edges
-from gate.documents.index import FILES, Index
+from gate.documents.index import FILES, Index, pack
 from gate.documents.reading import read_document
 from gate.errors import PolicyError
 from gate.notes.listing import Listing, Version, content_digest

@@ -15,8 +15,7 @@ from typing import BinaryIO
 
 from gate.detect.documents.find import find_documents
 from gate.detect.documents.words import analysis_version
-from gate.documents.blocks import Blocks, Damaged
-from gate.documents.index import Index
+from gate.documents.index import Blocks, Damaged, Index
 from gate.match import Match
 from gate.notes.listing import Listing, Version, current_files
 from gate.policy.model import FileSet

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gate.report import Finding
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 from gate.text.fold import Folded
 from gate.text.sentences import split_at_ends
 from gate.text.spans import Spans

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 
 from gate.audience.contexts import UNLABELLED
 from gate.errors import UsageError
-from gate.memory import entries, erase, grants, recall, records
+from gate.memory import entries, erase, recall, records
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
@@ -93,7 +94,26 @@ class Memory:
         if not isinstance(granted, bool):  # the answer "no" is true
             raise UsageError("`granted` is True or False; give one of them")
         reason, state = valid_text(reason, "the reason"), "granted" if granted else "declined"
-        return grants.answer(self._store, id, context, valid_place(to), reason, future_day(until, today()), state)
+        to, until = valid_place(to), future_day(until, today())
+        with self._store.writing() as held:
+            if not self._store.exists():
+                raise UsageError("the memory is empty, so there is nothing to carry; `gate memory add` starts it")
+            same: list[str | None] = [None]  # what a grant of the same thing has as its fact, the latest last
+            if id is not None and context is None:
+                found = entries.versions(held, id)
+                same, context = [record.id for record in found], found[-1].context
+            elif id is not None or context is None:
+                raise UsageError("carry either one fact, by its id, or one whole context")
+            records.check_route(context, to)
+            if entries.is_closed(held, context, to):
+                raise UsageError("nothing is carried from or to a closed case; `gate memory reopen` opens it again")
+            if state == "declined":  # a no that left an earlier yes in force would be no answer
+                held.revoke(
+                    [g.id for g in held.grants(to) if g.state == "granted" and g.context == context and g.fact in same]
+                )
+            grant = Carry(records.new_id("g"), to, context, same[-1], reason, records.now(), until, state)
+            held.add_grants([grant])
+            return grant
 
     def grants(self) -> list[Carry]:
         """Return every answer, with those that were declined, have been revoked or have ended."""
@@ -101,7 +121,12 @@ class Memory:
             return held.grants()
 
     def revoke(self, id: str) -> Carry:
-        return grants.revoke(self._store, id)
+        with self._store.writing() as held:
+            for grant in held.grants():
+                if grant.id == id and grant.state != "declined":
+                    held.revoke([id])
+                    return replace(grant, state="revoked")
+            raise UsageError("no grant has this id; `gate memory audit` lists them")
 
     def label(self, id: str | Iterable[str] | None = None, *, source: str | None = None, context: str) -> list[Record]:
         """Give unlabelled records a context, once."""

@@ -1,12 +1,11 @@
 """Write and look up records: add, correct and label them, and ask after their case."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
 from gate.memory.records import Record, case_of, valid_place, valid_text
-from gate.memory.store import Store, Transaction
+from gate.memory.store import Transaction
 from gate.memory.values import Closure, Selector
 
 NO_SUCH_RECORD = "no record in reach has this id; `gate memory history` lists them"
@@ -41,20 +40,6 @@ def versions(held: Transaction, record_id: str, boundary: str | None = None) -> 
     if not found or (boundary and not is_within(found[0].context, boundary)):
         raise UsageError(NO_SUCH_RECORD)
     return found
-
-
-def add(store: Store, record: Record) -> Record:
-    with store.writing(create=record.corrects is None, texts=[record.text]) as held:
-        require_open(held, record.context)
-        if record.corrects:
-            latest = versions(held, record.corrects)[-1]
-            if latest.id != record.corrects:
-                raise UsageError(f"this record has been corrected already; correct its latest version, {latest.id}")
-            if latest.context != record.context:
-                raise UsageError("a correction stays in the context of what it corrects; leave the context out")
-            record = replace(record, sensitive=record.sensitive or latest.sensitive, keep=latest.keep)
-        held.add([record])
-        return versions(held, record.id)[-1]
 
 
 def history(records: list[Record], chosen: Selector, step: str | None) -> list[Record]:

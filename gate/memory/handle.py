@@ -148,4 +148,14 @@ class Handle:
             sensitive=bool(sensitive),
             preference=valid_preference(preference),
         )
-        return entries.add(self._store, record)
+        with self._store.writing(create=corrects is None, texts=[record.text]) as held:
+            entries.require_open(held, record.context)
+            if corrects:
+                latest = entries.versions(held, corrects)[-1]
+                if latest.id != corrects:
+                    raise UsageError(f"this record has been corrected already; correct its latest version, {latest.id}")
+                if latest.context != record.context:
+                    raise UsageError("a correction stays in the context of what it corrects; leave the context out")
+                record = replace(record, sensitive=record.sensitive or latest.sensitive, keep=latest.keep)
+            held.add([record])
+            return entries.versions(held, record.id)[-1]

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
-from gate.audience.contexts import PUBLIC, UNLABELLED, kind_of, valid_context
+from gate.audience.contexts import PUBLIC, UNLABELLED, is_within, kind_of, valid_context
+from gate.audience.readers import context_reader
 from gate.errors import UsageError
 from gate.policy.model import MemorySettings
 
@@ -114,6 +115,17 @@ def valid_case(case: object) -> str:
 
 def valid_place(context: object) -> str:
     return valid_text(valid_context(context), "a context")
+
+
+def check_route(context: str, to: str) -> None:
+    if context_reader(to).is_barred_from(context):
+        raise UsageError("a shared context never reads personal memory, and no grant changes that; leave the fact out")
+    if context == UNLABELLED:
+        raise UsageError("an unlabelled record is never recalled; give it a context with `gate memory label` first")
+    if to in (PUBLIC, UNLABELLED):
+        raise UsageError("a fact is carried to a personal, project, shared or case context; name one")
+    if context == PUBLIC or is_within(context, to):
+        raise UsageError("that context reads this already, so it needs no grant")
 
 
 def valid_day(value: object, what: str) -> str:

@@ -21,8 +21,8 @@ from gate.policy.model import (
 )
 from gate.policy.parse import Source
 from gate.system.paths import resolved
+from gate.system.shipped import shipped_table
 from gate.system.watch import Watch
-from gate.system.wordlists import shipped_table
 
 _MESSAGES = {
     ("term", 1): "confidential term that {reader} may not be told",

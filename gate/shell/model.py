@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gate.errors import InputError
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 HOLE = "\ud800"
 FILE_START, FILE_END = "\ud801", "\ud802"

@@ -1,8 +1,11 @@
-"""Find the data that ships with the package."""
+"""Find and read the data that ships with the package."""
 
 import os
+from functools import cache
+from typing import Any
 
 from gate.errors import GateError
+from gate.system.cache import cached, file_bytes
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
@@ -13,3 +16,18 @@ def shipped(*segments: str) -> str:
         if os.path.isdir(os.path.join(base, segments[0])):
             return os.path.join(base, *segments)
     raise GateError(f"this installation lacks its {segments[0]} folder; reinstall presend-gate")
+
+
+@cache
+def shipped_table(name: str) -> dict[str, Any]:
+    """Read a small TOML table from patterns/."""
+    path = shipped("patterns", name)
+    (content,) = file_bytes([path])
+
+    def parse() -> dict[str, Any]:
+        import tomllib
+
+        return tomllib.loads(content.decode())
+
+    table: dict[str, Any] = cached(path, [content], parse)
+    return table

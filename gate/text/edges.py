@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 from gate.text.fold import Folded
 from gate.text.letters import is_spaceless, is_word_char
 

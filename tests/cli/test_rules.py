@@ -7,7 +7,7 @@ import pytest
 import gate
 from gate.detect.facts.routes import Sighting
 from gate.detect.rules.packs import builtin_rules
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 POLICY = """
 version = 1

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 POLICY = """
 [audiences.staff]

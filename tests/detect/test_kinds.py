@@ -4,7 +4,7 @@ import gate
 from gate.detect.kinds import KINDS
 from gate.detect.rules.packs import builtin_rules
 from gate.match import detector_of
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 
 
 def test_the_table_lists_every_detector():

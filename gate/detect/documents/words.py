@@ -5,8 +5,7 @@ from functools import cache
 from zlib import crc32
 
 from gate.system.cache import cached, file_bytes
-from gate.system.shipped import shipped
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped, shipped_table
 from gate.text.grammar import LANGUAGES
 from gate.text.words import WORDS_VERSION, weighted_keys
 

@@ -12,7 +12,7 @@ from gate.detect.echo.language import CRAFT, QUALITY, TEXT, Has, Row, language_o
 from gate.detect.echo.notes import Clause, Feedback, bare_words, read_notes
 from gate.detect.echo.retelling import retold_in
 from gate.match import Action, Cause, Match
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 from gate.text.fold import Folded, fold
 from gate.text.sentences import sentences
 from gate.text.words import weight

@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from gate.system.wordlists import shipped_table
+from gate.system.shipped import shipped_table
 from gate.text.fold import Folded, fold
 from gate.text.grammar import LANGUAGES
 from gate.text.tokens import tokenise

@@ -7,7 +7,7 @@ the scanner's is crowded it is a column, with a byte for every record, which is 
 
 import sys
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, count
 from zlib import crc32
 
@@ -86,19 +86,6 @@ def _size(database: Database) -> int:
     return int(database.rows(sql.LAST_SEQ)[0][0] or 0) + 1
 
 
-def _totals(database: Database, lists: Iterable[_List], weights: Mapping[str, int]) -> list[int]:
-    multiples = {weight: list(range(0, 256 * weight, weight)) for weight in set(weights.values())}
-    totals = [0] * _size(database)
-    try:
-        for key, seqs, values in lists:
-            weighted = multiples[weights[key]]  # looking a product up is quicker than making a new number
-            for seq, value in zip(seqs, values, strict=True):
-                totals[seq] += weighted[value]
-    except IndexError:
-        raise database.damaged() from None
-    return totals
-
-
 def reaching(database: Database, keys: Collection[str], worth: bytes, enough: int) -> dict[int, list[tuple[str, int]]]:
     """Return the records whose values in the scanner's lists are worth `enough` together, with keys and values.
 
@@ -138,7 +125,15 @@ def reaching(database: Database, keys: Collection[str], worth: bytes, enough: in
 
 def ranked(database: Database, weights: dict[str, int], places: Collection[int], least: int = 1) -> Iterator[int]:
     """Yield these places' records by the weighted sum of their values: the best first, and of equals the newest."""
-    totals = _totals(database, _lists(database, weights, places), weights)
+    multiples = {weight: list(range(0, 256 * weight, weight)) for weight in set(weights.values())}
+    totals = [0] * _size(database)
+    try:
+        for key, seqs, values in _lists(database, weights, places):
+            weighted = multiples[weights[key]]  # looking a product up is quicker than making a new number
+            for seq, value in zip(seqs, values, strict=True):
+                totals[seq] += weighted[value]
+    except IndexError:
+        raise database.damaged() from None
     scores = sorted(filter(max(least, 1).__le__, set(totals)), reverse=True)
     # A recall wants the first few of what may be the whole store: searching bytes for them is quicker than sorting.
     packed = array("I", totals)

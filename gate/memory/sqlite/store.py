@@ -50,11 +50,17 @@ class SqliteStore:
         with self._open() as opened:
             with opened.transaction(write=not dry_run):
                 records, grants = choose(SqliteTransaction(opened, self.settings))
-                if not dry_run:
-                    self._erase(opened, [record.id for record in records], grants)
-            if not dry_run:
-                opened.rows(sql.COMPACT)  # deleting zeroes a row, but not the copies left behind as pages split
-                backups.erase(self.path, self.settings, choose if ask_backups else None)
+                if dry_run:
+                    return records, grants, backups.in_place(self.path)
+                # The side files come first: after a crash, the same command finds the same ids and finishes the job.
+                backups.drop_unfinished(self.path)
+                ids = [record.id for record in records]
+                if ids or grants:
+                    ledger.note_gone(self.path, [*ids, *grants])
+                    side_files.scrub_log(self.path, {*ids, *grants})
+                    index.erase(opened, ids, grants)
+            opened.rows(sql.COMPACT)  # deleting zeroes a row, but not the copies left behind as pages split
+            backups.erase(self.path, self.settings, choose if ask_backups else None)
         return records, grants, backups.in_place(self.path)
 
     def gone(self, ids: Iterable[str]) -> set[str]:
@@ -113,11 +119,3 @@ class SqliteStore:
         with self._open() as opened, opened.transaction(write=True):
             index.refresh(opened)
             yield opened
-
-    def _erase(self, opened: Database, ids: list[str], grants: list[str]) -> None:
-        # The side files come first: after a crash, the same command finds the same ids and finishes the job.
-        backups.drop_unfinished(self.path)
-        if ids or grants:
-            ledger.note_gone(self.path, [*ids, *grants])
-            side_files.scrub_log(self.path, {*ids, *grants})
-            index.erase(opened, ids, grants)

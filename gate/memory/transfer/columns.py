@@ -11,8 +11,7 @@ from typing import Any
 
 from gate.errors import UsageError
 from gate.memory import records
-from gate.memory.grants import check_route
-from gate.memory.records import Carry, Record, now, valid_day, valid_place, valid_text
+from gate.memory.records import Carry, Record, check_route, now, valid_day, valid_place, valid_text
 from gate.memory.values import Batch, Closure
 from gate.system.csv_tables import BOOLEANS
 

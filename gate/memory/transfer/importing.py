@@ -50,29 +50,24 @@ def import_file(
     contexts, rows = _Contexts(mapping, context), Sources(path, mapping)
     name = os.fsencode(os.path.basename(os.path.abspath(path))).decode(errors="replace")
     given = {} if source is None else {"source": valid_text(source, "the source")}
-    batch = _checked(rows, contexts, given)
-    if contexts.unused:
-        # With a fallback, a mistyped scope would send its rows to the wrong context.
-        raise UsageError(f"{path}: a mapped scope is not in this file; a dry run without the mapping lists its scopes")
-    imported = merge(store, batch, today, source=name, dry_run=dry_run)
-    return replace(imported, scopes=dict(sorted(contexts.unmapped.items())), notices=tuple(rows.notices))
-
-
-def _checked(rows: Sources, contexts: _Contexts, defaults: Mapping[str, str]) -> Batch:
     records, grants, closures, owner = [], [], [], current_user()
     for row in rows:
-        values = {**defaults, **{name: value for name, value in row.values.items() if not _is_blank(value)}}
+        values = {**given, **{key: value for key, value in row.values.items() if not _is_blank(value)}}
         try:
             if values.get("entry") == "grant":
                 grants.append((row.place, columns.grant_of(values)))
             elif values.get("entry") == "closure":
                 closures.append(columns.closure_of(values))
             else:
-                context = contexts.of(values.get("context"), row.scopes)
-                records.append((row.place, columns.record_of(values, context, owner)))
+                home = contexts.of(values.get("context"), row.scopes)
+                records.append((row.place, columns.record_of(values, home, owner)))
         except UsageError as error:
             raise InputError(f"{row.place}: {error}. Nothing was imported") from None
-    return Batch(records, grants, closures)
+    if contexts.unused:
+        # With a fallback, a mistyped scope would send its rows to the wrong context.
+        raise UsageError(f"{path}: a mapped scope is not in this file; a dry run without the mapping lists its scopes")
+    imported = merge(store, Batch(records, grants, closures), today, source=name, dry_run=dry_run)
+    return replace(imported, scopes=dict(sorted(contexts.unmapped.items())), notices=tuple(rows.notices))
 
 
 def _is_blank(value: object) -> bool:
