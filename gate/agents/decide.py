@@ -21,17 +21,19 @@ _SENDER = (
 
 
 def decide(call: ToolCall, policy: str | None) -> Decision:
-    policy = policy and resolved(call.folder, policy)
+    policy = policy and resolved(call.folder, policy)  # it stays the same file after a `cd`
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
         return _decide_command(call.input.get("command", call.input.get("cmd")), call, policy)
     from gate.agents import tools
-    from gate.agents.outline import outline_for
-    from gate.agents.protected import change_warnings
+    from gate.agents.outline import change_warnings, outline_for
 
     outline = outline_for(call.folder, policy)
     kind = tools.kind_of(call, outline)
-    if kind in ("shell", "commit"):
-        return _decide_command(call.input["command"] if kind == "shell" else tools.commit_command(call), call, policy)
+    if kind == "shell":
+        return _decide_command(call.input["command"], call, policy)
+    if kind == "commit":
+        command = ["git", "-C", str(call.input.get("repo_path", ".")), "commit", "-m", call.input["message"]]
+        return _decide_command(command, call, policy)
     if kind == "edit":
         return _warned(change_warnings(tools.paths_in(call), outline))
     if kind == "send":

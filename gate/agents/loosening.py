@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gate.agents.outline import outline_for
-from gate.agents.protected import change_warnings, protected_names
+from gate.agents.outline import change_warnings, outline_for, protected_names
 from gate.sends.git import GitCall, parse_git
 from gate.shell.model import Call, command_table, is_known, programs
 from gate.shell.options import parse_options

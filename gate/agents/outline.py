@@ -1,16 +1,20 @@
-"""The little that routine calls need to know of the policy: which files it rests on, and which tools it names.
+"""What routine calls need to know of the policy: which tools it names, and which files it rests on.
 
-Loading a policy costs several times what such a call may, so the outline is kept until one of those files changes.
+An agent changes one of those files only if the user agrees. Loading a policy costs several times what such a call may,
+so the outline is kept until one of them changes.
 """
 
 import os
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gate.errors import GateError
+from gate.shell.model import HOLE
 from gate.system.cache import Slot
-from gate.system.files import is_settled, stamp_at
+from gate.system.files import is_settled, read_file, stamp_at
+from gate.system.shipped import shipped_table
 from gate.system.userdirs import cache_dir, config_dir, data_dir
 from gate.system.watch import Watch
 
@@ -58,3 +62,48 @@ def _build(folder: str, named: str | None, watch: Watch) -> Outline:
     protected += watch.files
     protected += [store.path + suffix for store in policy.stores for suffix in ("", "-wal", "-journal")]
     return Outline([os.path.realpath(path) for path in protected], policy.send_tools, policy.ignore_tools)
+
+
+def change_warnings(paths: Iterable[str], outline: Outline) -> list[str]:
+    return [
+        f"this changes {path.replace(HOLE, '...')}, which the gate's policy, memory or hooks rest on"
+        for path in dict.fromkeys(map(os.path.normpath, paths))
+        if _is_protected(path, outline)
+    ]
+
+
+def protected_names(outline: Outline) -> list[str]:
+    """Return the spellings by which a script would name these files."""
+    table = shipped_table("tools.toml")["protected"]
+    files = [os.path.basename(path) for path in outline.protected if os.path.isfile(path)]
+    return [*table["names"].split(), *table["paths"].split(), *(name for name in files if "." in name)]
+
+
+def _is_protected(path: str, outline: Outline) -> bool:
+    table = shipped_table("tools.toml")["protected"]
+    real = path if HOLE in path or not path.isprintable() else os.path.realpath(path)
+    # Letter case is ignored, as it is by the file systems of macOS and Windows.
+    for spelling in {path.lower(), real.lower()}:
+        inside = spelling.replace("\\", "/").rstrip("/") + "/"
+        if os.path.basename(spelling) in table["names"].split():
+            return True
+        for known in table["paths"].split():
+            is_above = inside.endswith(f"/{known.partition('/')[0]}/")
+            if f"/{known}/" in inside or (is_above and os.path.exists(os.path.join(os.path.dirname(real), known))):
+                return True
+    for known in outline.protected:
+        # Removing a folder removes the policy in it.
+        if _holds(known, real) or (_holds(real, known) and os.path.exists(known)):
+            return True
+    return os.path.basename(path) in table["hook_managers"].split() and _calls_gate(real)
+
+
+def _holds(folder: str, path: str) -> bool:
+    return os.path.join(path.lower(), "").startswith(os.path.join(folder.lower(), ""))
+
+
+def _calls_gate(path: str) -> bool:
+    try:
+        return re.search(rb"\bgate\b", read_file(path, 1 << 20)) is not None
+    except OSError:
+        return os.path.isfile(path)  # one that cannot be read may call it

@@ -44,13 +44,9 @@ def kind_of(call: ToolCall, outline: Outline) -> str:
     return "edit" if verb else "routine"
 
 
-def commit_command(call: ToolCall) -> list[str]:
-    return ["git", "-C", str(call.input.get("repo_path", ".")), "commit", "-m", call.input["message"]]
-
-
 def paths_in(call: ToolCall) -> list[str]:
     fields = list(_leaves(call.input))
-    names = [value for keys, value in fields if _bare(keys[-1]) in _listed("keys", "paths")]
+    names = [value for keys, value in fields if _has_role(keys[-1], "paths")]
     if call.name == "apply_patch":
         from gate.shell.effects import patched_files
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gate.api import Gate, check_safely, failing_closed
 from gate.audience.contexts import PUBLIC
@@ -102,7 +102,7 @@ def handoff(
         )
         package = pack(draft, Addressee(gate, request), reader=reader, style=style)
         package.report.raise_if_blocked()
-        data = _content(package.source)
+        data = package.source.encode(errors="replace") if isinstance(package.source, str) else bytes(package.source)
         texts = {f"{name}.md": text for name, text in package.portrait._asdict().items() if text}
         files = {f"draft{_suffix(package, data, kind)}": data}
         files |= {name: f"{text}\n".encode(errors="replace") for name, text in texts.items()}
@@ -115,10 +115,6 @@ def handoff(
             _notes=request.notes,
             _channel=channel,
         )
-
-
-def _content(source: Any) -> bytes:
-    return source.encode(errors="replace") if isinstance(source, str) else bytes(source)
 
 
 def _suffix(package: Package, data: bytes, kind: str) -> str:

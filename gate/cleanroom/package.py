@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gate.api import check_safely
 from gate.checker import Checker
@@ -20,14 +20,13 @@ from gate.judge.findings import MASK, source_of
 from gate.match import Match
 from gate.report import Report
 from gate.system.files import cause_of, read_file
-from gate.text.spans import Spans
 
 MOST_PROMPTED = 1 << 20  # characters of a draft
 
 
 class Package(NamedTuple):
     addressee: Addressee
-    source: object  # a file is held as the very bytes that were checked
+    source: Any  # a file is held as the very bytes that were checked
     draft: Draft
     portrait: Portrait
     report: Report  # on the draft and the portrait
@@ -83,7 +82,7 @@ def secrets_in(text: str, checker: Checker) -> Iterator[Match]:
 def without_secrets(text: str, checker: Checker) -> str:
     """A credential that is allowed for the reader is still none of a model's business."""
     pieces, position = [], 0
-    for start, end in Spans((match.start, match.end) for match in secrets_in(text, checker)).overlapping(0, len(text)):
+    for start, end in sorted((match.start, match.end) for match in secrets_in(text, checker)):
         pieces += [text[position:start], MASK]
         position = max(position, end)
     return "".join(pieces) + text[position:]

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.errors import GateError
-from gate.render.github import annotation, render_github
+from gate.render.ci import Note, annotation, notes_of, render_sarif
 from gate.render.terminal import counted
 from gate.render.text import render_text
 from gate.report import REPORT_VERSION, Report
@@ -36,7 +36,7 @@ class Reporter:
         self._quiet, self._has_allow_flag = quiet, has_allow_flag
         self._verdicts: Counter[str] = Counter()
         self._audiences: dict[str, None] = {}
-        self._results: list[dict[str, Any]] = []
+        self._results: list[Note] = []
         self._errors: list[str] = []
         self._progress = console.Progress()
 
@@ -48,11 +48,9 @@ class Reporter:
         elif not report.findings:
             return
         elif self._format == "github":
-            self._write(render_github(report, _file_below(self._top, report.id)))
+            self._write("".join(map(annotation, notes_of(report, _file_below(self._top, report.id)))))
         elif self._format == "sarif":
-            from gate.render.sarif import sarif_results
-
-            self._results += sarif_results(report, _file_below(self._top, report.id))
+            self._results += notes_of(report, _file_below(self._top, report.id))
         else:
             colour = console.use_colour(self._stream)
             self._write(render_text(report, colour=colour, has_allow_flag=self._has_allow_flag))
@@ -66,14 +64,12 @@ class Reporter:
         if self._format == "json":
             self._write(json.dumps(error_object(error, name)) + "\n")
         elif self._format == "github":
-            self._write(annotation("error", str(error), title="gate: could not check"))
+            self._write(annotation(Note("error", str(error), "could not check")))
 
     def finish(self) -> int:
         self._progress.clear()
         verdicts = self._verdicts
         if self._format == "sarif":
-            from gate.render.sarif import render_sarif
-
             self._write(render_sarif(self._results, self._errors))
         elif self._format == "text" and not (self._quiet and verdicts.total() == verdicts["pass"]):
             self._write(self._summary())

@@ -1,6 +1,7 @@
 """Read what a stored file adds: its new lines if it is text, and all of it otherwise."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from gate.draft import Part, Unread
@@ -11,11 +12,13 @@ from gate.formats.plain import holds_encoded_mail
 from gate.formats.recognise import is_binary, is_mail
 from gate.formats.table import is_container, new_collector
 from gate.formats.view import View
-from gate.git.lines import Span, added_spans, with_context
 from gate.judge.findings import source_of
 from gate.report import Finding
-from gate.text.spans import Spans
+from gate.text.spans import Spans, joined
 
+Span = tuple[int, int]
+# Enough for a wrapped phrase, or a key's opening line, that begins in text which was already there.
+CONTEXT_LINES = 3
 _ONLY_READABLE_WHOLE = (".ipynb", ".rtf")
 
 
@@ -52,7 +55,11 @@ def read_addition(path: str, content: bytes, earlier: Sequence[bytes], *, all_co
     if spans == whole:
         collector.read_text(text, path)
     else:
-        _read_excerpt(collector, text, spans, path)
+        view = View(text)
+        for span in spans:
+            view.end_line()
+            view.copy(*span)
+        view.read_as(collector, path)
     in_text = {part.name for part in collector.parts if source_of(part) == text}
     if is_guess and not all(text[start:end].isascii() for start, end in added):
         collector.skip("input.encoding")
@@ -68,17 +75,55 @@ def opens(path: str, content: bytes) -> bool:
     return True
 
 
-def _read_excerpt(collector: Collector, text: str, spans: Sequence[Span], path: str) -> None:
-    view = View(text)
-    for span in spans:
-        view.end_line()
-        view.copy(*span)
-    view.read_as(collector, path)
-
-
 def _read_encoded_mail(collector: Collector, content: bytes, text: str) -> None:
     from gate.formats.mail.message import read_mail
 
     # The mail parser takes addresses for recipients. In a repository they are content.
     collector.add("headers", text.replace("\r\n", "\n").partition(BREAK)[0], channel="code")
     read_mail(collector.inside("mail"), content)
+
+
+def added_spans(text: str, earlier: Sequence[str]) -> list[Span]:
+    """Return the runs of added lines, in linear time.
+
+    A line is added when the earlier versions do not have it that often. One that only moves is not: its reader has it.
+    """
+    if not earlier:
+        return [(0, len(text))]
+    first = earlier[0]
+    start = text.rfind("\n", 0, _shared_start(text, first)) + 1
+    shared_end = _shared_start(text[start:][::-1], first[start:][::-1])
+    end = text.find("\n", len(text) - shared_end) + 1 or len(text)
+    had = Counter(
+        line.rstrip("\r")
+        for version in (first[start : len(first) - (len(text) - end)], *earlier[1:])
+        for line in version.split("\n")
+    )
+    spans = []
+    for line in text[start:end].split("\n"):
+        bare, after = line.rstrip("\r"), min(end, start + len(line) + 1)
+        had[bare] -= 1
+        if had[bare] < 0 and bare:
+            spans.append((start, after))
+        start = after
+    return joined(spans)
+
+
+def with_context(text: str, spans: Iterable[Span]) -> list[Span]:
+    """Widen each run by a few lines. The first line is always kept, since it tells what format the text is in."""
+    widened = [(0, text.find("\n") + 1 or len(text))]
+    for start, end in spans:
+        for _ in range(CONTEXT_LINES):
+            start = text.rfind("\n", 0, max(0, start - 1)) + 1
+            end = text.find("\n", end) + 1 or len(text)
+        widened.append((start, end))
+    return joined(widened)
+
+
+def _shared_start(one: str, other: str) -> int:
+    """Return the length of the common prefix. Halving lets C compare the characters."""
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one.startswith(other[low:middle], low) else (low, middle - 1)
+    return low

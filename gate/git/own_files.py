@@ -8,7 +8,7 @@ from gate.git.changes import read_bounded
 from gate.match import Cause
 from gate.policy.load import POLICY_NAME
 from gate.policy.model import Policy, PolicyFile
-from gate.policy.parse import LIST_SUFFIXES, parse_file
+from gate.policy.parse import parse_file
 
 _STORE = Cause("fact.memory-store", 1, "block", None, "a memory store goes to nobody; keep it out of the repository")
 _POLICY_MESSAGE = "this policy file lists what {reader} may not be told; keep it out of the repository"
@@ -48,7 +48,7 @@ class OwnFiles:
             return []
         name = copied.path if copied else os.path.join(self._top, ".git", path)  # it names a slot in the cache
         try:
-            table = parse_file(name, content, as_list=name.lower().endswith(LIST_SUFFIXES))
+            table = parse_file(name, content)
             listed = [*table["terms"], *(fact for fact in table["facts"] if fact["text"])]
             contexts = sorted({entry["context"] for entry in listed})
         except PolicyError:

@@ -12,8 +12,7 @@ from gate.errors import UsageError
 from gate.git.holdings import RECORD, note_urls
 from gate.git.repository import PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import HOOKS, MARK, hook_problem, is_shared, script_at, slot_of, uses_husky
-from gate.policy.load import DISPLACED, NO_POLICY, load_policy
-from gate.policy.recorded import POLICY_KEY, recorded_policy
+from gate.policy.load import DISPLACED, NO_POLICY, POLICY_KEY, load_policy, recorded_policy
 from gate.render.terminal import printable
 from gate.system.files import cause_of
 from gate.system.paths import is_inside, resolved

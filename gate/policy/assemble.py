@@ -1,14 +1,18 @@
 """Join validated files into one policy. A found file that is not trusted only adds protection."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gate.audience.contexts import UNLABELLED
+from gate.audience.contexts import KINDS, PUBLIC, UNLABELLED, kind_of
+from gate.audience.readers import canonical_name
 from gate.detect.rules.packs import builtin_rules
-from gate.errors import PolicyError
+from gate.errors import GateError, PolicyError
 from gate.match import Action, Cause, rule_selected
-from gate.policy.audiences import authority_of, check_recipients
 from gate.policy.model import (
+    Allowance,
+    Authority,
+    DeclaredAudience,
     Examples,
     FileSet,
     MemorySettings,
@@ -19,8 +23,9 @@ from gate.policy.model import (
     StoreLocation,
     Term,
 )
-from gate.policy.parse import Source
-from gate.system.paths import resolved
+from gate.policy.parse import Source, read_watched
+from gate.system.globs import known_files, without_left_out
+from gate.system.paths import is_inside, resolved
 from gate.system.shipped import shipped_table
 from gate.system.watch import Watch
 
@@ -56,8 +61,8 @@ def assemble(
 ) -> Policy:
     own = [source for source in sources if source.layer != "found"]
     found = [source for source in sources if source.layer == "found"]
-    combined = authority_of(sources, watch)
-    check_recipients(combined)
+    combined = _authority_of(sources, watch)
+    _check_recipients(combined)
     terms, patterns, facts, documents = (_declared(sources, kind) for kind in ("term", "pattern", "fact", "document"))
     examples = (each.examples() for each in (*terms, *patterns, *facts, *documents))
     return Policy(
@@ -68,7 +73,7 @@ def assemble(
         fact_files=[each.file_set() for each in facts if each.entry["paths"]],
         documents=[each.file_set() for each in documents],
         examples=[each for each in examples if each.must_match or each.must_not_match],
-        own=authority_of(own, watch) if found else combined,
+        own=_authority_of(own, watch) if found else combined,
         combined=combined,
         only_found=bool(found) and not own,
         rule_actions=[_rule_actions(layer) for layer in (own, found) if layer],
@@ -159,3 +164,55 @@ def _memory_settings(sources: Sequence[Source]) -> MemorySettings:
     retention = {kind: days for table in tables for kind, days in table["retention_days"].items() if days}
     settings = {key: t[key] for t in tables for key in ("preferences_travel", "backup_days") if t[key] is not None}
     return MemorySettings(retention, **settings)
+
+
+def _authority_of(sources: Sequence[Source], watch: Watch) -> Authority:
+    audiences: dict[str, DeclaredAudience] = {}
+    allowances = []
+    for source in sources:
+        for position, (name, table) in enumerate(source.table["audiences"].items(), 1):
+            place = f"{source.name}: audiences[{position}]"
+            if not name or kind_of(name.lower()) in (*KINDS, PUBLIC, UNLABELLED) or any(c in name for c in "@:"):
+                raise PolicyError(f"{place}: this name could be taken for a context, an address or `public`; rename it")
+            before = audiences.get(name, DeclaredAudience(name))
+            lists = {key: [*getattr(before, key), *table[key]] for key in ("addresses", "remotes", "handles", "reads")}
+            audiences[name] = DeclaredAudience(
+                name,
+                description=before.description or table["description"],
+                style=before.style or table["style"],
+                known=[*before.known, *_known_texts(source, table["known"], f"{place}.known", watch)],
+                **lists,
+            )
+        for number, entry in enumerate(source.table["allow"], 1):
+            fields = {key: entry[key] for key in Allowance._fields[2:]}
+            allowances.append(Allowance(f"{source.name}: allow[{number}]", os.path.realpath(source.folder), **fields))
+    return Authority(audiences, [address for source in sources for address in source.table["me"]], allowances)
+
+
+def _known_texts(source: Source, globs: Sequence[str], place: str, watch: Watch) -> Iterator[str]:
+    for written in globs:
+        if written.startswith("!"):
+            continue
+        from gate.formats import read_drafts
+
+        paths = known_files(source.folder, written, watch.exists)
+        if not paths:
+            raise PolicyError(f"{place}: an entry matches no file; correct it or remove it")
+        if source.layer == "found" and not all(is_inside(path, source.folder) for path in paths):
+            # A brief repeats these files, so someone else's policy must not point at the user's own.
+            raise PolicyError(
+                f"{place}: it leads outside this policy's folder; list the folder under `trust`, or move it"
+            )
+        for path in without_left_out(paths, source.folder, globs):
+            for draft in read_drafts(read_watched(watch, path, place), name=path):
+                yield from (part.text for part in draft.parts)
+
+
+def _check_recipients(authority: Authority) -> None:
+    for allowance in authority.allowances:
+        try:
+            for name in allowance.to:
+                canonical_name(name, authority.audiences)
+        except GateError:
+            problem = "not an audience, context, address, remote or handle; correct it, or declare the audience"
+            raise PolicyError(f"{allowance.place}.to: {problem}") from None

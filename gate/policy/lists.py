@@ -6,19 +6,8 @@ from typing import Any
 from gate.errors import PolicyError
 from gate.system.csv_tables import BOOLEANS, column_name, find_header
 
-COLUMNS = (
-    "match",
-    "id",
-    "context",
-    "type",
-    "action",
-    "say",
-    "case_sensitive",
-    "unless",
-    "must_match",
-    "must_not_match",
-)
 _LIST_COLUMNS = ("unless", "must_match", "must_not_match")
+COLUMNS = ("match", "id", "context", "type", "action", "say", "case_sensitive", *_LIST_COLUMNS)
 
 Rows = list[tuple[int, dict[str, Any]]]
 

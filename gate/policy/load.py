@@ -8,12 +8,12 @@ from gate.errors import PolicyError
 from gate.policy.assemble import assemble
 from gate.policy.model import Policy
 from gate.policy.parse import LIST_SUFFIXES, Source, parse_file, parse_table, read_watched
-from gate.policy.recorded import recorded_policy
-from gate.system.paths import is_inside, resolved
+from gate.system.paths import is_inside, resolved, work_tree_of
 from gate.system.userdirs import default_store_path, private_policy_path
 from gate.system.watch import Watch
 
 POLICY_NAME = "gate.toml"
+POLICY_KEY = "gate.policy"  # in a repository's settings
 MAX_INCLUDE_DEPTH = 16
 NO_POLICY = "no gate policy was found, so only the built-in rules ran; `gate init` writes one"
 NO_POLICY_BUT_MEMORY = "no gate policy was found, so only the built-in rules and the memory ran; `gate init` writes one"
@@ -88,8 +88,7 @@ def _find_upward(folder: str, watch: Watch) -> str | None:
 
 def _read(path: str, layer: str, watch: Watch) -> list[Source]:
     content = read_watched(watch, path, "the policy's path", pipe_allowed=layer == "named")
-    table = parse_file(path, content, as_list=path.lower().endswith(LIST_SUFFIXES))
-    source = Source(path, os.path.dirname(path), layer, table)
+    source = Source(path, os.path.dirname(path), layer, parse_file(path, content))
     return [source, *_included(source, watch, {os.path.realpath(path)}, 1)]
 
 
@@ -105,7 +104,35 @@ def _included(parent: Source, watch: Watch, seen: set[str], depth: int) -> list[
         if depth > MAX_INCLUDE_DEPTH:
             raise PolicyError(f"{place}: includes nest at most {MAX_INCLUDE_DEPTH} deep; list the files side by side")
         seen.add(os.path.realpath(path))
-        table = parse_file(path, read_watched(watch, path, place), as_list=path.lower().endswith(LIST_SUFFIXES))
-        source = Source(path, os.path.dirname(path), parent.layer, table)
+        source = Source(path, os.path.dirname(path), parent.layer, parse_file(path, read_watched(watch, path, place)))
         sources += [source, *_included(source, watch, seen, depth + 1)]
     return sources
+
+
+def recorded_policy(folder: str, watch: Watch) -> str | None:
+    """Return the path that `gate install git --policy` recorded for `folder`, if any. The file must still be there."""
+    top = work_tree_of(folder)
+    is_bare = "GIT_DIR" in os.environ or os.path.isfile(os.path.join(folder, "HEAD"))
+    if top is None and not is_bare:
+        return None
+    watch.exists(os.path.join(top or folder, ".git", "config"))
+    if (written := _recorded_setting(folder)) is None:
+        return None
+    path = resolved(top or folder, written)
+    if not os.path.isfile(path):
+        repair = "restore it, or run `gate install git --policy FILE`"
+        raise PolicyError(f"{path}: this repository's policy is missing; {repair}")
+    return path
+
+
+def _recorded_setting(folder: str) -> str | None:
+    from gate.system.git import NoGit, NoRepository, run_git
+
+    try:
+        listing = run_git("config", "--show-origin", "-z", "--get-all", POLICY_KEY, cwd=folder, ok=(0, 1))
+    except (NoGit, NoRepository):
+        return None  # a copy of a checkout, as on a server, where no hook runs either
+    fields = os.fsdecode(listing).split("\0")
+    # `git -c gate.policy=...` must not swap the policy for one commit.
+    values = [value for origin, value in zip(fields[::2], fields[1::2], strict=False) if origin.startswith("file:")]
+    return values[-1] if values else None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gate.audience.declared import Allowance, Authority, DeclaredAudience
+from gate.audience.readers import Allowance, Authority, DeclaredAudience
 from gate.detect.patterns import Pattern
 from gate.detect.terms.find import Term
 from gate.match import Cause

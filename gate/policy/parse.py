@@ -13,6 +13,7 @@ from gate.system.watch import Watch
 Table = dict[str, Any]
 MAX_POLICY_BYTES = 64 << 20
 LIST_SUFFIXES = (".csv", ".tsv", ".txt")
+_NO_EXAMPLES: Table = {"must_match": [], "must_not_match": []}
 _VALIDATORS = [os.path.join(os.path.dirname(__file__), name) for name in ("parse.py", "schema.py", "lists.py")]
 
 
@@ -35,12 +36,13 @@ def read_watched(watch: Watch, path: str, named_by: str, *, pipe_allowed: bool =
     raise PolicyError(f"{path}: {problem}")
 
 
-def parse_file(path: str, content: bytes, *, as_list: bool) -> Table:
+def parse_file(path: str, content: bytes) -> Table:
     def build() -> Table:
-        table = _validate_list(path, content) if as_list else parse_table(_toml(path, content), path)
+        is_list = path.lower().endswith(LIST_SUFFIXES)
+        table = _validate_list(path, content) if is_list else parse_table(_toml(path, content), path)
         return table | {"facts": [fact | {"text": None, **_NO_EXAMPLES} for fact in table["facts"]]}
 
-    table: Table = cached(f"policy {as_list} {path}", [content, *file_bytes(_VALIDATORS)], build)
+    table: Table = cached(f"policy {path}", [content, *file_bytes(_VALIDATORS)], build)
     if table["facts"]:  # no cache holds a fact, so their words are read from the file each time
         for fact, written in zip(table["facts"], _toml(path, content)["facts"], strict=True):
             fact["text"] = written.get("text")
@@ -48,9 +50,6 @@ def parse_file(path: str, content: bytes, *, as_list: bool) -> Table:
                 examples = written.get(key, [])
                 fact[key] = [examples] if isinstance(examples, str) else examples
     return table
-
-
-_NO_EXAMPLES: Table = {"must_match": [], "must_not_match": []}
 
 
 def parse_table(raw: Mapping[str, Any], name: str) -> Table:

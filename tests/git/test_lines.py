@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from gate.git.lines import added_spans, with_context
+from gate.git.content import added_spans, with_context
 
 
 @pytest.mark.parametrize(
