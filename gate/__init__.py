@@ -20,26 +20,23 @@ __all__ = [
 
 # Imported on first use: a hook that has nothing to check must not pay for the scanner.
 _HOMES = {
-    name: module
-    for module, names in {
-        "api": ("Gate", "check"),
-        "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
-        "errors": ("Blocked", "GateError", "InputError", "PolicyError", "StoreError", "UnexpectedError", "UsageError"),
-        "adapters.decorator": ("guard",),
-        "memory.api": ("Memory",),
-        "report": ("Finding", "Report"),
-        "values": ("Audience", "Fact"),
-    }.items()
-    for name in names
+    "api": ("Gate", "check"),
+    "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
+    "errors": ("Blocked", "GateError", "InputError", "PolicyError", "StoreError", "UnexpectedError", "UsageError"),
+    "adapters.decorator": ("guard",),
+    "memory.api": ("Memory",),
+    "report": ("Finding", "Report"),
+    "values": ("Audience", "Fact"),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'gate' has no attribute {name!r}")
-        value = globals()[name] = getattr(__import__(f"gate.{_HOMES[name]}", fromlist=[name]), name)
-        return value
+        for module, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(__import__(f"gate.{module}", fromlist=[name]), name)
+                return value
+        raise AttributeError(f"module 'gate' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

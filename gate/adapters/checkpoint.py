@@ -5,17 +5,15 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
-from gate.api import Gate, checker_of, current_gate, failing_closed
+from gate.api import Gate, current_gate, failing_closed
 from gate.draft import Draft
 from gate.errors import UsageError
 from gate.formats import read_draft
 from gate.report import Report
 from gate.text.addresses import addresses_in
-
-if TYPE_CHECKING:
-    from gate.values import Fact
+from gate.values import Fact
 
 log = logging.getLogger("gate")
 
@@ -43,9 +41,9 @@ class Checkpoint:
         self._arguments: dict[str, Any] = {
             key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
         }
-        self._gate = self._arguments.pop("gate", None)
+        self.gate = self._arguments.pop("gate", None)
         self._on_flag = self._arguments.pop("on_flag", None) or _log_flags
-        if not isinstance(self._gate, Gate | None):
+        if not isinstance(self.gate, Gate | None):
             raise UsageError("`gate` is a gate.Gate; build one with Gate.load(path)")
         # Calling a generator function runs none of it.
         is_generator = inspect.isgeneratorfunction(self._on_flag) or inspect.isasyncgenfunction(self._on_flag)
@@ -60,10 +58,7 @@ class Checkpoint:
         return cls({key: arguments.pop(key) for key in SendOptions.__annotations__ if key in arguments})
 
     def check(self, draft: Draft, to: Any = None) -> Report:
-        return (self._gate or current_gate()).check(draft, to, **self._arguments)
-
-    def read(self, source: object, kind: str, *, is_attachment: bool) -> Draft:
-        return checker_of(self._gate).read(source, kind, is_attachment=is_attachment)
+        return (self.gate or current_gate()).check(draft, to, **self._arguments)
 
     def refuse_async(self) -> None:
         if inspect.iscoroutinefunction(self._on_flag):

@@ -6,17 +6,15 @@ import functools
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
+from typing import Any, TypeVar, Unpack, cast
 
 from gate.adapters.checkpoint import Checkpoint, SendOptions
-from gate.api import failing_closed
+from gate.api import Gate, checker_of, failing_closed
 from gate.draft import DRAFT_KINDS, Draft, Part
 from gate.errors import UsageError
 from gate.formats.drafts import is_message
 from gate.report import Report
-
-if TYPE_CHECKING:
-    from gate.values import Audience
+from gate.values import Audience
 
 Sender = TypeVar("Sender", bound=Callable[..., Any])
 
@@ -60,7 +58,7 @@ def guard(
             with failing_closed():
                 for name in texts:
                     value, its_kind = values[name], kinds.get(name, "auto")
-                    own = list(_read_argument(checkpoint, name, value, its_kind, not is_the_mail(name, value)))
+                    own = list(_read_argument(checkpoint.gate, name, value, its_kind, not is_the_mail(name, value)))
                     drafts += own
                     if any(draft.channel == "email" for draft in own):
                         mails[name] = [address for draft in own for address in draft.recipients or [""]]
@@ -110,12 +108,12 @@ def _argument_reader(
     return values_of
 
 
-def _read_argument(checkpoint: Checkpoint, name: str, value: object, kind: str, is_attachment: bool) -> Iterator[Draft]:
+def _read_argument(gate: Gate | None, name: str, value: object, kind: str, is_attachment: bool) -> Iterator[Draft]:
     """Read all that it holds, and name the parts after it: "body", "attachments 2, slide 4 notes"."""
     items = list(_leaves(value, name))
     for number, item in enumerate(items, 1):
         label = f"{name} {number}" if len(items) > 1 else name
-        draft = checkpoint.read(item, kind, is_attachment=is_attachment)
+        draft = checker_of(gate).read(item, kind, is_attachment=is_attachment)
         parts = []
         if draft.id:  # a file goes out under its name
             parts.append(Part(f"{label}, file name", draft.id.replace("\\", "/").rpartition("/")[2], channel="code"))

@@ -1,7 +1,5 @@
 """Whom a text is for: what a stranger may be told about them, and the terms on which a text for them is checked."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 

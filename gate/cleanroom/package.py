@@ -1,7 +1,5 @@
 """What a stranger is given: the draft, a description of its reader, and the style."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import replace

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from gate.checker import Checker
 from gate.detect.kinds import kind_of_rule
@@ -42,10 +41,6 @@ class Examiner:
     def check_description(self, draft: Draft, text: str) -> Report:
         return self._counted(self._inspect_description(draft, text))
 
-    @cached_property
-    def _template(self) -> set[str]:
-        return template_lines(self._top)
-
     def _counted(self, report: Report) -> Report:
         return self._checker.count(report, Draft([], recipients=self._recipients), self._request)
 
@@ -55,7 +50,7 @@ class Examiner:
     def _inspect_description(self, draft: Draft, text: str) -> Report:
         """The part named "body" counts its offsets in `text`."""
         report = self._inspect(draft._replace(channel="pr"))
-        return without_placeholders(report, text, self._template) if report.findings else report
+        return without_placeholders(report, text, template_lines(self._top)) if report.findings else report
 
     def _inspect_file(self, file: StoredFile) -> Report:
         if is_description(file.path, self._checker.policy.pr_files):

@@ -51,10 +51,6 @@ class _Declared(NamedTuple):
         globs = [resolved("", glob) if glob[0] == "~" else glob for glob in self.entry["paths"]]
         return FileSet(self.folder, globs, self.cause, self.place)
 
-    def examples(self) -> Examples:
-        entry = self.entry
-        return Examples(self.place, self.cause, entry.get("match", ()), entry["must_match"], entry["must_not_match"])
-
 
 def assemble(
     sources: Sequence[Source], watch: Watch, extra_store: str | None = None, default_store: str | None = None
@@ -64,7 +60,6 @@ def assemble(
     combined = _authority_of(sources, watch)
     _check_recipients(combined)
     terms, patterns, facts, documents = (_declared(sources, kind) for kind in ("term", "pattern", "fact", "document"))
-    examples = (each.examples() for each in (*terms, *patterns, *facts, *documents))
     return Policy(
         files=[_summary(source) for source in sources],
         terms=[Term(entry["match"], cause, entry["case_sensitive"], entry["unless"]) for entry, cause, *_ in terms],
@@ -72,7 +67,11 @@ def assemble(
         facts=[StandingFact(each.entry["text"], each.cause) for each in facts if each.entry["text"]],
         fact_files=[each.file_set() for each in facts if each.entry["paths"]],
         documents=[each.file_set() for each in documents],
-        examples=[each for each in examples if each.must_match or each.must_not_match],
+        examples=[
+            Examples(place, cause, entry.get("match", ()), entry["must_match"], entry["must_not_match"])
+            for entry, cause, place, _ in (*terms, *patterns, *facts, *documents)
+            if entry["must_match"] or entry["must_not_match"]
+        ],
         own=_authority_of(own, watch) if found else combined,
         combined=combined,
         only_found=bool(found) and not own,

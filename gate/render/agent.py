@@ -6,6 +6,7 @@ The same text is shown when the user is asked, since some hosts pass that on to 
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -72,8 +73,6 @@ def _claims(unclaimed: Iterable[str]) -> Iterator[str]:
         key, claim = _claim(recipient)
         lists.setdefault(key, []).append(claim)
     if lists:
-        import json
-
         yield "No audience claims this recipient, so it counts as public. If it may have these words, the user can add"
         yield "this line to the policy, under an [audiences.NAME] whose `reads` lists their context:"
         yield from (f"  {key} = {json.dumps(claims[:10], ensure_ascii=False)}" for key, claims in lists.items())
