@@ -83,16 +83,15 @@ def _read(path: str) -> bytes:
 
 
 def _written(title: str, body_file: str | None) -> Posting:
-    body = decode_draft(b"" if body_file is None else _read(body_file), body_file or "")
-    return Posting(
-        body_file if body_file and body_file != "-" else "pull request", title, body.text, is_guess=body.is_guess
-    )
+    data = b"" if body_file is None else _read(body_file)
+    body, name = decode_draft(data, body_file or ""), body_file if body_file and body_file != "-" else "pull request"
+    return Posting(name, title, body.text, guessed_from=data if body.is_guess else b"")
 
 
 def _check(examiner: Examiner, posting: Posting) -> Report:
     collector = new_collector(posting.name)
-    if posting.is_guess:
-        collector.skip("input.encoding")
+    if posting.guessed_from:
+        collector.doubt(posting.guessed_from, posting.body)
     collector.read_text(posting.body, "description.md")
     parts = [Part("title", posting.title), *collector.parts, Part("branch", posting.branch, channel="code")]
     path = posting.name if os.path.isfile(posting.name) else None

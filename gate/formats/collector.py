@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from gate.draft import Part, SourceMap, Unread
 from gate.errors import InputError
 from gate.formats.channels import channel_of
-from gate.formats.decode import decode
+from gate.formats.decode import decode, other_readings
 
 MAX_INPUT_BYTES = 256 << 20
 MAX_UNPACKED_BYTES = 256 << 20
@@ -27,6 +27,13 @@ _NOT_READ = {
 # What a parser takes, its test (of the content and the file's name, in lower case), and its place in this package.
 Format = tuple[Literal["container", "package", "bytes", "text"], Callable[[Any, str], object], str]
 Parser = Callable[..., None]
+
+
+class _Aligned(NamedTuple):
+    source: str
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return start, end
 
 
 class Collector:
@@ -73,8 +80,15 @@ class Collector:
     def decode(self, data: bytes, charset: str | None = None, label: str = "") -> str:
         decoded = decode(data, charset)
         if decoded.is_guess:
-            self.skip("input.encoding", label)
+            self.doubt(data, decoded.text, label)
         return decoded.text
+
+    def doubt(self, data: bytes, guess: str, label: str = "") -> None:
+        """Say that an encoding was guessed, and scan what the bytes would mean in the other likely ones."""
+        self.skip("input.encoding", label)
+        for reading in dict.fromkeys(other_readings(data)):
+            if reading != guess:
+                self.add(label, reading, source_map=_Aligned(guess), channel="code")
 
     def name(self, label: str = "") -> str:
         return f"{self.prefix}, {label}" if self.prefix and label else self.prefix or label or "body"

@@ -9,7 +9,7 @@ from gate.errors import InputError
 
 # UTF-32 comes first, since its little-endian mark starts with UTF-16's.
 _MARKS = {"\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")}
-_CANDIDATES = ["ascii", *_MARKS.values(), "cp1252", "cp1254", "cp1256"]
+CODE_PAGES = ["cp1252", "cp1254", "cp1256", "cp1251"]  # the guess is among the first three; all are scanned
 _DECLARATION = rb"""(?i)<(?:meta|\?xml)\b[^<>]{0,200}?(?:charset|encoding)=["']?([\w-]+)"""
 _TEXT_BYTES = bytes(range(0x20, 0x100)) + b"\t\n\v\f\r\x1b"
 # Mail and web software writes these labels for the supersets that it really uses.
@@ -20,7 +20,7 @@ _NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "un
 
 class Decoded(NamedTuple):
     text: str
-    codec: str  # empty if the bytes are not text; `text` is then what shows through as UTF-8
+    codec: str  # empty if the bytes are not text; `text` is then what shows through
     is_guess: bool = False  # words may have been misread
     mark: bytes = b""  # the byte-order mark, which is no part of `text`
 
@@ -38,18 +38,31 @@ def decode(data: bytes, charset: str | None = None) -> Decoded:
         with suppress(UnicodeError, RuntimeError):  # the ISO 2022 codecs raise the second on some escapes
             if _is_text(text := data[len(mark) :].decode(stated), data, stated):
                 return Decoded(text, stated, mark=mark)
-    if not mark:
-        from charset_normalizer import from_bytes
+    from charset_normalizer import from_bytes
 
-        for match in from_bytes(data, threshold=1.0, cp_isolation=_CANDIDATES):
-            codec = codecs.lookup(match.encoding).name.replace("ascii", "utf-8")
-            if _is_text(text := str(match), data, codec) and (codec[:5] not in ("utf-1", "utf-3") or _is_words(text)):
-                return Decoded(text, codec, is_guess=codec.startswith("cp"))
-    return Decoded(data.decode(errors="replace"), "", is_guess=True)
+    if not (mark or stated.startswith(("utf-16", "utf-32")) or 0 in data or is_dense_with_controls(data)):
+        best = from_bytes(data, threshold=1.0, cp_isolation=CODE_PAGES[:3]).best()
+        codec = best.encoding if best else CODE_PAGES[0]
+        return Decoded(data.decode(codec, "replace"), codec, is_guess=True)
+    for match in () if mark else from_bytes(data, threshold=1.0, cp_isolation=list(_MARKS.values())):
+        if _is_text(text := str(match), data, codec := codecs.lookup(match.encoding).name) and _is_words(text):
+            return Decoded(text, codec)
+    return Decoded(data.decode("cp1252", "replace"), "", is_guess=True)
+
+
+def other_readings(data: bytes) -> list[str]:
+    """Return what the bytes say if the guess is wrong. Each has a character for every byte, as the guess has."""
+    # A soft hyphen is dropped before matching.
+    padded = re.sub(
+        "[^\0-\x7f\udc80-\udcff]",
+        lambda char: char[0].ljust(len(char[0].encode()), "\xad"),
+        data.decode(errors="surrogateescape"),
+    )
+    return [re.sub("[\udc80-\udcff]", "\ufffd", padded), *(data.decode(codec, "replace") for codec in CODE_PAGES)]
 
 
 def decode_draft(data: bytes, name: str) -> Decoded:
-    """Raise if the bytes are not text. The caller reports a guess as `input.encoding`."""
+    """Raise if the bytes are not text. The caller hands a guess to `Collector.doubt`."""
     decoded = decode(data)
     if not decoded.codec:
         raise InputError(f"{name}: holds binary data, or text that is damaged or mixes encodings. Save it as UTF-8")
@@ -102,4 +115,9 @@ def _is_words(text: str) -> bool:
     sample = text[:4096]
     if re.search("[\0-\b\x0e-\x1a\x7f-\x9f\ue000-\uf8ff\ufffe\uffff]", sample):
         return False
-    return " " in sample or "\n" in sample or sum(char < "\u0800" for char in sample) * 2 > len(sample)
+    return (
+        " " in sample
+        or "\n" in sample
+        or "\u3002" in sample
+        or sum(char < "\u0800" for char in sample) * 2 > len(sample)
+    )

@@ -111,14 +111,14 @@ def _read_bytes(collector: Collector, data: bytes, kind: str, filename: str) -> 
         _read_mail(collector, data.removeprefix(BOM_UTF8))
     else:
         text, codec, is_guess, mark = decode_draft(data, collector.draft_name)
-        if is_guess:
-            collector.skip("input.encoding")
         if kind != "auto":
             _read(collector, text, kind)
         elif (mark or codec != "utf-8") and is_mail(text[:_HEAD].encode(), filename):
             _read_mail(collector, text)
         else:
             collector.read_text(text, filename)
+        if is_guess:
+            collector.doubt(data, text)
 
 
 def _read_mail(collector: Collector, source: Any) -> None:

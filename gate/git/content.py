@@ -60,9 +60,9 @@ def read_addition(path: str, content: bytes, earlier: Sequence[bytes], *, all_co
             view.end_line()
             view.copy(*span)
         view.read_as(collector, path)
-    in_text = {part.name for part in collector.parts if source_of(part) == text}
     if is_guess and not all(text[start:end].isascii() for start, end in added):
-        collector.skip("input.encoding")
+        collector.doubt(content, text)
+    in_text = {part.name for part in collector.parts if source_of(part) == text}
     return Addition(collector.parts, collector.unread, text, in_text, Spans(added))
 
 

@@ -15,7 +15,7 @@ class Posting(NamedTuple):
     title: str = ""
     body: str = ""
     branch: str = ""
-    is_guess: bool = False  # of the body's encoding
+    guessed_from: bytes = b""  # the body as it was saved, if its encoding is a guess
 
 
 class Event(NamedTuple):

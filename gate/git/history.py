@@ -70,4 +70,4 @@ def message_draft(message: bytes, encoding: str | None = None, name: str = "body
     message = re.sub(rb"(?m)^-----BEGIN (\w+ SIGNATURE)-----\n[\w+/=\n]*+-----END \1-----\n?\Z", b"", message)
     collector = new_collector(name)
     text = collector.decode(message, encoding, name)
-    return Draft([Part(name, text)] if text else [], unread=collector.unread, channel="commit")
+    return Draft([Part(name, text), *collector.parts] if text else [], unread=collector.unread, channel="commit")

@@ -69,7 +69,7 @@ def text_of(content: str, collector: Collector | None = None, label: str = "") -
     def decoded(data: bytes, name: str) -> str:
         text, _, is_guess, _ = decode_draft(data, name)
         if is_guess and collector:
-            collector.skip("input.encoding", label)
+            collector.doubt(data, text, label)
         return text
 
     pieces = re.split(_REFERENCE, content)

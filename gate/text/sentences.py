@@ -32,9 +32,12 @@ _NOT_INITIAL = r"(?<!(?<![^\s.])[a-z]\.)"
 CLOSING_MARK = rf"""[.!?؟](?=["')\]*»]{{0,3}}(?:\s|$)){_not_after(ABBREVIATIONS)}{_NOT_INITIAL}|。"""
 SENTENCE_END = rf"{CLOSING_MARK}|\n(?={NEW_BLOCK})"
 # The rules read talk about drafts, in which "doc" is a document far more often than the Turkish title.
-NOT_ABBREVIATED = rf"(?i:{_not_after(ABBREVIATIONS - {'doc'})}(?<!\b[a-z]\.[a-z]\.))"
-# With capitals to go by: "J. Voss", "..." and the Turkish ordinal in "4. madde" end nothing either.
-_NOT_MID_SENTENCE = r"(?<!(?<!\S)[A-Z]\.(?= [A-Z][a-z]))(?<!\.\.\.)(?<![0-9]\.(?= [a-z]))"
+_RANKS = {"sgt", "capt", "lt", "col", "rev", "hon", "messrs", "mme", "cf"}
+NOT_ABBREVIATED = rf"(?i:{_not_after(ABBREVIATIONS - {'doc'} | _RANKS)}(?<!\b[a-z]\.[a-z]\.))"
+# With capitals to go by: "J. Voss", "...", "Inc. staff" and the Turkish ordinal in "4. madde" end nothing either.
+_NOT_MID_SENTENCE = (
+    r"(?<!(?<!\S)[A-Z]\.(?= [A-Z][a-z]))(?<!\.\.\.)(?<![0-9]\.(?= [a-z]))(?<!(?:Inc|Ltd|etc)\.(?= [a-z]))"
+)
 _AFTER_MARK = rf"""(?<!\n){NOT_ABBREVIATED}{_NOT_MID_SENTENCE}["')\]*_]{{0,3}}(?=\s)"""
 # A line break before a small letter or "I" is a wrap. Any other ends a heading, a list item or a paragraph.
 _AFTER_BREAK = r"(?<=\n)(?![ \t>]{0,8}(?:[a-z]|I\b))"

@@ -1,4 +1,7 @@
+import json
 import random
+import subprocess
+from base64 import b64encode
 
 import pytest
 
@@ -95,3 +98,34 @@ def test_ascii_words_are_never_lost_among_stray_bytes(guardian):
             assert guardian.check(data).verdict == "block", data
         except InputError:
             continue
+
+
+WRONGLY_GUESSED = [
+    "Kırlangıç sunumu yarına kaldı.\n".encode("cp1254"),
+    "Проект Сокол готов к запуску\n".encode("cp1251"),
+    "Kırlangıç hazır\n".encode() + b"it\x92s ok\n",
+    "Kırlangıç hazır ü".encode()[:-1],
+]
+FOREIGN_TERMS = 'version = 1\n[[terms]]\nmatch = ["Kırlangıç", "Сокол"]'
+
+
+@pytest.mark.parametrize("data", WRONGLY_GUESSED)
+def test_a_wrong_guess_hides_no_term(cli, write, data):
+    write("gate.toml", FOREIGN_TERMS)
+    write("note.txt", data)
+    write("part.eml", b"To: a@b.example\nContent-Type: text/plain; charset=utf-8\n\n" + data)
+    write("raw.eml", b"To: a@b.example\nSubject: " + data.replace(b"\n", b" ") + b"\n\nHi")
+    write("word.eml", b"To: a@b.example\nSubject: =?x-unknown?B?" + b64encode(data) + b"?=\n\nHi")
+    subprocess.run("git init -q && git add note.txt", shell=True, check=True)
+    commands = [["check", name] for name in ("note.txt", "part.eml", "raw.eml", "word.eml", "--staged")]
+    for command in [*commands, ["pr", "--body-file", "note.txt"]]:
+        findings = json.loads(cli(*command, "--format", "json").stdout)["findings"]
+        assert sorted({finding["rule"][:5] for finding in findings}) == ["input", "term."], command
+
+
+def test_a_term_that_every_reading_shows_is_one_finding(guardian):
+    report = guardian.check("Größe şu Amber Kestrel".encode("cp1254"))
+    assert [(finding.rule, finding.text) for finding in report.findings] == [
+        ("term.kestrel", "Amber Kestrel"),
+        ("input.encoding", None),
+    ]

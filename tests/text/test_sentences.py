@@ -8,7 +8,19 @@ from gate.judge.fix import fixed
 from gate.text.sentences import sentence_at
 
 
-@pytest.mark.parametrize("name", ["Dr Voss", "Dr. Voss", "Mrs. Voss", "Prof. J. Voss", "DR. VOSS", "some, e.g. Voss,"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Dr Voss",
+        "Dr. Voss",
+        "Mrs. Voss",
+        "Prof. J. Voss",
+        "DR. VOSS",
+        "some, e.g. Voss,",
+        "Sgt. Voss",
+        "Acme Inc. staff",
+    ],
+)
 def test_an_abbreviation_does_not_part_the_cues_of_a_sentence(name):
     sentence = f"The jargon that {name} disliked is gone; I cut it."
     report = gate.check(f"It rained. {sentence} We open at six.", channel="email")

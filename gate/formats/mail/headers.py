@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from gate.formats.bookkeeping import without_noise
-from gate.formats.collector import Collector
-from gate.formats.decode import codec_for, decode
+from gate.formats.collector import BREAK, Collector
+from gate.formats.decode import CODE_PAGES, codec_for, decode, other_readings
 from gate.formats.sections import Sections
 from gate.text.addresses import addresses_in, split_mailboxes
 
@@ -120,9 +120,11 @@ class Headers:
         return _MIME_WORDS.sub("", without_noise(" ; ".join(pieces)))
 
     def decode(self, value: str) -> str:
-        value = self._unicode(value)
+        """A header whose encoding is in doubt is given in each likely one."""
+        raw, value = to_bytes(value), self._unicode(value)
         if not _WORD.search(value):
-            return value.strip()
+            readings = [value, *other_readings(raw)] if decode(raw).is_guess else [value]
+            return BREAK.join(dict.fromkeys(readings)).strip()
         text = self._decoded(value)
         # The library hands back a word that it cannot decode, or its base64, without a defect.
         if _WORD.search(text) or any(len(word) > 4 and word in text for word in _WORD.findall(value)):
@@ -144,11 +146,13 @@ class Headers:
             text = _by_policy(_CHARSET.sub("utf-8", value), parameter)
             if text.isascii() or "\ufffd" in text or "\x1b" in text or not value.isascii():
                 text = _by_policy(_CHARSET.sub(lambda label: codec_for(label[0]) or "utf-8", value), parameter)
+            if "\ufffd" in text:
+                self.faults["input.encoding"] = None
+                readings = (_by_policy(_CHARSET.sub(codec, value), parameter) for codec in CODE_PAGES)
+                text = " / ".join(dict.fromkeys([text, *readings]))
         except Exception:  # which type the library raises on a malformed header varies with its version
             self.faults["input.malformed"] = None
             return value
-        if "\ufffd" in text:
-            self.faults["input.encoding"] = None
         return text
 
 
