@@ -9,7 +9,6 @@ section; and the postings, in buckets by the first bits of their keys. None hold
 
 import json
 import os
-from _thread import allocate_lock
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +20,7 @@ from zlib import crc32
 from gate.detect.documents.prints import KEY_SHIFT, Section
 from gate.match import Cause
 from gate.notes.listing import marked_cause
+from gate.system.locks import Lock
 
 SUMMARY, STARTS, FILES, FIRST_RECORD = range(4)
 _MAGIC = b"gate idx"
@@ -40,7 +40,7 @@ class Blocks:
     """The file stays open, so another process may replace it at any time."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._lock = file, allocate_lock()
+        self._file, self._lock = file, Lock("the index of the documents")
         head = self._read(0, _HEAD)
         count, checksum = array("Q", head[len(_MAGIC) :])
         if not head.startswith(_MAGIC) or 16 * count > file.seek(0, 2):

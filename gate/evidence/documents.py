@@ -6,7 +6,6 @@ The stored index is an optimisation only: one that is missing, stale, damaged or
 import marshal
 import sys
 import warnings
-from _thread import allocate_lock
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -20,6 +19,7 @@ from gate.match import Match
 from gate.notes.listing import Listing, Version, current_files
 from gate.policy.model import FileSet
 from gate.system.cache import Slot
+from gate.system.locks import Lock
 from gate.text.fold import Folded
 from gate.version import __version__
 
@@ -81,7 +81,7 @@ class DocumentGuard:
 
     def __init__(self, entries: Sequence[FileSet]) -> None:
         self._shelves = list(map(_Shelf, entries))
-        self._lock = allocate_lock()
+        self._lock = Lock("the index of the documents")
 
     def _indexes(self, *, anew: bool = False) -> list[Index]:
         with self._lock:
