@@ -5,9 +5,6 @@ import os
 import sys
 import warnings
 
-from gate.cli import BLOCKED, COULD_NOT_CHECK, console
-from gate.errors import Blocked, GateError
-
 
 def _dispatch(arguments: list[str]) -> int:
     # typer costs more than a whole check, so the commands that run on every commit or draft go round it.
@@ -26,6 +23,9 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def run(arguments: list[str]) -> int:
+    from gate.cli import BLOCKED, COULD_NOT_CHECK, console
+    from gate.errors import Blocked, GateError, unforeseen
+
     try:
         return _dispatch(arguments)
     except Blocked as error:
@@ -40,16 +40,22 @@ def run(arguments: list[str]) -> int:
             import traceback
 
             traceback.print_exc()
-        # The message of an error that we did not foresee may quote the draft.
-        console.complain(f"could not check: unexpected {type(error).__name__}; GATE_DEBUG=1 shows where")
+        console.complain(f"could not check: {unforeseen(error)}; GATE_DEBUG=1 shows where")
     return COULD_NOT_CHECK
 
 
 def main() -> None:
     # Start-up makes many objects and no garbage, and neither does exit need a collection.
     gc.set_threshold(100_000)
-    warnings.showwarning = lambda message, *_, **__: console.notify(str(message))
-    code = run(sys.argv[1:])
+    try:
+        from gate.cli import console  # here, so that Ctrl-C during the import gives no traceback
+
+        console.prepare_streams()
+        warnings.showwarning = lambda message, *_, **__: console.notify(str(message))
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.stderr.write("gate: error: interrupted; nothing was passed\n")
+        code = 2
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         os._exit(code)  # tearing down is a tenth of a hook's run, and `console` has flushed all its output
     gc.freeze()

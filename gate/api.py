@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gate.checker import Checker
 from gate.draft import Draft
-from gate.errors import GateError, PolicyError, UnexpectedError, UsageError
+from gate.errors import GateError, PolicyError, UnexpectedError, UsageError, unforeseen
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for, policy_from_dict
 from gate.report import Report
@@ -119,13 +119,17 @@ def checker_of(gate: Gate | None) -> Checker:
 
 @contextmanager
 def failing_closed() -> Iterator[None]:
+    """Let only a GateError out, with no chain: an earlier exception may hold the draft or a private name."""
     try:
-        yield
-    except (GateError, Warning):
+        try:
+            yield
+        except (GateError, Warning):
+            raise
+        except Exception as error:
+            raise UnexpectedError(f"the draft could not be checked: {unforeseen(error)}") from None
+    except GateError as error:
+        error.__context__ = error.__cause__ = None
         raise
-    except Exception as error:
-        # Another library's message may quote the draft, so only its type goes on.
-        raise UnexpectedError(f"the draft could not be checked: unexpected {type(error).__name__}") from None
 
 
 def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int = 3) -> Checker:

@@ -1,5 +1,6 @@
 """A Django email backend that checks every message and then hands it to the real one."""
 
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,7 @@ from gate.errors import GateError, UsageError
 __all__ = ["EmailBackend"]
 
 _SMTP = "django.core.mail.backends.smtp.EmailBackend"
+_REPORTERS = ("django.utils.log", "django.middleware.common")
 
 
 class EmailBackend(BaseEmailBackend):  # type: ignore[misc]
@@ -53,9 +55,17 @@ class EmailBackend(BaseEmailBackend):  # type: ignore[misc]
             message.gate_report = self._checkpoint.check(mail_draft(message.message(), message.recipients()))
             self._checkpoint.enforce(message.gate_report)
         except GateError as error:
-            if not self.fail_silently:
+            if not self.fail_silently and not _is_django_s_own_report():
                 raise
             # Not `error`: Django may mail errors to the admins, through this very backend.
             log.warning("mail not sent: %r", str(error))
             return False
         return True
+
+
+def _is_django_s_own_report() -> bool:
+    """Under MAILERS, the mails about errors and broken links carry no `fail_silently`. Logging must not raise."""
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return any(
+        frame.f_code.co_name == "send_mail" and frame.f_globals.get("__name__") in _REPORTERS for frame in frames
+    )

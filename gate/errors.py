@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False  # `typing` is slow to import, and every hook call imports this module
 if TYPE_CHECKING:
     from gate.report import Report
@@ -46,3 +48,15 @@ class Blocked(GateError):
 
     def __repr__(self) -> str:
         return f"Blocked({str(self)!r})"
+
+
+def unforeseen(error: BaseException) -> str:
+    """Name the cause of an exception that is not ours. Its own message may quote the draft."""
+    if isinstance(error, MemoryError):
+        return "out of memory; check a smaller piece, or allow more"
+    if isinstance(error, FileNotFoundError):
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            return "the current folder has been deleted; change to another"
+    return f"unexpected {type(error).__name__}"

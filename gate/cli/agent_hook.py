@@ -9,7 +9,7 @@ import sys
 from gate.agents.hosts import STOP, Answer, Decision, answer, read_event
 from gate.cli import console
 from gate.cli.quick import read_flags
-from gate.errors import GateError, UsageError
+from gate.errors import GateError, UsageError, unforeseen
 
 DEADLINE_SECONDS = 20.0
 MAX_EVENT_BYTES = 64 << 20
@@ -30,7 +30,7 @@ def run_agent_hook(host: str, arguments: list[str]) -> int:
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("GATE_DEBUG"):
             raise
-        result = _failure(f"unexpected {type(error).__name__}")  # its message may quote the draft
+        result = _failure(unforeseen(error))
     finally:
         finished.release()
         _alarm(0)

@@ -13,16 +13,33 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TextIO
 
+_PAUSE_SECONDS = 0.002
+
+
+def prepare_streams() -> None:
+    """Python gives None for a closed stream. Without errors the exit code still tells, but output must fail."""
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+    if sys.stdin is not None and os.name == "posix":
+        os.set_blocking(sys.stdin.fileno(), True)  # or a pause in the draft would read as its end
+
 
 def write(text: str | bytes, stream: TextIO | None = None) -> None:
-    """Write and flush. A closed pipe is a failure, so that it can never turn a block into a pass."""
+    """Write all of it, or fail. A closed pipe is a failure too, so that it can never turn a block into a pass."""
     stream = stream or sys.stdout
+    rest = memoryview(text if isinstance(text, bytes) else text.encode(stream.encoding, "backslashreplace"))
+    raw = getattr(stream.buffer, "raw", stream.buffer)
     try:
-        stream.buffer.write(text if isinstance(text, bytes) else text.encode(stream.encoding, "backslashreplace"))
-        stream.buffer.flush()
+        stream.flush()
+        while rest:
+            if (written := raw.write(rest)) is None:  # a non-blocking pipe is full
+                time.sleep(_PAUSE_SECONDS)
+            rest = rest[written:]
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python would fail again as it exits
-        raise GateError(f"the output could not be written: {error.strerror}") from None
+        raise GateError(f"the output could not be written: {cause_of(error)}") from None
 
 
 def notify(message: str) -> None:

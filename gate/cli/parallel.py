@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from gate.cli import COULD_NOT_CHECK
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -42,8 +44,20 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], jobs: int
 
 
 def _start_worker(work: Callable[[Any], Any]) -> None:
+    from threading import Thread
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports Ctrl-C once, without a traceback
     _work.append(work)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot end its workers, and they would hold its output open for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(COULD_NOT_CHECK)
 
 
 def _run_batch(batch: list[Any]) -> list[Any]:

@@ -258,7 +258,7 @@ def validate(raw: Mapping[str, Any], name: str, place_of: Callable[[int], str] |
             f"{name}: version: this release reads version = {FORMAT_VERSION}; write that, or upgrade gate"
         )
     try:
-        return PolicyTable.model_validate(dict(raw)).model_dump()
+        return PolicyTable.model_validate(dict(raw)).model_dump(warnings=False)  # a warning would quote the policy
     except ValidationError as error:
         problems = [_explain(problem, raw, name, place_of) for problem in error.errors(include_input=False)]
     more = [f"and {len(problems) - _MOST_ERRORS} more"] if len(problems) > _MOST_ERRORS else []

@@ -3,13 +3,17 @@
 import os
 from contextlib import suppress
 
+# The home of a user who has none. Nothing is found below it, and nothing can be written there.
+_NOWHERE = os.path.abspath(os.devnull)
+
 
 def _folder(variable: str, windows_variable: str, *fallback: str) -> str:
     base = os.environ.get(variable, "")
     if not os.path.isabs(base) and os.name == "nt":
         base = os.environ.get(windows_variable, "")
     if not os.path.isabs(base):
-        base = os.path.join(os.path.expanduser("~"), *fallback)
+        home = os.path.expanduser("~")
+        base = os.path.join(home if os.path.isabs(home) else _NOWHERE, *fallback)
     return os.path.join(base, "gate")
 
 
@@ -36,6 +40,8 @@ def default_store_path() -> str:
 def make_private_folder(path: str) -> None:
     """Create the folder and any missing parent, for the user alone."""
     path = os.path.abspath(path)
+    if path == _NOWHERE:
+        raise OSError(None, "this user has no home folder; set HOME")
     if not os.path.isdir(path):
         make_private_folder(os.path.dirname(path))
         with suppress(FileExistsError):

@@ -31,4 +31,4 @@ class SortedTable:
         at = self._data.find(line, self._starts[page - 1], self._starts[page]) if page else -1
         if at < 0:
             return None
-        return self._data[at + len(line) : self._data.find(b"\n", at + 1)].decode()
+        return self._data[at + len(line) : self._data.find(b"\n", at + 1)].decode().rstrip("\r")

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import inspect
 import io
+import logging
 import shutil
 import smtplib
 import socket
@@ -168,7 +169,7 @@ def test_the_tls_client_checks_too():
 @pytest.fixture
 def configured():
     if not settings.configured:
-        settings.configure()
+        settings.configure(SECRET_KEY="unused")
         django.setup()
 
 
@@ -180,6 +181,25 @@ def test_django_mailers_pass_their_options_to_the_gate_and_the_real_backend(conf
             mail.send_mail("Hi", "Wagtail", ADA, [CLIENT])
         mail.send_mail("Hi", LEAK, ADA, [CY])
     assert [recipients for recipients, _ in server.messages] == [[CY]]
+
+
+def test_a_blocked_error_mail_is_logged_and_dropped(configured, server, caplog):
+    from django.utils.log import AdminEmailHandler
+
+    host, port = server.address
+    mailer = {
+        "EMAIL_BACKEND": "gate.django.EmailBackend",
+        "EMAIL_HOST": host,
+        "EMAIL_PORT": port,
+        "ADMINS": [("", CLIENT)],
+    }
+    if django.VERSION >= (6, 1):
+        default = {"BACKEND": "gate.django.EmailBackend", "OPTIONS": {"host": host, "port": port}}
+        mailer = {"MAILERS": {"default": default}, "ADMINS": [CLIENT]}
+    with override_settings(**mailer):
+        AdminEmailHandler().handle(logging.makeLogRecord({"msg": LEAK, "levelname": "ERROR"}))
+    assert server.messages == []
+    assert "mail not sent" in caplog.text
 
 
 @pytest.fixture
