@@ -50,6 +50,10 @@ class Checker:
 
     def inspect(self, draft: Draft, request: Request = _PLAIN) -> Report:
         """Return the report, and leave no trace of it."""
+        if self.policy.ocr:
+            from gate.formats.ocr import with_pictures_read
+
+            draft = with_pictures_read(draft)
         today = clock.today()
         readers = self.readers(request.to, draft.recipients)
         known = KnownTexts(request, self.policy)

@@ -1,6 +1,6 @@
 """A draft as the core sees it: named parts of text, whatever format they came from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from gate.match import Cause
@@ -28,6 +28,8 @@ class Part(NamedTuple):
     places: Sequence[tuple[int, str]] = ()
     channel: str | None = None  # overrides the draft's, as for the code cells of a notebook
     first_line: int = 1
+    # Gives the file of a picture that stands here. Only a policy with OCR calls it, so parsers need no setting.
+    picture: Callable[[], bytes] | None = None
 
 
 class Unread(NamedTuple):

@@ -13,6 +13,7 @@ from gate.cli.options import PolicyPath
 from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft
 from gate.errors import GateError
+from gate.formats import ocr
 from gate.git.changes import tracked_files
 from gate.git.examine import Examiner
 from gate.git.outgoing import loaded
@@ -80,6 +81,8 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
         counts = zip(file[3:], ("term", "pattern", "fact", "document set"), strict=True)
         yield "ok", f"{file.path} ({file.layer}): {', '.join(counted(*count) for count in counts)}"
     yield from _policy_warnings(policy)
+    if policy.ocr:
+        yield from _ocr()
     checker = Checker(policy)
     checker.inspect(Draft([]))  # opens the stores and the index
     working.append(checker)
@@ -87,6 +90,13 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
         yield ("ok", f"memory store {store.path} opens") if os.path.exists(store.path) else ("note", "no memory yet")
     if policy.documents:
         yield "ok", "the document index opens"
+
+
+def _ocr() -> Iterator[Line]:
+    languages = ocr.languages_of(program := ocr.find_tesseract())
+    yield "ok", f"OCR runs {program} with {', '.join(languages)}"
+    if missing := [language for language in ocr.LANGUAGES if language not in languages]:
+        yield "note", f"OCR has no data for {', '.join(missing)}; add it with {ocr.INSTALL}"
 
 
 def _policy_warnings(policy: Policy) -> Iterator[Line]:

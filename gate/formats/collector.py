@@ -116,6 +116,9 @@ class Collector:
         if text and not text.isspace():
             self.parts.append(Part(self.name(label), text, source_map, places, channel))
 
+    def add_picture(self, load: Callable[[], bytes], label: str = "") -> None:
+        self.parts.append(Part(self.name(label), "", channel="code", picture=load))
+
     def as_code(self, first: int) -> None:
         """Keep the parts from this index on to terms, facts and secrets: the rules for prose would misfire there."""
         self.parts[first:] = [part._replace(channel="code") for part in self.parts[first:]]

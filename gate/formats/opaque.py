@@ -1,6 +1,7 @@
 """Name what cannot be scanned, and scan what words show through it."""
 
 import re
+from functools import partial
 
 from gate.errors import InputError
 from gate.formats.collector import BREAK, Collector
@@ -12,11 +13,14 @@ _IMAGE = re.compile(
     rb"|\xd7\xcd\xc6\x9a|\x01\0\0\0.{36} EMF",
     re.DOTALL,
 )
+# Tesseract takes any other input for a list of files to open, so these signatures are whole.
+_FOR_OCR = re.compile(rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM|II\*\0|MM\0\*", re.DOTALL)
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 
 
 def read_opaque(collector: Collector, data: bytes) -> None:
     if _IMAGE.match(data):
+        keep_for_ocr(collector, data)
         if not (collector.is_inline and len(data) <= LOGO_BYTES):
             collector.skip("input.image")
     elif data.startswith(b"\xd0\xcf\x11\xe0") and _ENCRYPTED_OFFICE in data:
@@ -24,6 +28,11 @@ def read_opaque(collector: Collector, data: bytes) -> None:
     else:
         collector.skip("input.binary")
         read_strings(collector, data)
+
+
+def keep_for_ocr(collector: Collector, data: bytes) -> None:
+    if _FOR_OCR.match(data):
+        collector.add_picture(partial(bytes, data))
 
 
 def read_damaged(collector: Collector, data: bytes, what: str) -> None:

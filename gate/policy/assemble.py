@@ -77,6 +77,7 @@ def assemble(
         only_found=bool(found) and not own,
         rule_actions=[_rule_actions(layer) for layer in (own, found) if layer],
         strict=any(source.table["strict"] for source in sources),
+        ocr=any(source.table["input"]["ocr"] for source in sources),
         stores=_stores(own, found, extra_store, default_store),
         memory=_memory_settings(own),
         folders={resolved(s.folder, path): context for s in own for path, context in s.table["folders"].items()},

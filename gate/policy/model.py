@@ -82,3 +82,4 @@ class Policy(NamedTuple):
     send_tools: Sequence[str]  # `[agent]`: globs on tool names, beside the built-in ones
     ignore_tools: Sequence[str]
     displaces_private: bool = False  # it is a repository's recorded policy, and the user has one of their own
+    ocr: bool = False  # `[input]`

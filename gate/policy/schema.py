@@ -232,6 +232,10 @@ class AgentTable(Strict):
     ignore_tools: OneOrMore[Text] = []
 
 
+class InputTable(Strict):
+    ocr: bool = False
+
+
 class PolicyTable(Strict):
     version: int = FORMAT_VERSION
     include: OneOrMore[Text] = []
@@ -247,6 +251,7 @@ class PolicyTable(Strict):
     rules: Annotated[dict[str, Literal["block", "flag", "off"]], BeforeValidator(_flattened)] = {}
     memory: MemoryTable = MemoryTable()
     folders: dict[str, Context] = {}
+    input: InputTable = InputTable()
     git: GitTable = GitTable()
     agent: AgentTable = AgentTable()
 
