@@ -4,13 +4,16 @@ Only a match that stands, and does at least as much, can take another's place. S
 known or readable hides no other leak. Every function takes matches in the order of the text, the longest first.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 
 from gate.detect.kinds import kind_of_rule
 from gate.match import Action, Match, detector_of
+from gate.text.spans import Spans
 
 # Two rules for one thing, the surer first.
 _TWINS = ("residue.placeholder", "residue.possible-placeholder")
+_FACTS_AT_A_PLACE = 3
 
 
 def without_doubles(matches: Sequence[Match]) -> list[Match]:
@@ -42,6 +45,28 @@ def reported(standing: Mapping[Match, Action]) -> list[Match]:
             reach[(*kind, action)] = match.end
             kept.append(match)
     return kept
+
+
+def best_explanations(standing: Sequence[tuple[Match, Action, Hashable]]) -> list[bool]:
+    """Say which to report of these matches, each with its action and the readers who may not have it.
+
+    A fact is left out where a few others cover its words, explain them as well, and do as much for the same readers.
+    """
+    keep = [True] * len(standing)
+    facts = [(number, *row) for number, row in enumerate(standing) if detector_of(row[0].cause.rule) == "fact"]
+    if len(facts) <= _FACTS_AT_A_PLACE:
+        return keep
+    places = {match[:2] for _, match, _, _ in facts}
+    spans = Spans(places)
+    around = {
+        place: [s for s in spans.overlapping(*place) if s[0] <= place[0] and place[1] <= s[1]] for place in places
+    }
+    kept: Counter[Hashable] = Counter()
+    for number, match, action, readers in sorted(facts, key=lambda row: (-row[1].strength, row[2] != "block")):
+        keep[number] = sum(kept[span, action, readers] for span in around[match[:2]]) < _FACTS_AT_A_PLACE
+        if keep[number]:
+            kept.update((match[:2], hidden, readers) for hidden in {action, "flag"})
+    return keep
 
 
 def _survivors(matches: Collection[Match], replaces: Callable[[Match, Match], bool]) -> list[Match]:

@@ -7,12 +7,13 @@ Of what is left, `overlap` says which are reported, and `strict` turns flags int
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple, cast
 
 from gate.audience.readers import Reader, canonical_name
 from gate.detect.kinds import kind_of_rule
 from gate.judge.occasion import Occasion, Party
-from gate.judge.overlap import best_readings, reported, without_doubles
+from gate.judge.overlap import best_explanations, best_readings, reported, without_doubles
 from gate.match import Action, Cause, Match, detector_of, rule_selected
 from gate.policy.model import Allowance, Policy
 from gate.system.globs import path_matches
@@ -50,6 +51,8 @@ def judge(text: str, matches: Iterable[Match], policy: Policy, occasion: Occasio
     standing = _without_settled_labels(ordered, [bench.rule_on(match) for match in ordered], policy)
     by_match = {ruling.match: ruling for ruling in standing}
     rulings = [by_match[match] for match in reported({match: ruling.action for match, ruling in by_match.items()})]
+    best = best_explanations([(r.match, r.action, tuple(map(id, r.readers))) for r in rulings])
+    rulings = list(compress(rulings, best))
     if occasion.strict:
         return [r if detector_of(r.match.cause.rule) == "input" else r._replace(action="block") for r in rulings]
     return rulings
@@ -68,6 +71,7 @@ class _Bench:
                 self.explanations.setdefault((match.start, match.end), []).append(match)
         # What depends on the cause alone is worked out once, so that a flood of one term stays cheap.
         self.outsiders: dict[Cause, tuple[str, list[Party]]] = {}
+        self.strengths: dict[tuple[int, int, int, bool], float] = {}
 
     @cached_property
     def explained_spans(self) -> Spans:
@@ -110,9 +114,9 @@ class _Bench:
 
     def is_explained(self, match: Match, reader: Reader) -> bool:
         """What the reader has must cover these words: sharing a sentence with a leak does not excuse it."""
-        position, unexplained = match.start, 0
+        position, unexplained, is_foreign = match.start, 0, _is_foreign(match.cause, self.policy)
         for start, end in self.explained_spans.overlapping(match.start, match.end):
-            if any(self.explains(other, match, reader) for other in self.explanations[start, end]):
+            if self.readable_strength(start, end, reader, is_foreign) >= match.strength:
                 unexplained += max(0, start - position)
                 position = max(position, end)
         if position == match.start:
@@ -121,9 +125,14 @@ class _Bench:
         is_verbatim_fact = match.strength >= 1 and detector_of(match.cause.rule) == "fact"
         return unexplained <= (0 if is_verbatim_fact else min(_RAGGED_EDGE, (match.end - match.start) // 4))
 
-    def explains(self, other: Match, match: Match, reader: Reader) -> bool:
-        may_loosen = _is_foreign(match.cause, self.policy) or not other.cause.foreign
-        return may_loosen and other.strength >= match.strength and self.reads(reader, other.cause)
+    def readable_strength(self, start: int, end: int, reader: Reader, with_foreign: bool) -> float:
+        """Return how well the reader's own sources explain this span. Thousands of similar facts may ask."""
+        key = start, end, id(reader), with_foreign
+        if key not in self.strengths:
+            sources = (other for other in self.explanations[start, end] if with_foreign or not other.cause.foreign)
+            readable = (other.strength for other in sources if self.reads(reader, other.cause))
+            self.strengths[key] = max(readable, default=-1.0)
+        return self.strengths[key]
 
     def allows(self, allowance: Allowance, match: Match, reader: Reader) -> bool:
         occasion, cause = self.occasion, match.cause

@@ -100,3 +100,37 @@ def test_the_same_words_of_one_fact_are_one_leak():
     facts = [Fact("Owes the bank 18,500 euros on a boat loan", "case/orla")]
     assert [f.rule for f in gate_with().check(facts[0].text, facts=facts).findings] == ["fact.exact"]
     assert gate_with().check(facts[0].text, facts=facts, allow=["fact.exact"]).verdict == "pass"
+
+
+FEES = [
+    f"Client{chr(97 + n % 26)}{chr(97 + n // 26)} Ltd pays {4110 + n} euros a year for weekend support"
+    for n in range(60)
+]
+SIMILAR = [Fact(text, f"case/c{n}", id=f"f{n}") for n, text in enumerate(FEES)]
+
+
+def test_a_place_is_reported_for_the_few_facts_that_explain_it_best():
+    findings = gate_with().check(".\n".join(FEES[40:45]), facts=SIMILAR).findings
+    for line in range(1, 6):
+        here = [f for f in findings if f.line == line]
+        assert len(here) == 3
+        assert [f.source for f in here if f.rule == "fact.exact"] == [f"f{39 + line}"]
+
+
+def test_readable_facts_do_not_hide_one_that_explains_the_place_better():
+    facts = [*(Fact(text, "case/ours") for text in FEES[1:]), SIMILAR[0]]
+    findings = gate_with().check(FEES[0].replace("pays", "is paying"), to="case/ours", facts=facts).findings
+    assert [(f.source, f.action) for f in findings] == [("f0", "block")]
+
+
+def test_allowing_the_reported_facts_brings_up_the_next():
+    first = {f.source for f in gate_with().check(FEES[0], facts=SIMILAR).findings}
+    second = {f.source for f in gate_with().check(FEES[0], facts=SIMILAR, allow=sorted(first)).findings}
+    assert len(first) == len(second) == 3
+    assert first.isdisjoint(second)
+
+
+def test_facts_that_only_flag_do_not_hide_one_that_blocks():
+    flags = [{"id": f"n{n}", "text": FEES[0], "context": f"case/c{n}", "action": "flag"} for n in range(5)]
+    weaker = Fact(f"{FEES[0]} in Ghent", "case/other")
+    assert Gate.from_dict({"facts": flags}).check(FEES[0], facts=[weaker]).verdict == "block"
