@@ -12,8 +12,11 @@ from gate.text.grammar import Numeral, grammar, month_name
 Keys = tuple[str, ...]
 
 DIGIT = frozenset("0123456789")  # folding has turned those of other scripts into these
-# The tokens that start with a digit: a date, a time, any other number.
-DIGITS = r"\d(?:\d{0,3}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(?!\d)|\d?:\d\d(?!\d)|\d*(?:[.,٫٬]\d+|،\d{3}(?!\d))*)"
+# The tokens that start with a digit. A comma that neither groups thousands nor starts decimals parts two numbers.
+_DATE_OR_TIME = r"\d{1,4}(?:-\d\d?-|/\d\d?/|\.\d\d?\.)\d{1,4}(?!\d)|\d\d?:\d\d(?!\d)"
+_GROUPED_BY_COMMAS = r"[1-9]\d{0,2}(?:[,٬،]\d\d){0,3}(?:[,٬،]\d{3})+(?!\d)(?:[.٫]\d+)?"
+_DECIMAL_COMMA = r"(?<!\d,)(?:(?:\d{1,3}(?:\.\d{3})+|\d+),\d\d?|\d{1,3},\d{4}|0,\d+)(?![.,:]?\d|[-/]\d\d?[-/])"
+DIGITS = rf"(?=\d)(?:{_DATE_OR_TIME}|{_GROUPED_BY_COMMAS}|{_DECIMAL_COMMA}|\d+(?:[.٫٬]\d+)*)"
 # "18 500", but not "555 123", which is more likely part of a telephone number.
 _SPACED_THOUSANDS = re.compile(r"[1-9](?<![0-9.,:/-].)[0-9]{0,2}(?: [0-9]{3}){1,3}(?<=0)(?![0-9])")
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})")
@@ -21,6 +24,7 @@ _AMOUNT = re.compile(r"([1-9]\d{0,2}(?:[.,٬،]\d\d){0,3}(?:[.,٬،]\d{3})+|\d+)
 _NOT_DIGITS = re.compile(r"\D+")
 _MOST_DIGITS = 15  # what a float holds exactly; longer runs are identifiers
 _IDENTIFIER_DIGITS = 6
+_GROUP_DIGITS = 3
 _DATE_REACH = 3  # "3rd of March"
 _LONGEST_PHRASE = 24
 _SOLAR_YEARS = range(1300, 1500)
@@ -65,6 +69,14 @@ def digit_keys(token: str) -> Keys:
     return (f"#{_NOT_DIGITS.sub('.', token)[:64]}",)
 
 
+def part_keys(token: str, *, in_row: bool) -> Keys:
+    """Return the keys of the numbers that a token holds if its separators part them: "73920184,12", "[12,480]"."""
+    parts = [part for part in _NOT_DIGITS.split(token) if len(part) > _GROUP_DIGITS]
+    if in_row or len(token) > _MOST_DIGITS:
+        parts += re.split("[,،]", token)
+    return tuple(key for part in parts for key in digit_keys(part))
+
+
 def is_number(key: str) -> bool:
     """Return whether a key is an amount or a count, as opposed to a word, a date, a year or a time."""
     return key[0] == "#" and ":" not in key and not _is_year(key)
@@ -74,10 +86,10 @@ def _is_year(key: str) -> bool:
     return len(key) == 5 and key[1:].isdigit() and int(key[1:]) in _YEARS and key != "#2000"
 
 
-def is_identifier(key: str) -> bool:
+def is_identifier(key: str, least_digits: int = _IDENTIFIER_DIGITS) -> bool:
     """Return whether a number is too exact to turn up by chance, like that of an account."""
     digits = key[1:].replace(".", "").strip("0")
-    return key[0] == "#" and len(digits) >= _IDENTIFIER_DIGITS and len(set(digits)) > 2
+    return key[0] == "#" and len(digits) >= least_digits and len(set(digits)) > 2
 
 
 def number_weight(key: str) -> float:

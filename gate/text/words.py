@@ -5,19 +5,28 @@ An anchor's key is a stem, or starts with "#" for a number or a time, or with "@
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, chain, compress, count
 
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
-from gate.text.numbers import DIGIT, DIGITS, Keys, digit_keys, number_weight, read_phrases, with_thousands_joined
+from gate.text.numbers import (
+    DIGIT,
+    DIGITS,
+    Keys,
+    digit_keys,
+    number_weight,
+    part_keys,
+    read_phrases,
+    with_thousands_joined,
+)
 from gate.text.sentences import CLOSING_MARK, END_MARKS, NEW_BLOCK
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
-WORDS_VERSION = f"3.{STEMMER_VERSION}"
+WORDS_VERSION = f"4.{STEMMER_VERSION}"
 
 # Scripts that run words together. Each character is a word of no weight, so only verbatim text matches.
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
@@ -25,6 +34,7 @@ _INDIC = "\u0900-\u0963\u0970-\u0dff"  # their vowel signs are not letters to `r
 _GRADE = r"[a-fo][+-](?![\w+-])"  # or a blood group
 _PERSIAN_HALF_SPACE = "(?<=[\u0600-\u06ff])\u200c"
 _WRAP = re.compile(rf"\n(?!{NEW_BLOCK})")
+_IN_ROW = re.compile(r"(?<=[,،\[({=])|[\d.,،]+[,،][^\s\d]")  # at a number that is one cell or item of several
 _REMEMBERED_WORDS, _LONGEST_REMEMBERED = 1 << 16, 40
 
 OVERLAP = 130  # any run of this many words lies whole in some passage
@@ -104,8 +114,30 @@ class Passage:
         self.stems = tuple([word[1] for word in self._read])
         self.words = tuple([word[0] for word in self._read])  # without "'s" or a Turkish name's ending
         self.keys = [word[2] for word in self._read]  # none for a stop word, several for a date in digits
-        numeric = list(compress(count(), [word[3] for word in self._read]))
-        self._phrase_ends = read_phrases(self.words, self.stems, self.keys, numeric)
+        self.numeric = list(compress(count(), [word[3] for word in self._read]))  # the numerals and months
+        self._phrase_ends = read_phrases(self.words, self.stems, self.keys, self.numeric)
+        self.readings: dict[int, Keys] = {}  # further keys of some words; see `read_also`
+
+    def read_also(self, readings: Iterable[tuple[int, str]]) -> None:
+        """Let words be found under further keys. Their wording, which a verbatim match compares, stays as it is."""
+        for at, key in readings:
+            if key not in self.keys[at] and key not in self.readings.get(at, ()):
+                self.readings[at] = (*self.readings.get(at, ()), key)
+        for stale in ("key_set", "positions"):
+            vars(self).pop(stale, None)
+
+    def parted_numbers(self) -> Iterator[tuple[int, str]]:
+        """Yield the positions and keys of numbers that may be several, side by side."""
+        for at in self.numeric:
+            word = self.words[at]
+            if word[0] in DIGIT and not word.isdecimal():
+                start, lower = self._offset(at), self._text.lower
+                in_row = not lower.startswith(word, start) or bool(_IN_ROW.match(lower, start))
+                yield from ((at, key) for key in part_keys(word, in_row=in_row))
+
+    def last_of(self, position: int) -> int:
+        """Return where the number that starts here ends."""
+        return self._phrase_ends.get(position, position)
 
     def sentence_around(self, position: int, reach: int = 30) -> range:
         """Return the positions of this word's sentence, going no further than `reach` words each way."""
@@ -119,7 +151,7 @@ class Passage:
 
     @cached_property
     def key_set(self) -> frozenset[str]:
-        return frozenset(chain.from_iterable(filter(None, self.keys)))
+        return frozenset(chain(chain.from_iterable(filter(None, self.keys)), *self.readings.values()))
 
     @cached_property
     def stem_set(self) -> frozenset[str]:
@@ -132,6 +164,9 @@ class Passage:
         for position in compress(count(), self.keys):
             for key in self.keys[position]:
                 found[key].append(position)
+        for position, keys in self.readings.items():
+            for key in keys:
+                insort(found[key], position)
         return found
 
     @cached_property
@@ -151,7 +186,7 @@ class Passage:
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """Return where these words, and the rest of a number that starts at the last, stand in the original text."""
-        last = self._phrase_ends.get(last, last)
+        last = self.last_of(last)
         return self._text.span(self._offset(first), self._offset(last) + len(self.token(last)))
 
     def wording(self, position: int) -> Keys:

@@ -12,7 +12,7 @@ from gate.detect.facts import routes as fact_routes
 from gate.detect.facts.index import ShareTable
 from gate.detect.facts.packing import unpacked_profiles
 from gate.detect.facts.profile import FULL_SHARE, filing, profiles
-from gate.detect.facts.routes import Sighting
+from gate.detect.facts.routes import Scored, Sighting
 from gate.detect.facts.topics import Topics, topic_key
 from gate.detect.facts.window import DraftKeys
 from gate.match import Cause, Match
@@ -73,25 +73,24 @@ def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
     return keys
 
 
-def _sightings(fact: GuardedFact, passage: Passage, topics: Topics) -> Iterator[Sighting]:
+def _sightings(fact: GuardedFact, passage: Passage, topics: Topics, scored: Scored) -> Iterator[Sighting]:
     for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
         if passage.key_set.issuperset(profile.weights):
             yield from fact_routes.exact(profile, passage)
-        yield from fact_routes.anchors(profile, passage, topics)
+        yield from fact_routes.anchors(profile, passage, topics, scored)
         if profile.sensitive:
             yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
 
 
-def _match(fact: GuardedFact, passage: Passage, sighting: Sighting) -> Match:
-    cause = fact.cause._replace(
-        rule=f"fact.{sighting.route}",
-        action=fact.cause.action if sighting.blocks else "flag",
-        message=_MESSAGES[sighting.route],
-    )
-    # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
-    reworded = sighting.explained / (sighting.explained + _HALF_STRENGTH_WEIGHT)
-    strength = 1.0 if sighting.route == "exact" else reworded
-    return Match(*passage.span(sighting.first, sighting.last), cause, strength, fact=hash(fact.text))
+def _matches(fact: GuardedFact, passage: Passage, sightings: Iterable[Sighting]) -> Iterator[Match]:
+    causes: dict[tuple[str, bool], Cause] = {}
+    for route, first, last, explained, blocks in sightings:
+        if (route, blocks) not in causes:
+            action = fact.cause.action if blocks else "flag"
+            causes[route, blocks] = fact.cause._replace(rule=f"fact.{route}", action=action, message=_MESSAGES[route])
+        # Of two facts, the one that accounts for more of the draft is the better explanation, whatever their lengths.
+        strength = 1.0 if route == "exact" else explained / (explained + _HALF_STRENGTH_WEIGHT)
+        yield Match(*passage.span(first, last), causes[route, blocks], strength, fact=hash(fact.text))
 
 
 def _best_at_each_place(matches: list[Match]) -> list[Match]:
@@ -115,9 +114,11 @@ def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
     sources = [source for source in sources if not isinstance(source, FactIndex) or len(source)]
     found: dict[tuple[GuardedFact, str], list[Match]] = {}
     for passage in passages(text) if sources else ():
+        passage.read_also(passage.parted_numbers())
         topics = Topics(passage)
         keys = _draft_keys(passage, topics)
+        scored: Scored = {}
         for fact in dict.fromkeys(fact for source in sources for fact in source.candidates(keys)):
-            for sighting in _sightings(fact, passage, topics):
-                found.setdefault((fact, sighting.route), []).append(_match(fact, passage, sighting))
+            for match in _matches(fact, passage, _sightings(fact, passage, topics, scored)):
+                found.setdefault((fact, match.cause.rule), []).append(match)
     return sorted((match for matches in found.values() for match in _best_at_each_place(matches)), key=lambda m: m[:2])

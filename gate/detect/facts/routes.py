@@ -1,7 +1,7 @@
 """The three ways in which a passage can give a fact away: its words, its anchors, or its topic and a detail."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import compress, count
 from math import prod
 from typing import Literal, NamedTuple
@@ -10,7 +10,7 @@ from gate.detect.facts.doubts import doubts
 from gate.detect.facts.profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
 from gate.detect.facts.topics import Matter, Topics, has_person
 from gate.text.grammar import grammar
-from gate.text.numbers import Keys
+from gate.text.numbers import DIGIT, Keys, is_identifier, is_number
 from gate.text.stems import english_stem
 from gate.text.words import Passage
 
@@ -28,6 +28,7 @@ _MOST_FROM_NAME = 4.0  # a long name says whom a sentence is about, not what it 
 _TELLING_TOPIC_WORD = 3.2
 _TELLING_BESIDE_KIND = 1.5
 
+_SURE_DIGITS = 8  # even a long table is unlikely to hold such a number by chance
 _ROUNDING = 1e-6
 
 Hit = tuple[int, str]  # a position and the anchor there
@@ -41,6 +42,10 @@ class Sighting(NamedTuple):
     last: int
     explained: float  # the weight of the words that the fact accounts for
     blocks: bool
+
+
+# A passage's sightings by `_outline`, so that facts which differ only in a name and a number are scored once.
+Scored = dict[Hashable, list[Sighting]]
 
 
 def _reads(passage: Passage, positions: range, wording: tuple[Keys, ...]) -> int | None:
@@ -156,15 +161,44 @@ def _promising_sentences(profile: Profile, passage: Passage, present: list[str])
     return {sentence for sentence, value in held.items() if value >= lacking}, least
 
 
-def anchors(profile: Profile, passage: Passage, topics: Topics) -> Iterator[Sighting]:
+def _is_sure_in_data(passage: Passage, at: int, key: str) -> bool:
+    """A row of numbers has no words to bear an identifier out, so a long one is enough there."""
+    beside = passage.words[max(0, at - 1) : at] + passage.words[at + 1 : at + 2]
+    in_data = key not in passage.keys[at] or any(word[0] in DIGIT for word in beside)
+    return in_data and is_identifier(key, _SURE_DIGITS)
+
+
+def _outline(profile: Profile, passage: Passage) -> Hashable:
+    """Return all that scoring reads of a profile. Of an anchor that the passage lacks, the word plays no part."""
+    present = passage.key_set
+    return (
+        tuple([(key, profile.forms[key]) if key in present else is_number(key) for key in profile.weights]),
+        tuple([(key in profile.subject, key in profile.predicate) for key in profile.weights]),
+        (*profile.weights.values(), *profile.missed.values(), *profile.gains.values(), profile.least, profile.window),
+        bool(profile.predicate),
+        profile.sensitive and (profile.sensitive.private, profile.sensitive.topics),
+    )
+
+
+def anchors(profile: Profile, passage: Passage, topics: Topics, scored: Scored) -> Iterator[Sighting]:
     present = list(filter(passage.key_set.__contains__, profile.weights))
     for key in filter(passage.key_set.__contains__, profile.identifiers):
-        yield from (Sighting("anchors", at, at, profile.weights[key], False) for at in passage.positions[key])
+        for at in passage.positions[key]:
+            yield Sighting("anchors", at, at, profile.weights[key], _is_sure_in_data(passage, at, key))
     if sum(map(profile.gains.__getitem__, present)) < profile.least - _ROUNDING:
         return
     promising, least = _promising_sentences(profile, passage, present)
-    if not promising:
-        return
+    if promising:
+        outline = _outline(profile, passage)
+        if outline not in scored:
+            scored[outline] = list(_in_sentences(profile, passage, topics, promising, least))
+        yield from scored[outline]
+
+
+def _in_sentences(
+    profile: Profile, passage: Passage, topics: Topics, promising: set[int], least: float
+) -> Iterator[Sighting]:
+    present = filter(passage.key_set.__contains__, profile.weights)
     hits = sorted([(at, key) for key in present for at in passage.positions[key]])
     cores = [hit for hit in hits if passage.sentence_of[hit[0]] in promising]
     taken: set[int] = set()  # a word is evidence once

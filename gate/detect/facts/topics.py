@@ -233,7 +233,7 @@ class Topics:
             if (owned := _is_owned(passage, mention)) or mention.private:
                 sentence = passage.sentence_around(mention.first, _MATTER_REACH)
                 nearest_last = sorted(sentence, key=lambda at: -abs(at - mention.first))
-                places = {key: at for at in nearest_last for key in passage.keys[at]}
+                places = {key: at for at in nearest_last for key in passage.keys[at] + passage.readings.get(at, ())}
                 personal = owned or _is_about_someone(passage, mention, sentence)
                 own = bool(mention.kind) and _is_the_writers(passage, mention, sentence)
                 self.matters.append(Matter(mention, personal, own, places))

@@ -208,4 +208,37 @@ def test_the_version_changes_when_facts_would_be_filed_differently():
     for folder in ("words", "topics"):
         for path in sorted(Path(shipped("patterns", folder)).iterdir()):
             digest.update(path.read_bytes())
-    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["3", "3"], "4d90dab6eb48")
+    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["3", "4"], "4d90dab6eb48")
+
+
+ESCROW = "The escrow account number is 73920184"
+
+
+@pytest.mark.parametrize("separator", [",", ";", ".", " ", "\t", "|", ":", "/", "-", "_", "،", ", "])
+@pytest.mark.parametrize("other", ["7", "12", "120", "1200", "12.50", "48,000", "2027-03-14", "55510293"])
+def test_a_number_blocks_beside_any_other_with_any_separator(separator, other):
+    for cells in (["73920184", other], [other, "73920184"], [other, "73920184", other]):
+        row = separator.join(cells)
+        for draft in (f"escrow{separator}{row}", f"[{row}]"):
+            assert "block" in {action for _, action, _ in found(draft, ESCROW)}, draft
+
+
+@pytest.mark.parametrize(
+    "row", ["quillon,warehouse,12,480", "quillon\twarehouse\t12\t480", "Quillon warehouse [480,125]"]
+)
+def test_cells_that_look_like_one_number_are_also_read_apart(row):
+    assert found(row, "Quillon pays 480 for the warehouse") != []
+    assert found(row.replace("480", "470"), "Quillon pays 480 for the warehouse") == []
+
+
+def test_the_thousands_of_an_amount_in_prose_are_no_number_of_their_own():
+    assert found("Quillon has a warehouse of 12,480 square feet.", "Quillon pays 480 for the warehouse") == []
+
+
+def test_facts_that_are_scored_once_for_all_get_what_each_gets_alone():
+    names = ["Quillon", "Brightwater", "Smith", "Oona Brandt"]
+    facts = [f"{name} pays {n} euros for the riverside warehouse" for name in names for n in (3150, 2900, 3170, 40)]
+    draft = f"{facts[0]}. She pays 40 euros for a warehouse. We pay for the riverside warehouse."
+    together = matches(draft, *facts)
+    for fact in facts:
+        assert [match for match in together if match.cause.source == fact] == matches(draft, fact) != []
