@@ -24,7 +24,7 @@ class Part(NamedTuple):
     name: str
     text: str
     source_map: SourceMap | None = None
-    # Ascending (offset, name) pairs that cut `text` into pieces with a name of their own, such as a sheet's cells.
+    # Ascending (offset, name) pairs that cut the source into pieces with a name of their own, such as a sheet's cells.
     places: Sequence[tuple[int, str]] = ()
     channel: str | None = None  # overrides the draft's, as for the code cells of a notebook
     first_line: int = 1

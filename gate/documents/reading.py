@@ -128,7 +128,7 @@ def _titles(part: Part, marks: Marks, pieces: list[Text]) -> Iterator[Text]:
 
 def _looks_like_title(line: str, below: str, part: Part) -> bool:
     """Without markup, a title stands alone and is no sentence, greeting, row of a table or company's name."""
-    stands_alone = re.match(r"\r?\n(?:[ \t\r]*\n|={3}|-{3})|\s*\Z", below) or part.name == "page 1"
+    stands_alone = re.match(r"\r?\n(?:[ \t\r]*\n|={3}|-{3})|\s*\Z", below) or part.name == "pages"
     is_letterhead = len(line.split()) <= _LONGEST_LETTERHEAD and line.istitle() and not says_document(line)
     is_prose = line.rstrip().endswith((*END_MARKS, *",:;،"))
     return bool(stands_alone) and not is_letterhead and not is_prose and not re.search(r"\S\t|[,;]\S", line)

@@ -38,6 +38,13 @@ def is_pdf(data: bytes, filename: str = "") -> bool:
     return header == 0 or (header > 0 and data[-64:].rstrip().endswith(b"%%EOF") and not is_mail(data))
 
 
+def is_binary_rtf(data: bytes, filename: str = "") -> bool:
+    """RTF is text, unless it holds raw data or letters in a font's own charset."""
+    if not data[:64].lstrip().startswith(b"{\\rt"):
+        return False
+    return 0 in data or re.search(rb"\\bin\d", data) is not None or data.decode(errors="ignore").encode() != data
+
+
 def is_ooxml(names: set[str], filename: str = "") -> bool:
     return "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names)
 

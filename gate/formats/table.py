@@ -7,7 +7,7 @@ a label. It hands nested data back to the collector. A container's signature cou
 import re
 
 from gate.formats.collector import Collector, Format
-from gate.formats.recognise import is_binary, is_html, is_mail, is_ooxml, is_pdf, opening
+from gate.formats.recognise import is_binary, is_binary_rtf, is_html, is_mail, is_ooxml, is_pdf, opening
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 _LOCKED = ("-----BEGIN PGP MESSAGE-----", "-----BEGIN AGE ENCRYPTED FILE-----")
@@ -19,6 +19,7 @@ FORMATS: tuple[Format, ...] = (
     ("container", lambda data, _: data.startswith(b"\x1f\x8b\x08"), "archive.read_gzip"),
     ("container", lambda data, _: data[257:263] in (b"ustar\0", b"ustar ") and 0 in data[:257], "archive.read_tar"),
     ("container", is_pdf, "pdf.objects.read_pdf"),
+    ("container", is_binary_rtf, "rtf.read_rtf_bytes"),
     ("package", is_ooxml, "office.ooxml.read_ooxml"),
     ("package", lambda names, _: "META-INF/manifest.xml" in names and names & _ODF, "office.odf.read_odf"),
     ("bytes", is_mail, "mail.message.read_mail"),

@@ -76,7 +76,7 @@ def locate(
     """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed."""
     text = source_of(part)
     secrets = _secrets(matches)
-    places = () if part.source_map else part.places
+    places = part.places
     offsets = [offset for offset, _ in places]
     base = counted = line_start = 0
     line = part.first_line

@@ -150,6 +150,8 @@ class Headers:
                 self.faults["input.encoding"] = None
                 readings = (_by_policy(_CHARSET.sub(codec, value), parameter) for codec in CODE_PAGES)
                 text = " / ".join(dict.fromkeys([text, *readings]))
+        except MemoryError:
+            raise
         except Exception:  # which type the library raises on a malformed header varies with its version
             self.faults["input.malformed"] = None
             return value

@@ -5,8 +5,9 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from pypdf import PageObject, PdfReader
 from pypdf.errors import DependencyError, LimitReachedError
@@ -14,19 +15,22 @@ from pypdf.generic import ByteStringObject, IndirectObject, NameObject, StreamOb
 
 from gate.errors import GateError
 from gate.formats.bookkeeping import is_stamp, without_software
-from gate.formats.collector import BREAK, Collector
+from gate.formats.collector import BREAK, MAX_PARTS, Collector
 from gate.formats.decode import decode
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
-from gate.formats.opaque import read_damaged
-from gate.formats.pdf.pages import read_page_text
+from gate.formats.opaque import read_damaged, read_strings
+from gate.formats.pdf.pages import read_pages
+from gate.formats.pdf.pdfium import render_page
+from gate.formats.pdf.unused import as_document, unused_objects
 from gate.formats.sections import Sections
 
 # Keeps pypdf's warnings, which may quote the file, off standard error.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
-# pypdf reads drawing instructions far more slowly than we read text, so they have a limit of their own.
+# Drawing instructions take far more time and memory than text, so they have a limit of their own.
 MAX_PAGE_BYTES = 16 << 20
 LOGO_PIXELS = 400 * 400  # pictures within this area are taken for logos
+_UNUSED = "unused objects"
 _LABELS = {
     "/Annots": "annotation",
     "/AcroForm": "form fields",
@@ -53,48 +57,84 @@ def read_pdf(collector: Collector, data: bytes) -> None:
         document = PdfReader(BytesIO(data))
         if document.is_encrypted and not document.decrypt(""):
             return collector.skip("input.locked")
-        collector.count(len(document.pages))
+        if len(document.pages) > MAX_PARTS:
+            collector.count(len(document.pages))
         pages = list(document.pages)
-    except GateError:
+    except (GateError, MemoryError):
         raise
-    except (DependencyError, NotImplementedError):
-        return collector.skip("input.locked")  # AES needs the optional `cryptography`, even with no password
+    except (DependencyError, NotImplementedError):  # AES needs the optional `cryptography`, even with no password
+        read_pages(collector, data)
+        return collector.skip("input.locked")
     except Exception:  # pypdf raises nearly every built-in type on damaged files
-        return read_damaged(collector, data, "PDF")
+        if not any(read_pages(collector, data)):
+            return read_damaged(collector, data, "PDF")
+        collector.skip("input.malformed")
+        return read_strings(collector, data)
+    _read_pages(collector, data, pages)
     sections = Sections(collector)
     strings = _Strings(collector, sections)
     for number, page in enumerate(pages, 1):
-        label = f"page {number}"
-        with _damage_contained(collector, label):
-            _read_page(collector, page, label)
         for key, value in page.items():
             if key not in ("/Contents", "/Parent"):
-                strings.read(key, value, f"{label} {_LABELS.get(key, 'properties')}")
+                strings.read(key, value, f"page {number} {_LABELS.get(key, 'properties')}")
     with _damage_contained(collector, "properties"):
         for key, value in [("/Info", document.trailer.get("/Info")), *document.root_object.items()]:
             strings.read(key, value, _LABELS.get(key, "document data"))
+    with _damage_contained(collector, _UNUSED):
+        unused = unused_objects(document, pages)
+        for key, value in unused.holders:
+            strings.read(key, value, _UNUSED)
+        if unused.drawings:
+            restored = as_document(unused.drawings, pages)
+            for page in PdfReader(BytesIO(restored)).pages:
+                _survey(collector, page, _UNUSED)
+            read_pages(collector, restored, "unused page")
     return sections.close()
 
 
-def _read_page(collector: Collector, page: PageObject, label: str) -> None:
+def _read_pages(collector: Collector, data: bytes, pages: list[PageObject]) -> None:
+    """pdfium has no limits and reports little damage, so each page is looked over before it is given any."""
+    surveys: dict[int, _Survey] = {}
+    for index, page in enumerate(pages):
+        with _damage_contained(collector, f"page {index + 1}"):
+            surveys[index] = _survey(collector, page, f"page {index + 1}")
+    has_text = read_pages(collector, data)
+    if len(has_text) != len(pages):
+        collector.skip("input.malformed")
+        read_strings(collector, data)
+    seen: set[int] = set()
+    for index, survey in surveys.items():
+        # Without any text, even a small picture or a drawing may be the page's words.
+        is_blank = index >= len(has_text) or not has_text[index]
+        is_picture = sum(survey.pictures.values()) > LOGO_PIXELS or (survey.is_drawn and is_blank)
+        if is_picture:
+            collector.skip("input.image", f"page {index + 1}")
+        if is_picture or survey.pictures.keys() - seen:  # a logo is read on its first page only
+            collector.add_picture(partial(render_page, data, index, collector.draft_name), f"page {index + 1}")
+        seen.update(survey.pictures)
+
+
+class _Survey(NamedTuple):
+    pictures: dict[int, int]  # the area of each, by its identity
+    is_drawn: bool
+
+
+def _survey(collector: Collector, page: PageObject, label: str) -> _Survey:
     contents = page.get_contents()
     drawing = contents.get_data() if contents is not None else b""
     collector.unpack(len(drawing))
-    if len(drawing) > MAX_PAGE_BYTES:
-        raise collector.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
     resources = list(_resources(page))
+    forms = [item for item in resources if item.get("/Subtype") == "/Form" and isinstance(item, StreamObject)]
+    size = len(drawing) + sum(len(form.get_data()) for form in forms)
+    if size > MAX_PAGE_BYTES:
+        raise collector.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
     streams = _resolve(page.get("/Contents", []))
-    forms = [item for item in resources if item.get("/Subtype") == "/Form"]
     if any(_is_damaged(_resolve(item)) for item in [*(streams if isinstance(streams, list) else [streams]), *forms]):
         collector.skip("input.malformed", label)
-    text = read_page_text(collector, page, [form for form in forms if isinstance(form, StreamObject)], label)
-    pictures = [_area(item) for item in resources if item.get("/Subtype") == "/Image"]
-    # Without any text, even a small picture or a drawing may be the page's words.
-    is_drawn = bool(pictures) or len(drawing) > 2000 or b" ID" in drawing or b"\nID" in drawing
-    if sum(pictures) > LOGO_PIXELS or (is_drawn and not text.strip()):
-        collector.skip("input.image", label)
     if any(_hides_its_letters(item) for item in resources):
         collector.skip("input.encoding", label)
+    pictures = {id(item): _area(item) for item in resources if item.get("/Subtype") == "/Image"}
+    return _Survey(pictures, bool(pictures) or size > 2000 or b" ID" in drawing or b"\nID" in drawing)
 
 
 def _resources(page: PageObject) -> Iterator[Any]:
@@ -209,7 +249,7 @@ def _damage_contained(collector: Collector, label: str) -> Iterator[None]:
     """Turn a failure into a finding about one place, so that the rest is still read."""
     try:
         yield
-    except GateError:
+    except (GateError, MemoryError):
         raise
     except LimitReachedError:
         raise collector.past_limit("holds a PDF stream that unpacks too far") from None

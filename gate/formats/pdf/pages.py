@@ -1,98 +1,113 @@
-"""Put a PDF page's words together. A PDF places glyphs, and pypdf's guess at the spaces can join or split a term."""
+"""Add the text of a PDF's pages, and the other ways in which its lines may follow one another."""
 
 import re
-from statistics import median
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import pairwise, product
+from typing import NamedTuple
 
-from pypdf import PageObject
-from pypdf.generic import ArrayObject, ContentStream, NameObject
+from gate.formats.collector import BREAK, Collector
+from gate.formats.pdf.pdfium import Box, Word, words_by_page
+from gate.formats.view import SEAM, View
 
-from gate.formats.collector import Collector
-from gate.formats.view import ALWAYS, AT_NEW_STYLE, SEAM, View, is_seam
-
-# Noncharacters, which go through pypdf with the text and are settled afterwards.
-_BACK, _RAISED, _RESTYLED, _TRACKED = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
-_MARK = re.compile(f"{_TRACKED} ?|[{_BACK}{_RAISED}{_RESTYLED}]")
 _HYPHENATION = r"(?<=\w)-\n(?=\w)"
 _SPACED_LETTERS = r"(?<!\w)[^\W\d_](?: {1,3}[^\W\d_]{1,2}(?!\w)){3,}+"
 _REJOINED = re.compile(f"{_HYPHENATION}|{_SPACED_LETTERS}")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufeff]")
-# In thousandths of the font's size: the least letter spacing, the most, and how far kerning moves a letter from it.
-_LEAST_TRACKING, _MOST_TRACKING, _KERNING = 60, 700, 90
+_PAGE_EDGE = 4  # lines at the foot or head of a page, among which the body ends or goes on
+_MOST_COLUMNS = 100
 
 
-def read_page_text(collector: Collector, page: PageObject, forms: list[Any], label: str) -> str:
-    for form in forms:
-        if b"Tj" in form.get_data():
-            unpacked = form if form.decoded_self is None else form.decoded_self
-            unpacked.set_data(_with_room_for_marks(form, page).get_data())
-    if (contents := page.get_contents()) is not None:
-        original, page = page, PageObject(page.pdf)
-        page.update({**original, NameObject("/Contents"): _with_room_for_marks(contents, page)})
-    marked = page.extract_text(visitor_operand_before=_Marker().visit).encode("utf-8", "replace").decode()
-    text = _MARK.sub(_settled, marked)
-    collector.add(label, text)
+class _Line(NamedTuple):
+    """Words that stand side by side, such as one line of a table's cell. Offsets count in the text of all pages."""
+
+    start: int
+    end: int
+    box: Box
+
+
+def read_pages(collector: Collector, data: bytes, noun: str = "page") -> list[bool]:
+    """Return for each page whether it has text. All pages are one source, so a term may run from one to the next."""
+    texts: list[str] = []
+    pages: list[list[_Line]] = []
+    places: list[tuple[int, str]] = []
+    offset = 0
+    with closing(words_by_page(data, collector.draft_name)) as opened:
+        for number, words in enumerate(opened, 1):
+            collector.count(1)
+            if words is None:
+                collector.skip("input.malformed", f"{noun} {number}")
+            texts.append("".join(word.space + word.text for word in words or ()))
+            collector.unpack(len(texts[-1]))
+            pages.append(_lines_of(words or (), offset))
+            places.append((offset, collector.name(f"{noun} {number}")))
+            offset += len(texts[-1]) + len(BREAK)
+    text, first = BREAK.join(texts), len(collector.parts)
+    (as_drawn := View(text)).copy(0, len(text))
+    as_drawn.add_to(collector, f"{noun}s")
     if _REJOINED.search(text):
-        view = View(text)
-        view.rewrite(0, len(text), _REJOINED, _rejoined)
-        view.add_to(collector, label, "code")
-    return text
+        (rejoined := View(text)).rewrite(0, len(text), _REJOINED, _rejoined)
+        rejoined.add_to(collector, f"{noun}s", "code")
+    runs = [column for lines in pages for column in _columns(lines)]
+    runs += [pair for before, after in pairwise(pages) for pair in _across_the_break(before, after)]
+    _view_of(text, runs).add_to(collector, f"{noun}s", "code")
+    collector.parts[first:] = [part._replace(places=places) for part in collector.parts[first:]]
+    return [bool(lines) for lines in pages]
 
 
-def _with_room_for_marks(stream: Any, page: PageObject) -> ContentStream:
-    """Return the drawing with all its text shown from arrays, since a mark cannot go inside a string of glyphs."""
-    contents = ContentStream(stream, page.pdf, "bytes")
-    contents.operations = [
-        ([ArrayObject(operands[:1])], b"TJ") if operator == b"Tj" else (operands, operator)
-        for operands, operator in contents.operations
-    ]
-    return contents
+def _lines_of(words: Sequence[Word], offset: int) -> list[_Line]:
+    lines: list[_Line] = []
+    for word in words:
+        start = offset + len(word.space)
+        offset = start + len(word.text)
+        if lines and "\n" not in word.space and _gap(lines[-1].box, word.box) < 0.8 * word.box.height:
+            lines[-1] = _Line(lines[-1].start, offset, lines[-1].box.joined(word.box))
+        else:
+            lines.append(_Line(start, offset, word.box))
+    return lines
 
 
-class _Marker:
-    """Marks where the pen jumps between two pieces of text, and the gaps that are only letter spacing."""
-
-    def __init__(self) -> None:
-        self._pen: tuple[float, float] | None = None
-        self._mark = ""
-
-    def visit(self, operator: bytes, operands: list[Any], page: list[float], line: list[float]) -> None:
-        if operator == b"Ts":
-            self._mark = _RAISED
-        elif operator in (b"BT", b"Tf"):
-            self._mark = self._mark or _RESTYLED
-        elif operator == b"TJ" and operands and isinstance(operands[0], list):
-            x = line[4] * page[0] + line[5] * page[2] + page[4]
-            y = line[4] * page[1] + line[5] * page[3] + page[5]
-            ahead = complex(line[0] * page[0] + line[1] * page[2], line[0] * page[1] + line[1] * page[3])
-            if self._pen and ahead:
-                move = complex(x - self._pen[0], y - self._pen[1]) * abs(ahead) / ahead  # along and across the line
-                self._mark = _BACK if move.real < -1 else _RAISED if abs(move.imag) > 0.5 else self._mark
-            operands[0][:] = [*self._mark, *_with_tracking_marked(operands[0])]
-            self._pen, self._mark = (x, y), ""
+def _gap(one: Box, other: Box) -> float:
+    return max(other.left - one.right, one.left - other.right)
 
 
-def _with_tracking_marked(shown: list[Any]) -> list[Any]:
-    gaps = [-item for item in shown if isinstance(item, int | float)]
-    sizes = [len(item) for item in shown if isinstance(item, bytes | str)]
-    # Letter spacing puts a like gap after every glyph, and a glyph takes one byte or two.
-    if len(gaps) < 3 or max(sizes, default=0) > 2 or not _LEAST_TRACKING < (usual := median(gaps)) < _MOST_TRACKING:
-        return shown
-    marked: list[Any] = []
-    for item in shown:
-        is_tracking = isinstance(item, int | float) and -item < usual + _KERNING
-        marked += [_TRACKED, item] if is_tracking else [item]
-    return marked
+def _columns(lines: list[_Line]) -> Iterator[Sequence[_Line]]:
+    """Yield the lines that stand close under one another, unless they were drawn in that order anyway."""
+    downwards = sorted(lines, key=lambda line: -line.box.top)
+    depths = [-line.box.top for line in downwards]
+    following = dict(pairwise(lines))
+    column_ending_in: dict[_Line, list[_Line]] = {}
+    columns: list[list[_Line]] = []
+    for line in downwards:
+        nearest = bisect_left(depths, line.box.height / 2 - line.box.top)
+        for below in downwards[nearest : nearest + _MOST_COLUMNS]:
+            if line.box.bottom - below.box.top > line.box.height:
+                break
+            if _gap(line.box, below.box) < 0:
+                if (column := column_ending_in.pop(line, None)) is None:
+                    columns.append(column := [line])
+                column.append(below)
+                column_ending_in[below] = column
+                break
+    return (column for column in columns if any(following.get(line) != below for line, below in pairwise(column)))
 
 
-def _settled(mark: re.Match[str]) -> str:
-    before, after = mark.string[max(0, mark.start() - 3) : mark.start()], mark.string[mark.end() : mark.end() + 3]
-    if mark[0][0] == _TRACKED:
-        # Evenly spaced digits may be a table's columns, or a number.
-        return "" if before[-1:].isalpha() and after[:1].isalpha() else mark[0][1:]
-    if not is_seam(before, after, AT_NEW_STYLE if mark[0] == _RESTYLED else ALWAYS):
-        return ""
-    return "\n" if mark[0] == _BACK and not _RIGHT_TO_LEFT.search(before + after) else SEAM
+def _across_the_break(before: list[_Line], after: list[_Line]) -> Iterator[Sequence[_Line]]:
+    """Page numbers and running heads lie between a sentence's halves, so each low line meets each high one."""
+    lowest = sorted(before, key=lambda line: (line.box.bottom, -line.start))[:_PAGE_EDGE]
+    highest = sorted(after, key=lambda line: -line.box.top)[:_PAGE_EDGE]
+    return product(dict.fromkeys([*lowest, *before[-1:]]), dict.fromkeys([*highest, *after[:1]]))
+
+
+def _view_of(text: str, runs: Sequence[Sequence[_Line]]) -> View:
+    view = View(text)
+    for run in runs:
+        view.end_line()
+        for line in run:
+            is_hyphenated = text.endswith("-", line.start, line.end)
+            view.copy(line.start, line.end - 1 if is_hyphenated else line.end)
+            view.put(SEAM if is_hyphenated else "\n", line.end, line.end)
+    return view
 
 
 def _rejoined(found: re.Match[str]) -> str:
