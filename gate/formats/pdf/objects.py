@@ -29,6 +29,7 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 # Drawing instructions take far more time and memory than text, so they have a limit of their own.
 MAX_PAGE_BYTES = 16 << 20
+_MEMORY_A_PAGE, _MEMORY_A_BYTE = 40 << 20, 64
 LOGO_PIXELS = 400 * 400  # pictures within this area are taken for logos
 _UNUSED = "unused objects"
 _LABELS = {
@@ -128,6 +129,8 @@ def _survey(collector: Collector, page: PageObject, label: str) -> _Survey:
     size = len(drawing) + sum(len(form.get_data()) for form in forms)
     if size > MAX_PAGE_BYTES:
         raise collector.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
+    # pdfium ends the process when memory runs out. Asking for as much first, untouched, raises MemoryError instead.
+    bytes(_MEMORY_A_PAGE + _MEMORY_A_BYTE * size)
     streams = _resolve(page.get("/Contents", []))
     if any(_is_damaged(_resolve(item)) for item in [*(streams if isinstance(streams, list) else [streams]), *forms]):
         collector.skip("input.malformed", label)

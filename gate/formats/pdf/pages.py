@@ -12,7 +12,7 @@ from gate.formats.pdf.pdfium import Box, Word, words_by_page
 from gate.formats.view import SEAM, View
 
 _HYPHENATION = r"(?<=\w)-\n(?=\w)"
-_SPACED_LETTERS = r"(?<!\w)[^\W\d_](?: {1,3}[^\W\d_]{1,2}(?!\w)){3,}+"
+_SPACED_LETTERS = r"(?<!\w)[^\W\d_](?:(?: {1,3}|\n)[^\W\d_]{1,2}(?!\w)){3,}+"
 _REJOINED = re.compile(f"{_HYPHENATION}|{_SPACED_LETTERS}")
 _PAGE_EDGE = 4  # lines at the foot or head of a page, among which the body ends or goes on
 _MOST_COLUMNS = 100
@@ -37,6 +37,8 @@ def read_pages(collector: Collector, data: bytes, noun: str = "page") -> list[bo
             collector.count(1)
             if words is None:
                 collector.skip("input.malformed", f"{noun} {number}")
+            elif sum(word.is_guess for word in words) > len(words) / 4:  # a few are bullets and signs
+                collector.skip("input.encoding", f"{noun} {number}")
             texts.append("".join(word.space + word.text for word in words or ()))
             collector.unpack(len(texts[-1]))
             pages.append(_lines_of(words or (), offset))
@@ -114,4 +116,4 @@ def _rejoined(found: re.Match[str]) -> str:
     """Where a wider gap shows the ends of words, only it is kept. Otherwise a word may end after any letter."""
     if found[0] == "-\n":
         return ""
-    return re.sub(r" ( *)", r"\1", found[0]) if "  " in found[0] else found[0].replace(" ", SEAM)
+    return re.sub(r" ( *)", r"\1", found[0]) if "  " in found[0] else re.sub("[ \n]", SEAM, found[0])

@@ -6,6 +6,7 @@ import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from ctypes import c_double, c_void_p, cast
+from itertools import groupby, pairwise
 from threading import RLock
 from typing import Any, NamedTuple
 
@@ -58,6 +59,7 @@ class Word(NamedTuple):
     space: str  # what parts it from the word before
     text: str
     box: Box
+    is_guess: bool  # its font does not say which letters it draws
 
 
 def words_by_page(data: bytes, draft_name: str) -> Generator[list[Word] | None, None, None]:
@@ -122,7 +124,7 @@ def _words_on(page: Any) -> list[Word]:
         # One by one, since the text as a whole leaves some out and its indices would lead to the wrong boxes.
         glyphs = text_page.raw
         codes = (raw.FPDFText_GetUnicode(glyphs, index) for index in range(text_page.count_chars()))
-        text = "".join(chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes)
+        text = "".join(chr(code) if 0 < code < 0x110000 else SEAM for code in codes)
         text = _ALEF_LAM.sub(lambda pair: _in_reading_order(glyphs, pair), text)
         words, previous = [], 0
         for found in _WORD.finditer(text):
@@ -131,7 +133,8 @@ def _words_on(page: Any) -> list[Word]:
             spelling = spelling.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
             is_wrapped = text[start - 1 : start] == _HYPHEN_AT_LINE_END
             space = "\n" if is_wrapped else text[previous:start].replace("\r\n", "\n")
-            words.append(Word(space, spelling, _box(glyphs, start).joined(_box(glyphs, end - 1))))
+            box = _box(glyphs, start).joined(_box(glyphs, end - 1))
+            words.append(Word(space, spelling, box, raw.FPDFText_HasUnicodeMapError(glyphs, start) == 1))
             previous = end
         return words
 
@@ -146,16 +149,17 @@ def _with_seams(glyphs: Any, text: str, start: int, end: int) -> str:
     """Let a word end where separately drawn pieces touch, such as a name and its footnote mark."""
     if _drawn_by(glyphs, start) == _drawn_by(glyphs, end - 1):
         return text[start:end]
-    edges = [start]
-    for index in range(start + 1, end):
-        if _drawn_by(glyphs, index - 1) != _drawn_by(glyphs, index):
-            one, other = _box(glyphs, index - 1), _box(glyphs, index)
-            gap = max(other.left - one.right, one.left - other.right)
-            is_moved = max(abs(gap), abs(_baseline(glyphs, index - 1) - _baseline(glyphs, index))) > one.height / 8
-            before, after = text[max(edges[-1], index - 3) : index], text[index : min(end, index + 3)]
-            if is_seam(before, after, ALWAYS if is_moved else AT_NEW_STYLE):
-                edges.append(index)
-    return SEAM.join(text[first:last] for first, last in zip(edges, [*edges[1:], end], strict=True))
+    pieces = [list(indices) for _, indices in groupby(range(start, end), lambda index: _drawn_by(glyphs, index))]
+    spelling = text[start : pieces[0][-1] + 1]
+    for before, after in pairwise(pieces):
+        one, other = _box(glyphs, before[-1]), _box(glyphs, after[0])
+        gap = max(other.left - one.right, one.left - other.right)
+        rise = abs(_baseline(glyphs, before[-1]) - _baseline(glyphs, after[0]))
+        is_moved = gap > one.height / 12 or max(-gap, rise) > one.height / 6
+        piece = text[after[0] : after[-1] + 1]
+        has_seam = is_seam(text[before[0] : after[0]], piece, ALWAYS if is_moved else AT_NEW_STYLE)
+        spelling += SEAM + piece if has_seam else piece
+    return spelling
 
 
 def _drawn_by(glyphs: Any, index: int) -> int | None:

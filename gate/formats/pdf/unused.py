@@ -21,7 +21,9 @@ def unused_objects(document: PdfReader, pages: Sequence[PageObject]) -> Unused:
     numbers |= {(number, 0) for number in document.xref_objStm}
     used = _reached_from([document.trailer])
     shown = {page.indirect_reference.idnum for page in pages if page.indirect_reference}
-    objects = {number: IndirectObject(*number, document).get_object() for number in sorted(numbers) if number[0]}
+    objects: dict[tuple[int, int], Any] = {
+        number: IndirectObject(*number, document).get_object() for number in sorted(numbers) if number[0]
+    }
     # A bookmark may still lead to a page that was taken out.
     removed = [value for number, value in objects.items() if _type_of(value) == "/Page" and number[0] not in shown]
     drawn = _reached_from([page.get(key) for page in removed for key in ("/Contents", "/Resources")])
