@@ -33,6 +33,11 @@ class Evidence:
         self._terms = TermSet(policy.terms)
         self._rules = RuleSet(builtin_rules())
         self._scanner = Scanner(chain(self._terms.keys, self._rules.keys))
+        self._near = None
+        if any(term.typos for term in policy.terms):
+            from gate.detect.terms.near import NearSpellings
+
+            self._near = NearSpellings(self._terms, self._scanner)
         self._standing = _index(policy.facts) if policy.facts else None
         self._recent_facts = lru_cache(maxsize=16)(self._index_call_facts)
         self._last_facts: tuple[Sequence[Fact], FactSource] | None = None
@@ -51,6 +56,8 @@ class Evidence:
     def prepare(self) -> None:
         """Do now what would otherwise slow an early check. A hook, which checks once, does not."""
         self._scanner.prepare()
+        if self._near:
+            self._near.prepare()
 
     def stores(self) -> list[StoreGuard]:
         """Return a guard for each store that exists now. One that was named, or was there before, must."""
@@ -98,8 +105,10 @@ class Evidence:
             if hit[0] in rule_keys:
                 rule_hits.append(hit)
         matches = self._rules.find(text, rule_hits, channel)
-        if term_hits:
-            matches += self._terms.find(text, term_hits)
+        exact = self._terms.find(text, term_hits) if term_hits else []
+        matches += exact
+        if self._near:
+            matches += self._near.find(text, exact, is_code=channel == "code")
         for detector in detectors:
             matches += detector(text)
         return matches
@@ -109,8 +118,11 @@ class Evidence:
         return list(self._live.current()) if self._live else []
 
     def find_terms(self, original: str) -> list[Match]:
+        """A near spelling has no key here, since a reader who has seen one has not been given the term."""
         text = Folded(original)
-        return self._terms.find(text, (hit for hit in self._scanner.hits(text.lower) if hit[0] in self._terms.keys))
+        exact = self._terms.find(text, self._terms.hits(text, self._scanner))
+        near = self._near.find(text, exact) if self._near else []
+        return exact + [match._replace(key=None) for match in near]
 
     def _call_facts(self, facts: Sequence[Fact]) -> FactSource:
         # Comparing sequences of the same objects is far cheaper than hashing each fact.

@@ -62,7 +62,10 @@ def assemble(
     terms, patterns, facts, documents = (_declared(sources, kind) for kind in ("term", "pattern", "fact", "document"))
     return Policy(
         files=[_summary(source) for source in sources],
-        terms=[Term(entry["match"], cause, entry["case_sensitive"], entry["unless"]) for entry, cause, *_ in terms],
+        terms=[
+            Term(entry["match"], cause, entry["case_sensitive"], entry["unless"], entry["typos"])
+            for entry, cause, *_ in terms
+        ],
         patterns=[Pattern(each.entry["regex"], each.cause, each.place) for each in patterns],
         facts=[StandingFact(each.entry["text"], each.cause) for each in facts if each.entry["text"]],
         fact_files=[each.file_set() for each in facts if each.entry["paths"]],

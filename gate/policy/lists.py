@@ -7,7 +7,7 @@ from gate.errors import PolicyError
 from gate.system.csv_tables import BOOLEANS, column_name, find_header
 
 _LIST_COLUMNS = ("unless", "must_match", "must_not_match")
-COLUMNS = ("match", "id", "context", "type", "action", "say", "case_sensitive", *_LIST_COLUMNS)
+COLUMNS = ("match", "id", "context", "type", "action", "say", "case_sensitive", "typos", *_LIST_COLUMNS)
 
 Rows = list[tuple[int, dict[str, Any]]]
 
@@ -42,7 +42,7 @@ def read_table(text: str, name: str) -> Rows:
 def _typed(key: str, cell: str) -> object:
     if key == "type" and (number := re.fullmatch(r"(?i)(?:type\s*)?(\d)(?:[.,]0+)?", cell)):
         return int(number[1])
-    if key == "case_sensitive":
+    if key in ("case_sensitive", "typos"):
         return BOOLEANS.get(cell.lower(), cell)
     if key in _LIST_COLUMNS or key == "match":
         # A missed alias is a silent leak, while a split `unless` only excuses less.

@@ -144,6 +144,7 @@ class WordingEntry(GuardedEntry):
 class TermEntry(WordingEntry):
     match: Annotated[OneOrMore[Spelling], Field(min_length=1)]
     case_sensitive: bool = False
+    typos: bool = True
     unless: OneOrMore[Spelling] = []
 
     @model_validator(mode="after")

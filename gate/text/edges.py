@@ -10,6 +10,9 @@ from gate.text.letters import is_spaceless, is_word_char
 _ZERO_WIDTH_BREAKS = "\u200b\u200c"
 _LONGEST_ENDING = 24
 _LANGUAGE_REACH = 200
+_WORDS_REACH = 60
+_EVERYDAY = 2.5  # the rarity of a root
+_FEWEST_INFLECTED = 2
 
 
 def is_clear_edge(text: Folded, position: int) -> bool:
@@ -51,8 +54,8 @@ def last_letter_changes() -> dict[str, str]:
     return {old: new for table in tables for old, new in table.get("changes", {}).items()}
 
 
-def end_of_ending(text: Folded, position: int, *, changed_from: str | None = None) -> int | None:
-    """Return where the word stops if all that follows `position` in it is an ending."""
+def end_of_ending(text: Folded, start: int, position: int, name: str, *, changed_from: str | None = None) -> int | None:
+    """Return where the word stops if all that follows the name at `start:position` is an ending."""
     stop, limit = position + 1, position + _LONGEST_ENDING
     if stop > len(text.lower) or not text.lower[position].isalpha():
         return None
@@ -70,4 +73,22 @@ def end_of_ending(text: Folded, position: int, *, changed_from: str | None = Non
         nearby = text.original[max(0, here - _LANGUAGE_REACH) : here + _LANGUAGE_REACH]
         if "signs" not in language or re.search(language["signs"], nearby):
             return stop
+        if _is_inflected_without_signs(text, start, stop, re.search(language["signs"], name) is not None):
+            return stop
     return None
+
+
+def _is_inflected_without_signs(text: Folded, start: int, stop: int, name_has_signs: bool) -> bool:
+    """Turkish typed without diacritics shows in the name, or in inflected words nearby. `barista` is not `Barış'ta`."""
+    from gate.text.stems import HEAVIEST, english_stem, rarity, stem
+
+    def is_english(word: str) -> bool:
+        return rarity(english_stem(word)) < HEAVIEST
+
+    if is_english(text.lower[start:stop]):
+        return False
+    if name_has_signs:
+        return True
+    nearby = f"{text.lower[max(0, start - _WORDS_REACH) : start]} {text.lower[stop : stop + _WORDS_REACH]}"
+    words = {word for word in re.findall(r"\b[a-z]{5,}\b", nearby) if not is_english(word)}
+    return sum(rarity(stem(word)) <= _EVERYDAY for word in words) >= _FEWEST_INFLECTED

@@ -1,9 +1,10 @@
 """Find the policy's terms among the scanner's hits. Every term that is there is a match, nested ones too."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
+from gate.detect.scanner import Scanner
 from gate.detect.terms.spelling import confirm, spelling_of
 from gate.match import Cause, Match
 from gate.text.edges import last_letter_changes
@@ -12,12 +13,15 @@ from gate.text.spans import Spans
 from gate.text.squeeze import squeeze
 from gate.text.tokens import word_parts
 
+Hit = tuple[str, int, int]
+
 
 class Term(NamedTuple):
     spellings: Sequence[str]
     cause: Cause  # with an empty rule id when the entry has none; it is then derived from the spelling that matched
     case_sensitive: bool = False
     unless: Sequence[str] = ()
+    typos: bool = True  # whether a near spelling flags
 
 
 def derived_rule(spelling: str) -> str:
@@ -25,9 +29,13 @@ def derived_rule(spelling: str) -> str:
     return "term." + ("-".join(word_parts(name)) or name)
 
 
+def cause_of(term: Term, spelling: str) -> Cause:
+    return term.cause if term.cause.rule else term.cause._replace(rule=derived_rule(spelling))
+
+
 class TermSet:
     def __init__(self, terms: Sequence[Term]) -> None:
-        self._terms = terms
+        self.terms = terms
         # Flat lists of strings and numbers, so that start-up folds all spellings at once and builds no object for each.
         self._spellings: list[str] = []
         self._owners: list[int] = []
@@ -47,28 +55,47 @@ class TermSet:
                 if self.keys[key] != index:
                     self._shadowed.setdefault(key, []).append(index)
 
-    def find(self, text: Folded, hits: Iterable[tuple[str, int, int]]) -> list[Match]:
+    def longest(self) -> int:
+        return max(map(len, self._spellings), default=0)
+
+    def hits(self, text: Folded, scanner: Scanner) -> Iterator[Hit]:
+        return (hit for hit in scanner.hits(text.lower) if hit[0] in self.keys)
+
+    def find(self, text: Folded, hits: Iterable[Hit]) -> list[Match]:
+        return [match for _, match in self.owned_matches(text, hits)]
+
+    def owned_matches(self, text: Folded, hits: Iterable[Hit]) -> list[tuple[Term, Match]]:
         found: list[tuple[int, Match]] = []
         innocent: dict[int, list[tuple[int, int]]] = {}
+        for owner, written, span in self._confirmed(text, hits):
+            term = self.terms[owner]
+            if written in term.unless:
+                innocent.setdefault(owner, []).append(text.span(*span))
+                continue
+            cause = cause_of(term, written)
+            # Neither inflected nor respelt as an identifier, such as `blue_heron`.
+            is_bare = cause.say and text.lower[slice(*span)].split() == fold(written).split()
+            say = cause.say if is_bare else None
+            found.append((owner, Match(*text.span(*span), cause, key=written, replacement=say)))
+        phrases = {owner: Spans(spans) for owner, spans in innocent.items()}
+        return [
+            (self.terms[owner], match)
+            for owner, match in found
+            if owner not in phrases or not phrases[owner].covers(match.start, match.end)
+        ]
+
+    def innocent_spans(self, text: Folded, hits: Iterable[Hit], term: Term) -> Spans:
+        """Return where the text holds one of the term's `unless` phrases."""
+        return Spans(text.span(*span) for _, written, span in self._confirmed(text, hits) if written in term.unless)
+
+    def _confirmed(self, text: Folded, hits: Iterable[Hit]) -> Iterator[tuple[int, str, tuple[int, int]]]:
         for key, start, end in hits:
             for index in (*self._shadowed.get(key, ()), self.keys[key]):
                 written, owner = self._spellings[index], self._owners[index]
-                term = self._terms[owner]
-                excuses = written in term.unless
-                spelling = spelling_of(written)
-                span = confirm(text, start, end, spelling, exact_case=term.case_sensitive and not excuses)
-                if span is None:
-                    continue
-                if excuses:
-                    innocent.setdefault(owner, []).append(text.span(*span))
-                    continue
-                cause = term.cause if term.cause.rule else term.cause._replace(rule=derived_rule(written))
-                # Neither inflected nor respelt as an identifier, such as `blue_heron`.
-                is_bare = cause.say and text.lower[slice(*span)].split() == fold(written).split()
-                say = cause.say if is_bare else None
-                found.append((owner, Match(*text.span(*span), cause, key=written, replacement=say)))
-        phrases = {owner: Spans(spans) for owner, spans in innocent.items()}
-        return [m for owner, m in found if owner not in phrases or not phrases[owner].covers(m.start, m.end)]
+                term = self.terms[owner]
+                exact_case = term.case_sensitive and written not in term.unless
+                if span := confirm(text, start, end, spelling_of(written), exact_case=exact_case):
+                    yield owner, written, span
 
 
 def _keys(spellings: Sequence[str]) -> list[str]:

@@ -21,7 +21,7 @@ class Spelling(NamedTuple):
     joints: dict[int, str]  # where in `cased` a separator may stand, and the term's own one there
     lead: str  # punctuation that is part of the name, as in `.NET` and `C++`
     tail: str
-    is_latin: bool
+    written: str
 
 
 @lru_cache(maxsize=1 << 16)
@@ -35,7 +35,7 @@ def spelling_of(term: str) -> Spelling:
             joints.setdefault(offset, "")
     lead = "" if pieces[0] else pieces[1].strip()
     tail = "" if pieces[-1] else pieces[-2].strip().rstrip(".,")
-    return Spelling(cased, joints, lead, tail, term.isascii())
+    return Spelling(cased, joints, lead, tail, term)
 
 
 def _gaps(pieces: list[str]) -> list[tuple[int, str]]:
@@ -65,16 +65,16 @@ def confirm(text: Folded, start: int, end: int, spelling: Spelling, *, exact_cas
         return None
     stop: int | None = end
     if changed:
-        stop = end_of_ending(text, end, changed_from=last)
+        stop = end_of_ending(text, start, end, spelling.written, changed_from=last)
     elif not is_clear_edge(text, end) and not is_identifier_edge(cased, end):
-        stop = end_of_ending(text, end)
+        stop = end_of_ending(text, start, end, spelling.written)
     if stop is None:
         return None
 
     # Base64 is full of case changes, but seldom spells a word in a regular case.
     if not (clear_start and is_clear_edge(text, stop)) and not _regular_case(squeeze(found), spelling):
         return None
-    if spelling.is_latin and _is_foreign_word(text.original[slice(*text.span(start, end))]):
+    if spelling.written.isascii() and _is_foreign_word(text.original[slice(*text.span(start, end))]):
         return None
     return start - len(spelling.lead), max(stop, end + len(spelling.tail))
 
