@@ -18,17 +18,15 @@ from pathlib import Path
 import gate
 from gate.text.stems import english_stem, rarity
 
-NAMES = dict(
-    pair.split(":")
-    for pair in """
+_PAIRS = """
     Simorgh:سیمرغ Damavand:دماوند Alborz:البرز Zagros:زاگرس Rostam:رستم Sohrab:سهراب Parastoo:پرستو Shahin:شاهین
     Ghoghnoos:ققنوس Niloufar:نیلوفر Banafsheh:بنفشه Khorshid:خورشید Mahtab:مهتاب Setareh:ستاره Golestan:گلستان
     Pasargad:پاسارگاد Fereydoun:فریدون Esfandiar:اسفندیار Bisotun:بیستون Zomorrod:زمرد Firouzeh:فیروزه Kahkeshan:کهکشان
     Shaghayegh:شقایق Sabalan:سبلان Kestrel:کسترل Falcon:فالکون Phoenix:فینیکس Mercury:مرکوری Neptune:نپتون
     Tornado:تورنادو Pelican:پلیکان Flamingo:فلامینگو Condor:کندور Albatross:آلباتروس Saturn:ساترن Magnolia:مگنولیا
     Granite:گرانیت Horizon:هورایزن Spartan:اسپارتان Nightjar:نایتجار
-    """.split()
-)
+"""
+NAMES = dict(pair.split(":") for pair in _PAIRS.split())
 
 
 def codenames(dictionary, seed, count=1000):

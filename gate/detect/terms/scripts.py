@@ -30,7 +30,7 @@ def _sounds(lower: str) -> str:
     if lower.isascii():
         for spelling, sound in _tables().latin:
             lower = lower.replace(spelling, sound)
-        lower = re.sub(r"([a-z])\1", r"\1", lower.replace("ee", "i").replace("oo", "u"))
+        lower = re.sub(r"([a-z])\1", r"\1", lower)
     else:
         lower = lower.translate(_tables().consonants)
     return re.sub(r"h\b", "", lower)
