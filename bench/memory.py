@@ -1,6 +1,6 @@
 """Time recall, and what a large store adds to a cold check.
 
-    python bench/memory.py [--facts 100000] [--cases CASES.jsonl] [--keep FOLDER]
+    python bench/memory.py [--facts 100000] [--cases CASES.jsonl] [--keep FOLDER] [--import-only]
 
 Facts are made from the small vocabulary of Python's language reference, and every one holds the word "euros", so a
 draft from that prose has far more candidates than real ones do. --cases adds drafts from a file of other texts. Half
@@ -40,8 +40,12 @@ def milliseconds(job):
 def fill(memory, facts, folder):
     rows = (json.dumps({"text": text, "context": context_of(number)}) + "\n" for number, text in enumerate(facts))
     (source := folder / "facts.jsonl").write_text("".join(rows), "utf-8")
-    taken, _ = milliseconds(lambda: memory.import_file(source))
-    print(f"Import of {len(facts):,} facts: {taken / 1e3:.1f} s, {os.path.getsize(memory.path) / 1e6:.0f} MB")
+    command = ["memory", "import", str(source), "--policy", str(folder / "empty.toml")]
+    environment = {"HOME": str(folder), "GATE_MEMORY": memory.path}
+    taken = process_milliseconds([sys.executable, "-m", "gate", *command], environment, {0})
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    sizes = f"a store of {os.path.getsize(memory.path) / 1e6:.0f} MB, {peak / 1e6:.0f} MB of memory at the peak"
+    print(f"Import of {len(facts):,} facts: {taken / 1e3:.1f} s, {sizes}", flush=True)
 
 
 def time_recall(memory, facts):
@@ -103,6 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("--facts", type=int, default=100_000)
     parser.add_argument("--cases")
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--import-only", action="store_true")
     options = parser.parse_args()
     text = prose()
     facts = made_up_facts(options.facts, text)
@@ -113,6 +118,8 @@ if __name__ == "__main__":
         memory = gate.Memory(folder / "memory.db", policy=folder / "empty.toml")
         if not os.path.exists(memory.path):
             fill(memory, facts, folder)
+        if options.import_only:
+            sys.exit()
         time_recall(memory, facts)
         print("A cold `gate check` of 2,048 characters: without the store, with it, and what it adds")
         if options.cases:

@@ -34,7 +34,10 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
-                value = globals()[name] = getattr(__import__(f"gate.{module}", fromlist=[name]), name)
+                from gate.system.locks import fork_barrier
+
+                with fork_barrier:
+                    value = globals()[name] = getattr(__import__(f"gate.{module}", fromlist=[name]), name)
                 return value
         raise AttributeError(f"module 'gate' has no attribute {name!r}")
 

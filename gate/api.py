@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 from gate.checker import Checker
 from gate.draft import Draft
 from gate.errors import GateError, PolicyError, UnexpectedError, UsageError, unforeseen
+from gate.following import PolicyFollower
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for, policy_from_dict
 from gate.report import Report
 from gate.request import Request
-from gate.system.watch import Watch
+from gate.system.locks import fork_barrier
+from gate.system.memo import remembered
 from gate.values import Audience, Fact
 
 if TYPE_CHECKING:
@@ -27,8 +29,8 @@ if TYPE_CHECKING:
     KnownTexts = Texts | Mapping[str, str | Iterable[str]]
 
 _ENVIRONMENT = ("GATE_POLICY", "GATE_MEMORY", "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
-_MOST_LOADED = 8
-_loaded: dict[tuple[str | None, ...], tuple[Gate, Watch]] = {}
+_MOST_FOLLOWED = 64  # policies, of about 2 MB each
+_seen: set[str] = set()  # outlives a follower, and a change of folder
 
 
 class Gate:
@@ -38,19 +40,20 @@ class Gate:
         if not isinstance(checker, Checker):
             raise UsageError("build a Gate with Gate.load(path) or Gate.from_dict(policy)")
         self._checker = checker
-        checker.evidence.prepare()
+        with fork_barrier:
+            checker.evidence.prepare()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> Gate:
         """Use this policy alone or, with no path, the same ones that the command line would."""
-        return cls(_compile(path, Watch()))
+        return cls(_compile(path))
 
     @classmethod
     def from_dict(cls, policy: Mapping[str, Any]) -> Gate:
         """Use this policy alone. Its paths are relative to the working directory."""
         if not isinstance(policy, Mapping):
             raise PolicyError("a policy is a mapping with the keys of gate.toml")
-        with failing_closed():
+        with failing_closed(), fork_barrier:
             return cls(Checker(policy_from_dict(policy)))
 
     def check(
@@ -95,20 +98,19 @@ def check(
 
 def current_gate(policy: str | os.PathLike[str] | None = None) -> Gate:
     with failing_closed():
-        key = (policy if policy is None else os.fspath(policy), os.getcwd(), *map(os.environ.get, _ENVIRONMENT))
-        loaded = _loaded.get(key)
-        if loaded is None or loaded[1].changed():
-            watch = Watch()
-            loaded = Gate(_compile(policy, watch, stacklevel=4)), watch
-            if len(_loaded) >= _MOST_LOADED:
-                _loaded.clear()
-            _loaded[key] = loaded
-        return loaded[0]
+        named = policy if policy is None else os.fspath(policy)
+        return Gate(_follower((named, os.getcwd(), *map(os.environ.get, _ENVIRONMENT))).current())
+
+
+@remembered(_MOST_FOLLOWED, lambda _: 1)
+def _follower(key: tuple[str | None, ...]) -> PolicyFollower:
+    """The key is the policy's name and the folder, and then all else that decides which policy governs."""
+    return PolicyFollower(key[0], lambda notice: warnings.warn(notice, stacklevel=6), cwd=key[1], seen=_seen)
 
 
 def check_safely(checker: Checker, draft: object, request: Request) -> Report:
     """Read and check whatever a program hands in. Any failure is a GateError that is safe to log."""
-    with failing_closed(), protected_names_withheld(checker.policy, checker.evidence.find_terms):
+    with failing_closed(), fork_barrier, protected_names_withheld(checker.policy, checker.evidence.find_terms):
         return checker.check(checker.read(draft, request.kind), request)
 
 
@@ -132,9 +134,9 @@ def failing_closed() -> Iterator[None]:
         raise
 
 
-def _compile(path: str | os.PathLike[str] | None, watch: Watch, stacklevel: int = 3) -> Checker:
-    with failing_closed():
-        policy = load_policy(path if path is None else os.fspath(path), watch=watch)
+def _compile(path: str | os.PathLike[str] | None) -> Checker:
+    with failing_closed(), fork_barrier:
+        policy = load_policy(path if path is None else os.fspath(path))
         if notice := notice_for(policy):
-            warnings.warn(notice, stacklevel=stacklevel)
+            warnings.warn(notice, stacklevel=3)
         return Checker(policy)

@@ -58,9 +58,9 @@ def test_an_error_does_not_name_a_file_that_holds_a_term(write, tmp_path):
 def test_check_compiles_once_and_notices_each_change(write):
     write("gate.toml", 'include = ["list.txt"]')
     write("list.txt", "Kestrel")
-    first = api.current_gate()
+    first = api.checker_of(None)
     assert not gate.check("Kestrel").ok
-    assert api.current_gate() is first
+    assert api.checker_of(None) is first
     write("list.txt", "Dunlins")  # the same size, within the same tick of the clock
     assert gate.check("Kestrel").ok
     assert not gate.check("Dunlins").ok

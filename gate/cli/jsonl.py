@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 from gate.api import check_safely, failing_closed
-from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
-from gate.cli.loading import Flags, load_checker
+from gate.cli.loading import Flags
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError
+from gate.following import PolicyFollower
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.request import Request
 from gate.values import Audience, Fact
@@ -21,12 +21,12 @@ _ECHOED = ("id", "meta")
 def answer_requests(flags: Flags, files: Sequence[str]) -> int:
     if flags.format not in ("text", "json"):
         raise UsageError("--jsonl always answers in JSON; leave out --format")
-    checker = load_checker(flags.policy)
-    checker.evidence.prepare()
+    policy = PolicyFollower(flags.policy, console.notify)
+    policy.current()  # one that is broken from the start ends the run
     defaults = flags.request()
     verdicts = set()
     for place, line in _lines(files):
-        answer = _answer(checker, line, defaults, place)
+        answer = _answer(policy, line, defaults, place)
         verdicts.add(answer["verdict"])
         console.write(json.dumps(answer) + "\n")
     return COULD_NOT_CHECK if "error" in verdicts else BLOCKED if "block" in verdicts else PASSED
@@ -51,13 +51,13 @@ def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
         yield line
 
 
-def _answer(checker: Checker, line: bytes, defaults: Request, place: str) -> dict[str, Any]:
+def _answer(policy: PolicyFollower, line: bytes, defaults: Request, place: str) -> dict[str, Any]:
     echoed = {}
     try:
         with failing_closed():
             fields = _fields(line)
             echoed = {key: fields[key] for key in _ECHOED if key in fields}
-            return check_safely(checker, _text(fields), _request(fields, defaults)).to_dict() | echoed
+            return check_safely(policy.current(), _text(fields), _request(fields, defaults)).to_dict() | echoed
     except GateError as error:
         return error_object(GateError(f"{place}: {error}"), None) | echoed
 

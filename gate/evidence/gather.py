@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,9 @@ from gate.detect.scanner import Scanner
 from gate.detect.terms.find import TermSet
 from gate.errors import StoreError
 from gate.match import Cause, Match
+from gate.memory import absence
 from gate.policy.model import Policy, StandingFact
+from gate.system.memo import remembered
 from gate.text.fold import Folded
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from gate.values import Fact
 
 Detector = Callable[[Folded], list[Match]]
+_CALL_FACTS_BUDGET, _MOST_CALLS = 1 << 21, 16  # characters, and lists of facts
 
 
 class Evidence:
@@ -39,7 +41,7 @@ class Evidence:
 
             self._near = NearSpellings(self._terms, self._scanner)
         self._standing = _index(policy.facts) if policy.facts else None
-        self._recent_facts = lru_cache(maxsize=16)(self._index_call_facts)
+        self._recent_facts = remembered(_CALL_FACTS_BUDGET, _size_of)(self._index_call_facts)
         self._last_facts: tuple[Sequence[Fact], FactSource] | None = None
         self._stores: dict[str, StoreGuard] = {}
         self.seen_stores = {store.path for store in policy.stores if os.path.lexists(store.path)}
@@ -64,9 +66,9 @@ class Evidence:
         guards = []
         for store in self._policy.stores:
             if not _is_there(store.path):
+                absence.refuse_if_deleted(store.path)
                 if store.required or store.path in self.seen_stores:
-                    repair = "restore it, correct its path, or create it with `gate memory add`"
-                    raise StoreError(f"{store.path}: the memory store is missing; {repair}")
+                    raise absence.missing(store.path, required=store.required)
                 continue
             if store.path not in self._stores:
                 from gate.evidence.stored_facts import StoreGuard
@@ -137,6 +139,10 @@ class Evidence:
             return Cause("fact", 1, action, fact.context, "", source=fact.id, foreign=self._policy.only_found)
 
         return _index([StandingFact(fact.text, cause(fact)) for fact in facts])
+
+
+def _size_of(facts: Sequence[Fact]) -> int:
+    return max(sum(len(fact.text) for fact in facts), _CALL_FACTS_BUDGET // _MOST_CALLS)
 
 
 def _index(facts: Sequence[StandingFact]) -> FactSource:

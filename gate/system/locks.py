@@ -7,6 +7,7 @@ SQLite's. Most cannot be reset. So a fork waits until no other thread is inside 
 import os
 import time
 from _thread import RLock, allocate_lock, get_ident
+from contextlib import ContextDecorator
 
 from gate.errors import GateError
 
@@ -19,7 +20,7 @@ _TORN = (
 )
 
 
-class _ForkBarrier:
+class _ForkBarrier(ContextDecorator):
     """Any number of threads may be inside, each any number of times."""
 
     def __init__(self) -> None:

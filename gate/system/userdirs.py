@@ -1,7 +1,8 @@
 """The user's own folders, and how files are written so that only the user can read them."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 # The home of a user who has none. Nothing is found below it, and nothing can be written there.
 _NOWHERE = os.path.abspath(os.devnull)
@@ -48,14 +49,20 @@ def make_private_folder(path: str) -> None:
             os.mkdir(path, 0o700)
 
 
-def write_private(path: str, data: bytes) -> None:
-    """Replace the file in one step, so that no reader ever sees half of it."""
+@contextmanager
+def private_scratch(path: str) -> Iterator[str]:
+    """Yield an empty file that then replaces `path` in one step, so that no reader ever sees half of it."""
     make_private_folder(os.path.dirname(os.path.abspath(path)))
     scratch = f"{path}.{os.urandom(6).hex()}.tmp"
     try:
-        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
+        os.close(os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        yield scratch
         os.replace(scratch, path)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(scratch)
+
+
+def write_private(path: str, data: bytes) -> None:
+    with private_scratch(path) as scratch, open(scratch, "r+b") as file:
+        file.write(data)

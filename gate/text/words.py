@@ -7,9 +7,10 @@ An anchor's key is a stem, or starts with "#" for a number or a time, or with "@
 import re
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import accumulate, chain, compress, count
 
+from gate.system.memo import WORDS_BUDGET, remembered
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import (
@@ -56,7 +57,7 @@ def _tokens(ascii_only: bool) -> re.Pattern[str]:
     return re.compile(rf"{_GRADE}|{letters}|{DIGITS}(?:'[a-z]+)?|{CLOSING_MARK}|\n")
 
 
-@lru_cache(maxsize=_REMEMBERED_WORDS)
+@remembered(WORDS_BUDGET)
 def _read(token: str) -> tuple[str, str, Keys, bool]:
     """Return a token without what follows its apostrophe, its stem, its keys, and whether it is a numeral or month."""
     words = grammar()
@@ -96,7 +97,7 @@ class _Chunks(dict[str, tuple[_Word, ...]]):
 _chunks = _Chunks()
 
 
-@lru_cache(maxsize=_REMEMBERED_WORDS)
+@remembered(WORDS_BUDGET)
 def weight(key: str) -> float:
     """Return how much an anchor says: 0.5 for the commonest words, 5 for the rarest."""
     return number_weight(key) if key[0] in "#@" else rarity(key)

@@ -7,13 +7,14 @@ away. A posting is one integer, so that a sorted array is the whole index:
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations, compress, count, pairwise, starmap
 from operator import ne
 from typing import NamedTuple, Protocol
 from zlib import crc32
 
 from gate.match import Cause
+from gate.system.memo import WORDS_BUDGET, remembered
 from gate.text.words import Passage, weight
 
 KEY_SHIFT, POSITION_SHIFT = 32, 6
@@ -68,7 +69,7 @@ def _keys_of(phrases: Iterable[str]) -> Iterator[int]:
     return map(crc32, map(str.encode, phrases))
 
 
-@lru_cache(maxsize=1 << 16)
+@remembered(WORDS_BUDGET)
 def _weight(anchor: str) -> float:
     return _CHARACTER_WEIGHT if len(anchor) == 1 else min(_HEAVIEST, weight(anchor))
 

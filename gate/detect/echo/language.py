@@ -6,10 +6,11 @@ writing or a piece of text, so that a frame can ask for either without listing t
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from gate.system.memo import remembered
 from gate.system.shipped import shipped_table
 from gate.text.fold import Folded, fold
 from gate.text.grammar import LANGUAGES
@@ -33,7 +34,7 @@ _BUILT_IN_MACROS = {
 }
 _PAUSES = r"[()\[\];،؛]|[,:](?!\d)|(?<!\S)-+(?!\S)|--"
 _PUNCTUATION = {"(": "(", "[": "(", ")": ")", "]": ")", ":": ":"}
-_REMEMBERED_WORDS = 1 << 14
+_WORDS_BUDGET = 1 << 19
 
 Has = Callable[[str], object]  # whether a sentence fits the frames at a dotted key
 
@@ -61,7 +62,7 @@ class Language:
         self.letters = frozenset(self._table.get("letters", ""))
         self.axes = list(self._table["qualities"])
         self.frame = cache(self._frame)
-        self.entries_from = lru_cache(_REMEMBERED_WORDS)(self._entries_from)
+        self.entries_from = remembered(_WORDS_BUDGET)(self._entries_from)
 
     def _frame(self, name: str) -> re.Pattern[str]:
         """Compile the list at a dotted key on first use: most checks need few of them."""
@@ -124,7 +125,7 @@ def tokens_of(lower: str) -> list[str]:
     return [token if token[0].isalnum() else _PUNCTUATION.get(token, ",") for token in tokenise(lower, _PAUSES)]
 
 
-@lru_cache(_REMEMBERED_WORDS)
+@remembered(_WORDS_BUDGET)
 def key_of(token: str) -> str:
     """Return the stem of a word that carries meaning, or nothing."""
     return next(iter(weighted_keys(token)), "")

@@ -1,9 +1,9 @@
 """A fact's profiles as bytes, for a store's index: unpacking them costs a new process far less than analysing."""
 
 import marshal
-from functools import lru_cache
 
 from gate.detect.facts.profile import Profile, Sensitive, profiles
+from gate.system.memo import remembered
 
 FIELDS = " ".join(Profile._fields + Sensitive._fields)  # what was packed with other fields cannot be unpacked
 _MARSHAL_VERSION = 4  # every supported Python reads it
@@ -17,7 +17,7 @@ def packed_profiles(text: str) -> bytes:
     return marshal.dumps(plain, _MARSHAL_VERSION)
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered(1 << 22)
 def unpacked_profiles(packed: bytes) -> tuple[Profile, ...]:
     """Only for bytes that this user's gate wrote: `marshal` runs no code, but is not hardened against forgery."""
     return tuple(

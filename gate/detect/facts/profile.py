@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
 
 from gate.detect.facts.topics import TopicMention, is_time, mentions, topic_key
+from gate.system.memo import remembered
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
 from gate.text.numbers import Keys, is_identifier
@@ -196,7 +196,7 @@ def _pieces(passage: Passage) -> Iterator[range]:
                 yield range(start, end)
 
 
-@lru_cache(maxsize=1 << 15)
+@remembered(1 << 19)
 def profiles(text: str) -> tuple[Profile, ...]:
     passage = whole(Folded(text))
     if not passage.words:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from itertools import compress, count
 from typing import Any, NamedTuple
 
 from gate.system.cache import cached, file_bytes
+from gate.system.memo import remembered
 from gate.system.shipped import shipped
 from gate.text.fold import Folded, fold
 from gate.text.grammar import LANGUAGES, grammar
@@ -163,10 +164,10 @@ def _has_owned_ending(word: str, stem: str) -> bool:
     return word.startswith(stem[:-1]) and bool(re.fullmatch(_lexicon().owned_ending, word[len(stem) :]))
 
 
-@lru_cache(maxsize=1 << 14)
-def _shows_person(word: str, stem: str) -> bool:
+@remembered(1 << 19, lambda pair: 32 + len(pair[0]))
+def _shows_person(word_and_stem: tuple[str, str]) -> bool:
     """Turkish and Persian leave pronouns out, and show the person in a verb or an ending that comes later."""
-    words = _lexicon()
+    (word, stem), words = word_and_stem, _lexicon()
     return word in words.persons_after or bool(re.fullmatch(words.person_ending, word)) or _has_owned_ending(word, stem)
 
 
@@ -189,7 +190,7 @@ def _is_about_someone(passage: Passage, mention: TopicMention, sentence: range) 
         if passage.words[at + 1] in grammar().auxiliaries and may_be_name(passage, at):
             return True
     after = _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)
-    return any(_shows_person(passage.words[at], passage.stems[at]) for at in after)
+    return any(_shows_person((passage.words[at], passage.stems[at])) for at in after)
 
 
 def _is_the_writers(passage: Passage, mention: TopicMention, sentence: range) -> bool:
@@ -202,14 +203,14 @@ def _is_the_writers(passage: Passage, mention: TopicMention, sentence: range) ->
             return False
     after = _within_reach(passage, range(mention.last, sentence.stop), _PERSON_REACH + 1)
     return any(
-        _shows_person(passage.words[at], passage.stems[at]) and passage.words[at] not in words.persons - words.writer
+        _shows_person((passage.words[at], passage.stems[at])) and passage.words[at] not in words.persons - words.writer
         for at in after
     )
 
 
 def has_person(passage: Passage, positions: range) -> bool:
     words, stems = passage.words[positions.start : positions.stop], passage.stems[positions.start : positions.stop]
-    return not _lexicon().persons.isdisjoint(words) or any(map(_shows_person, words, stems))
+    return not _lexicon().persons.isdisjoint(words) or any(map(_shows_person, zip(words, stems, strict=True)))
 
 
 def has_stand_in(passage: Passage, positions: range) -> bool:

@@ -1,9 +1,9 @@
 """Decide whether a hit on squeezed text really is the term: its separators, its case and its edges."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from gate.system.memo import WORDS_BUDGET, remembered
 from gate.text.edges import end_of_ending, follows_escape, is_clear_edge, is_identifier_edge
 from gate.text.fold import Folded
 from gate.text.letters import is_spaceless, only_resembles_latin_in_its_other_case
@@ -24,7 +24,7 @@ class Spelling(NamedTuple):
     written: str
 
 
-@lru_cache(maxsize=1 << 16)
+@remembered(WORDS_BUDGET)
 def spelling_of(term: str) -> Spelling:
     folded = Folded(term.replace("\u200c", " ")).text
     pieces = _SEPARATOR_RUN.split(folded)

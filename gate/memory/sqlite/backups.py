@@ -1,6 +1,7 @@
 """Make the backups of the store at a path, erase from them, let them expire, and read one."""
 
 import os
+import re
 from contextlib import suppress
 from glob import escape, glob
 from typing import TYPE_CHECKING
@@ -8,11 +9,11 @@ from typing import TYPE_CHECKING
 from gate.errors import StoreError, UsageError
 from gate.memory.records import case_of, days_after, now
 from gate.memory.sqlite import index, ledger, side_files, sql
-from gate.memory.sqlite.database import Database, ForeignFile, blank, connect, translated
+from gate.memory.sqlite.database import Database, ForeignFile, connect, in_memory, translated
 from gate.memory.sqlite.transaction import SqliteTransaction
 from gate.memory.values import Batch, Closure, DamagedStore
 from gate.policy.model import MemorySettings
-from gate.system.userdirs import write_private
+from gate.system.files import is_there
 
 if TYPE_CHECKING:
     from gate.memory.store import Choice
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 BACKUP_DAYS = 30
 # A backup has no index. This stands in the analyser's place, with the store's path, until someone writes to the file.
 _BACKUP_OF = "backup of "
+_DEFAULT_NAME = re.compile(r"(?P<path>.*\.backup-(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)T[\d.Z]+\.db)(\.\w+\.tmp)?")
 
 
 def make(database: Database, target: str | None, today: str) -> str:
@@ -27,14 +29,14 @@ def make(database: Database, target: str | None, today: str) -> str:
     target = os.path.realpath(target) if target else side_files.beside(database.path, f"backup-{stamp}.db")
     if os.path.lexists(target) and not _is_backup(database.path, target):
         raise UsageError(f"{target}: this exists and is not a backup of this memory; name a new file")
-    with blank(target) as copy, translated(target):
-        database.verify()
-        copy.connection.deserialize(database.connection.serialize())
+    with in_memory(database.path) as copy:
         index.drop(copy)
+        copy.rows(sql.DROP_LEDGER)
         copy.rows(sql.SET_ANALYSER, analyser=_mark(database.path))
         copy.rows(sql.COMPACT)
         ledger.note_backup(database.path, target, today)
-        write_private(target, copy.connection.serialize())
+        ledger.copy_into(database)
+        copy.save(target)
     return target
 
 
@@ -44,13 +46,32 @@ def _mark(store: str) -> str:
 
 def _is_backup(store: str, path: str) -> bool:
     with suppress(StoreError), connect(path, read_only=True) as database:
-        return database.state()[0] == _mark(store)
+        mark = database.state()[0]
+        has_moved = mark.startswith(_BACKUP_OF) and not is_there(mark.removeprefix(_BACKUP_OF))
+        return mark == _mark(store) or (has_moved and path in _made(store))
     return False
 
 
+def _made(store: str) -> dict[str, str]:
+    """Return each backup's day by its path. Those beside the store are known by name, whatever the ledger says."""
+    days = {}
+    for path in glob(f"{escape(side_files.beside(store, 'backup-'))}*"):
+        if named := _DEFAULT_NAME.fullmatch(path):
+            days[named["path"]] = "{year}-{month}-{day}".format_map(named.groupdict())
+    return days | ledger.backups(store)
+
+
 def in_place(store: str) -> list[str]:
-    """Return the backups that still lie where they were made."""
-    return [path for path in ledger.backups(store) if os.path.isfile(path)]
+    """Return the backups that still lie where they were made, or may: a closed folder hides what it holds."""
+    return [path for path in _made(store) if is_there(path) and not os.path.isdir(path) and not _is_text(path)]
+
+
+def _is_text(path: str) -> bool:
+    """Then the name has been given to something else. Any other file may be a backup with a damaged header."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return not any(b"\0" in block for block in iter(lambda: file.read(1 << 20), b""))
+    return False
 
 
 def erase(store: str, settings: MemorySettings, choose: "Choice | None") -> None:
@@ -66,25 +87,23 @@ def erase(store: str, settings: MemorySettings, choose: "Choice | None") -> None
                     ledger.note_gone(store, {*ids, *grants} - gone)
                     index.erase(backup, [*gone, *ids], [*gone, *grants])
                 backup.rows(sql.COMPACT)
-        except ForeignFile:
-            continue  # the name has been given to something else
         except StoreError:
             failures.append(path)
     if failures:
         problem = "erased from the store, but this backup could not be changed"
-        raise StoreError(f"{', '.join(failures)}: {problem}; delete it, or make it writable and run the command again")
+        raise StoreError(f"{', '.join(failures)}: {problem}; delete or repair it, and run the command again")
 
 
 def drop_unfinished(store: str) -> None:
     """Delete what a killed `make` left of a backup. Call this inside a write, so that none is being made."""
-    for path in ledger.backups(store):
+    for path in _made(store):
         for scratch in glob(f"{escape(path)}.{'[0-9a-f]' * 12}.tmp"):
             with translated(scratch):
                 os.unlink(scratch)
 
 
 def expire(store: str, settings: MemorySettings, today: str, *, dry_run: bool) -> list[str]:
-    days, made = settings.backup_days or BACKUP_DAYS, ledger.backups(store)
+    days, made = settings.backup_days or BACKUP_DAYS, _made(store)
     expired = [path for path, day in made.items() if days_after(day, days) < today and _is_backup(store, path)]
     if not dry_run:
         for path in expired:
@@ -106,6 +125,10 @@ def read(store: str, settings: MemorySettings, backup: str) -> Batch:
 
 
 def _still_true(batch: Batch, store: str) -> Batch:
+    if os.path.isfile(store):
+        with suppress(DamagedStore, ForeignFile), connect(store, read_only=True) as database:
+            ledger.mend(database)
+    ledger.require_whole(store)
     gone, days = ledger.gone(store, batch.ids()), ledger.closures(store)
     closures = {closure.context: closure for closure in batch.closures}
     for _, record in batch.records:

@@ -3,18 +3,20 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from gate.errors import StoreError
+from gate.errors import GateError, StoreError
 from gate.memory.sqlite import sql
 from gate.memory.values import DamagedStore
 from gate.system.files import cause_of, is_there
-from gate.system.userdirs import write_private
+from gate.system.locks import fork_barrier
+from gate.system.userdirs import private_scratch
 
 READER_PATIENCE, WRITER_PATIENCE = 4.0, 30.0  # seconds; a hook must answer before its host gives up on it
 _VERIFIED_BYTES = 1 << 18  # a store this small is verified whole on opening; a larger one, page by page as it is read
+_OLDEST_SQLITE = (3, 30)
 _DAMAGED = "the memory store is damaged; run `gate memory restore BACKUP`"
 _FOREIGN = "this is not a memory store, or a damaged one; correct the path, or remove the file and restore a backup"
 
@@ -36,7 +38,8 @@ class Database:
         self.connection.close()
 
     def __del__(self) -> None:
-        self.connection.close()
+        with suppress(GateError), fork_barrier:  # a thread that ends closes its connection outside any check
+            self.connection.close()
 
     def rows(self, statement: str, **values: object) -> list[Any]:
         bound = {name: json.dumps(v) if isinstance(v, list | dict) else v for name, v in values.items()}
@@ -46,7 +49,7 @@ class Database:
     def column(self, statement: str, **values: object) -> list[Any]:
         return [value for (value,) in self.rows(statement, **values)]
 
-    def insert(self, statement: str, rows: list[Any]) -> None:
+    def insert(self, statement: str, rows: Iterable[Any]) -> None:
         with translated(self.path):
             self.connection.executemany(statement, rows)
 
@@ -59,6 +62,12 @@ class Database:
     def verify(self) -> None:
         if self.rows(sql.VERIFY) != [("ok",)]:
             raise self.damaged()
+
+    def save(self, path: str) -> None:
+        """Replace a file with this database in one step, for the user alone."""
+        with translated(path), private_scratch(path) as scratch, closing(sqlite3.connect(scratch)) as file:
+            file.execute(sql.SET_UP_SCRATCH)
+            self.connection.backup(file)
 
     def damaged(self) -> DamagedStore:
         return DamagedStore(f"{self.path}: {_DAMAGED}")
@@ -85,7 +94,9 @@ def translated(path: str) -> Iterator[None]:
         raise StoreError(f"{error.filename or path}: {cause_of(error)}; check the path and its permissions") from None
     except (sqlite3.Error, UnicodeDecodeError) as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE or str(error) == "no such table: json_each":
+            problem = "needs SQLite 3.30 or later with its JSON functions; use a Python that has them"
+        elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             problem = "is locked by another program; let that finish, or end it, and try again"
         elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
             problem = "cannot be opened for this; check the permissions of the file and its folder"
@@ -131,15 +142,27 @@ def connect(path: str, *, read_only: bool = False) -> Database:
 def blank(path: str) -> Database:
     """Return an empty store in memory: it answers for one that does not exist, so that asking creates nothing."""
     connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-    connection.executescript(sql.SCHEMA)
+    with translated(path):
+        connection.executescript(sql.SET_UP + sql.SCHEMA)
     return Database(path, connection)
 
 
+def in_memory(path: str) -> Database:
+    """Return a copy of what has been committed to a store. SQLite will not copy from a connection that is writing."""
+    connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    with connect(path, read_only=True) as source, source.transaction(), translated(path):
+        source.verify()  # this also takes the lock, for which the copy would wait without a deadline
+        source.connection.backup(connection)
+        connection.executescript(sql.SET_UP)
+    return Database(path, connection)
+
+
+@fork_barrier
 def create(path: str) -> None:
     """Put an empty store in place in one step, unless another process gets there first."""
     scratch = f"{path}.{os.urandom(6).hex()}.new"
     with translated(path), blank(path) as empty:
-        write_private(scratch, empty.connection.serialize())
+        empty.save(scratch)
         try:
             with suppress(FileExistsError):
                 os.link(scratch, path)

@@ -16,6 +16,7 @@ from gate.memory.sqlite.database import Database, connect, translated
 from gate.memory.values import Candidate, Leave, preference_leave
 from gate.policy.model import MemorySettings
 from gate.system.files import stamp_of
+from gate.system.locks import fork_barrier
 
 _SLOW_TO_FILE = 1000  # facts
 
@@ -26,11 +27,13 @@ class SqliteGuard:
         self._thread = _local()
         self._refiled: tuple[int, list[Candidate], Callable[[], ShareTable]] | None = None
 
+    @fork_barrier
     def leave(self, contexts: Sequence[str], today: str) -> list[Leave]:
         database = self._database()
         database.state()
         return leave_in(database, contexts, self._settings, today)
 
+    @fork_barrier
     def candidates(self, keys: Collection[str]) -> list[Candidate]:
         database = self._database()
         with database.transaction():

@@ -1,59 +1,46 @@
 """File each record when it is written: under its anchors for the scanner, and under its stems for recall."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from zlib import crc32
 
 from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE
-from gate.detect.facts.packing import FIELDS, packed_profiles
-from gate.detect.facts.window import SHARE_OF, DraftKeys, marks_of, window_of
+from gate.detect.facts.packing import FIELDS
+from gate.detect.facts.window import SHARE_OF, DraftKeys
 from gate.memory.sqlite import postings, sql
+from gate.memory.sqlite.analyses import Analyses, Analysis, search_keys
 from gate.memory.sqlite.database import Database
-from gate.text.fold import Folded
-from gate.text.words import weight, whole
 
 VERSION = f"{sql.INDEX_LAYOUT}/{ANALYSER_VERSION}/{crc32(FIELDS.encode()):x}"
 
+_FILED_AT_ONCE = 2000  # records; their postings are all in memory together
 _TYPICAL_KEYS = 8
 _ORDINARY_DENSITY = 80
 _CLOSE_WEIGHT = 4.0  # about one rare word or two ordinary ones, unless the query itself is lighter
 _LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shorter
 
 
-class Analysis(NamedTuple):
-    marks: dict[str, int]
-    window: int
-    packed: bytes
-    words: tuple[str, ...]
+def file_records(database: Database, texts: Sequence[tuple[str, str]], analyses: Analyses) -> None:
+    """Each text follows its record's id."""
+    filed = []
+    for start in range(0, len(texts), _FILED_AT_ONCE):
+        some = dict(texts[start : start + _FILED_AT_ONCE])
+        records = database.rows(sql.PLACES_OF, ids=list(some))
+        each = (_postings(analyses.of(some[record]), seq, place) for record, seq, place in records)
+        postings.add(database, chain.from_iterable(each))
+        filed += [(seq, some[record]) for record, seq, _ in records]
+    # What is left is half of the bytes, but quick. Writing it as it comes keeps checks out for only a moment.
+    database.rows(sql.WRITE_AS_IT_COMES)
+    for seq, text in sorted(filed):
+        _, window, packed, _ = analyses.of(text)
+        database.insert(sql.ADD_WINDOW, [(seq, window, -window)])
+        database.insert(sql.ADD_PROFILES, [(seq, packed, crc32(packed))])
 
 
-def search_keys(text: str) -> dict[str, float]:
-    """Weights come from the shipped rarity table, so no other context's records can move a ranking."""
-    passage = whole(Folded(text))
-    keys = {key: weight(key) for keys in passage.keys for key in keys}
-    # In scripts without spaces every character is a word, and none is an anchor.
-    return keys | {word: 1.0 for word in passage.words if len(word) == 1 and word >= "\u0e00" and word.isalpha()}
-
-
-def analyse(text: str) -> Analysis:
-    return Analysis(marks_of(text), window_of(text), packed_profiles(text), tuple(search_keys(text)))
-
-
-def file_records(database: Database, analyses: Mapping[str, Analysis]) -> None:
-    """`analyses` is by record id."""
-    records = database.rows(sql.PLACES_OF, ids=list(analyses))
-
-    def entries() -> Iterator[postings.Posting]:
-        for record, seq, place in records:
-            marks, _, _, keys = analyses[record]
-            density = round(100 / (1 + _LENGTH_PENALTY * min(len(keys) / _TYPICAL_KEYS, 10)))
-            yield from ((key, postings.SCANNER, seq, mark) for key, mark in marks.items())
-            yield from ((key, place, seq, density) for key in keys)
-
-    postings.add(database, entries())
-    filed = sorted((seq, analyses[record]) for record, seq, _ in records)
-    database.insert(sql.ADD_WINDOW, [(seq, analysis.window) for seq, analysis in filed])
-    database.insert(sql.ADD_PROFILES, [(seq, analysis.packed, crc32(analysis.packed)) for seq, analysis in filed])
+def _postings(analysis: Analysis, seq: int, place: int) -> Iterator[postings.Posting]:
+    density = round(100 / (1 + _LENGTH_PENALTY * min(len(analysis.words) / _TYPICAL_KEYS, 10)))
+    yield from ((key, postings.SCANNER, seq, mark) for key, mark in analysis.marks.items())
+    yield from ((key, place, seq, density) for key in analysis.words)
 
 
 def unfile_records(database: Database, ids: list[str]) -> None:
@@ -114,5 +101,5 @@ def rebuild(database: Database) -> None:
     drop(database)
     for statement in sql.INDEX_SCHEMA:
         database.rows(statement)
-    file_records(database, {record: analyse(text) for record, text in database.rows(sql.ALL_TEXTS)})
+    file_records(database, database.rows(sql.ALL_TEXTS), Analyses(database.path))
     database.rows(sql.SET_ANALYSER, analyser=VERSION)

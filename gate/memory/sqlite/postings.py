@@ -5,6 +5,7 @@ a row for each in SQL. A list is cut into blocks, so that adding a record rewrit
 the scanner's is crowded it is a column, with a byte for every record, which is added with no loop at all.
 """
 
+import json
 import sys
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -39,19 +40,23 @@ def _row(name: _Name, seqs: Sequence[int], values: bytes, more: Sequence[tuple[i
         if sys.byteorder == "big":
             numbers.byteswap()
         packed, values = numbers.tobytes(), values + bytes(value for _, value in more)
-    return *name, packed, values, crc32(values, crc32(packed))
+    return *name, packed, values, _checksum(name, packed, values)
+
+
+def _checksum(name: _Name, packed: bytes, values: bytes) -> int:
+    return crc32(values, crc32(packed, crc32(f"{name[0]} {name[1]} {name[2]}".encode())))
 
 
 def _read(database: Database, statement: str, **conditions: object) -> Iterator[tuple[_Name, Sequence[int], bytes]]:
     for key, place, block, packed, values, checksum in database.rows(statement, **conditions):
         # SQLite does not notice damage inside a blob, and a damaged list would lose a fact without a word.
-        is_typed = (type(block), type(packed), type(values)) == (int, bytes, bytes)
-        if not is_typed or len(packed) not in (0, 4 * len(values)) or crc32(values, crc32(packed)) != checksum:
+        name, is_typed = (key, place, block), (type(block), type(packed), type(values)) == (int, bytes, bytes)
+        if not is_typed or len(packed) not in (0, 4 * len(values)) or _checksum(name, packed, values) != checksum:
             raise database.damaged()
         seqs = array("I", packed)
         if sys.byteorder == "big":
             seqs.byteswap()
-        yield (key, place, block), seqs or range(block * _BLOCK, block * _BLOCK + len(values)), values
+        yield name, seqs or range(block * _BLOCK, block * _BLOCK + len(values)), values
 
 
 def add(database: Database, postings: Iterable[Posting]) -> None:
@@ -78,7 +83,10 @@ def remove(database: Database, doomed: Collection[int], places: Collection[int])
 
 
 def _lists(database: Database, keys: Collection[str], places: Collection[int]) -> list[_List]:
-    rows = _read(database, sql.POSTINGS, keys=list(keys), places=list(places))
+    wanted = {"keys": json.dumps(list(keys)), "places": list(places)}
+    rows = list(_read(database, sql.POSTINGS, **wanted))
+    if database.column(sql.POSTINGS_COUNT, **wanted) != [len(rows)]:
+        raise database.damaged()
     return [(key, seqs, values) for (key, _, _), seqs, values in rows]
 
 

@@ -59,24 +59,36 @@ CREATE INDEX grants_by_recipient ON grants (recipient);
 
 # Tables named index_* are derived from the texts, by the analyser that `state` names. They are no part of the format:
 # a gate that finds another analyser's drops them unread. Raise INDEX_LAYOUT when they, or their blobs, change.
-INDEX_LAYOUT = 1
+INDEX_LAYOUT = 2
 INDEX_SCHEMA = (
     """CREATE TABLE index_postings (
         key TEXT NOT NULL, place INTEGER NOT NULL, block INTEGER NOT NULL,
-        seqs BLOB NOT NULL, amounts BLOB NOT NULL, checksum INTEGER NOT NULL,
-        UNIQUE (key, place, block))""",
-    "CREATE TABLE index_windows (seq INTEGER PRIMARY KEY, words INTEGER NOT NULL)",
+        seqs BLOB NOT NULL, amounts BLOB NOT NULL, checksum INTEGER NOT NULL)""",
+    # No checksum can vouch for a row that a damaged tree fails to find, so each search is counted in a second tree.
+    "CREATE UNIQUE INDEX postings_by_key ON index_postings (key, place, block)",
+    "CREATE INDEX postings_by_place ON index_postings (place, key)",
+    "CREATE TABLE index_windows (seq INTEGER PRIMARY KEY, words INTEGER NOT NULL, negated INTEGER NOT NULL)",
     "CREATE TABLE index_profiles (seq INTEGER PRIMARY KEY, packed BLOB NOT NULL, checksum INTEGER NOT NULL)",
 )
 INDEX_DROPS = (
     """SELECT printf('DROP TABLE "%w"', name) FROM sqlite_master WHERE type = 'table' AND name GLOB 'index_*'"""
 )
 
+# The copy of the ledger is optional, so a store has the same format with it and without it.
+LEDGER_SCHEMA = "CREATE TABLE IF NOT EXISTS ledger (line BLOB NOT NULL UNIQUE)"
+HAS_LEDGER = "SELECT 1 FROM sqlite_master WHERE name = 'ledger'"
+LEDGER_LINES = "SELECT CAST(line AS BLOB) FROM ledger ORDER BY rowid"
+ADD_LEDGER_LINE = "INSERT OR IGNORE INTO ledger VALUES (?)"
+DROP_LEDGER = "DROP TABLE IF EXISTS ledger"
+
 # A rollback journal, unlike a write-ahead log, lets a check read without creating a file, and keeps no old page.
 SET_UP = "PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
 SET_UP_READER = "PRAGMA query_only = ON; PRAGMA cell_size_check = ON;"
-# Changes stay in memory until the commit, so that checks can go on during a long import.
-SET_UP_WRITER = "PRAGMA cache_spill = OFF; PRAGMA cache_size = -65536;"
+# Changes stay in memory until the commit, so that checks can go on during a long import. This is said with a
+# number of pages, since OFF cannot be undone inside a transaction; SQLite takes a multiple of 256 for OFF.
+SET_UP_WRITER = "PRAGMA cache_spill = 2000000001; PRAGMA cache_size = -32768;"
+WRITE_AS_IT_COMES = "PRAGMA cache_spill = 1"
+SET_UP_SCRATCH = "PRAGMA journal_mode = OFF"
 IDENTITY = "SELECT application_id, user_version FROM pragma_application_id, pragma_user_version"
 VERIFY = "PRAGMA integrity_check(1)"
 BEGIN_READ, BEGIN_WRITE, COMMIT, ROLLBACK, COMPACT = "BEGIN", "BEGIN IMMEDIATE", "COMMIT", "ROLLBACK", "VACUUM"
@@ -102,7 +114,7 @@ _IS_LATEST = "NOT EXISTS (SELECT 1 FROM records newer WHERE newer.corrects = r.i
 _IS_CURRENT = f"c.closed IS NULL AND {_ENDS} >= :today AND {_IS_LATEST}"
 
 # The scanner
-WINDOWS = f"SELECT seq, words FROM index_windows WHERE seq {_among('seqs')}"
+WINDOWS = f"SELECT seq, words FROM index_windows WHERE seq {_among('seqs')} AND words = -negated"
 GUARDED = f"""SELECT text, context, id, sensitive, packed, checksum FROM records JOIN index_profiles USING (seq)
     WHERE seq {_among("seqs")} ORDER BY seq"""
 ALL_GUARDED = "SELECT text, context, id, sensitive FROM records ORDER BY seq"
@@ -111,14 +123,16 @@ ALL_GUARDED = "SELECT text, context, id, sensitive FROM records ORDER BY seq"
 ALL_TEXTS = "SELECT id, text FROM records"
 PLACES_OF = f"SELECT r.id, r.seq, c.place FROM {_RECORDS} WHERE r.id {_among('ids')}"
 LAST_SEQ = "SELECT max(seq) FROM records"
-POSTINGS = f"SELECT * FROM index_postings WHERE key {_among('keys')} AND place {_among('places')}"
-POSTINGS_IN = f"SELECT * FROM index_postings WHERE place {_among('places')} AND block {_among('blocks')}"
-POSTINGS_NAMED = """SELECT p.* FROM json_each(:names) n CROSS JOIN index_postings p
+_KEYED = f"WHERE key {_among('keys')} AND place {_among('places')}"
+POSTINGS = f"SELECT * FROM index_postings INDEXED BY postings_by_key {_KEYED}"
+POSTINGS_COUNT = f"SELECT count(*) FROM index_postings INDEXED BY postings_by_place {_KEYED}"
+POSTINGS_IN = f"SELECT * FROM index_postings NOT INDEXED WHERE place {_among('places')} AND block {_among('blocks')}"
+POSTINGS_NAMED = """SELECT p.* FROM json_each(:names) n CROSS JOIN index_postings p INDEXED BY postings_by_key
     ON p.key = json_extract(n.value, '$[0]') AND p.place = json_extract(n.value, '$[1]')
     AND p.block = json_extract(n.value, '$[2]')"""
 SET_POSTINGS = "REPLACE INTO index_postings VALUES (?, ?, ?, ?, ?, ?)"
 DROP_POSTINGS = "DELETE FROM index_postings WHERE key = ? AND place = ? AND block = ?"
-ADD_WINDOW = "INSERT INTO index_windows VALUES (?, ?)"
+ADD_WINDOW = "INSERT INTO index_windows VALUES (?, ?, ?)"
 ADD_PROFILES = "INSERT INTO index_profiles VALUES (?, ?, ?)"
 UNFILE = tuple(f"DELETE FROM {table} WHERE seq {_among('seqs')}" for table in ("index_windows", "index_profiles"))
 SET_ANALYSER = "UPDATE state SET analyser = :analyser"

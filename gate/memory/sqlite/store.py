@@ -6,13 +6,16 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from gate.errors import StoreError
+from gate.memory import absence
 from gate.memory.records import Record, days_after
 from gate.memory.sqlite import backups, database, index, ledger, side_files, sql
+from gate.memory.sqlite.analyses import Analyses
 from gate.memory.sqlite.database import Database, translated
 from gate.memory.sqlite.transaction import SqliteTransaction
 from gate.memory.values import Batch, DamagedStore
 from gate.policy.model import MemorySettings
 from gate.system.files import is_there
+from gate.system.locks import fork_barrier
 
 if TYPE_CHECKING:
     from gate.memory.store import Choice
@@ -42,13 +45,21 @@ class SqliteStore:
 
     @contextmanager
     def writing(self, *, create: bool = False, texts: Iterable[str] = ()) -> Iterator[SqliteTransaction]:
-        analyses = {text: index.analyse(text) for text in texts}
-        with self._locked(create=create) as opened:
+        if create and not self.exists():
+            absence.refuse_if_deleted(self.path)  # or an empty store would hide the loss
+            database.create(self.path)
+        with fork_barrier:
+            analyses = Analyses(self.path)
+            for text in texts:
+                analyses.of(text)
+        with self._locked() as opened:
             yield SqliteTransaction(opened, self.settings, analyses)
 
     def erase(self, choose: "Choice", *, dry_run: bool, ask_backups: bool) -> tuple[list[Record], list[str], list[str]]:
         with self._open() as opened:
             with opened.transaction(write=not dry_run):
+                ledger.mend(opened)
+                ledger.require_whole(self.path)
                 records, grants = choose(SqliteTransaction(opened, self.settings))
                 if dry_run:
                     return records, grants, backups.in_place(self.path)
@@ -57,33 +68,42 @@ class SqliteStore:
                 ids = [record.id for record in records]
                 if ids or grants:
                     ledger.note_gone(self.path, [*ids, *grants])
+                    ledger.copy_into(opened)
                     side_files.scrub_log(self.path, {*ids, *grants})
                     index.erase(opened, ids, grants)
             opened.rows(sql.COMPACT)  # deleting zeroes a row, but not the copies left behind as pages split
             backups.erase(self.path, self.settings, choose if ask_backups else None)
+            if backups.in_place(self.path):  # they may have held more of what was chosen
+                with opened.transaction(write=True):
+                    ledger.copy_into(opened)
         return records, grants, backups.in_place(self.path)
 
     def gone(self, ids: Iterable[str]) -> set[str]:
         return ledger.gone(self.path, ids)
 
+    @fork_barrier
     def expire(self, today: str, *, dry_run: bool) -> list[str]:
         if not dry_run:
             side_files.scrub_log(self.path, (), before=days_after(today, -_LOGGED_DAYS))
         return backups.expire(self.path, self.settings, today, dry_run=dry_run)
 
+    @fork_barrier
     def backup(self, target: str | None, today: str) -> str:
         if not self.exists():
             raise StoreError(f"{self.path}: there is no memory store to back up; `gate memory add` creates one")
         # Under the write lock, a fact cannot be forgotten between the copy and the ledger's line about it.
-        with self._locked() as opened:
+        with self._open() as opened, opened.transaction(write=True):
             target = backups.make(opened, target, today)
         backups.expire(self.path, self.settings, today, dry_run=False)
         return target
 
+    @fork_barrier
     def prepare_restore(self, backup: str, *, replace_damaged: bool) -> Batch:
         batch = backups.read(self.path, self.settings, backup)
+        if not self.exists():
+            database.create(self.path)
         try:
-            with self._open(may_be_new=True) as opened:
+            with self._open() as opened:
                 opened.verify()
         except DamagedStore:
             if not replace_damaged:
@@ -94,7 +114,7 @@ class SqliteStore:
                     os.unlink(f"{path}-journal")  # or SQLite would play it into the next store of this name
                 os.unlink(path)
                 database.create(path)
-        with self._locked(create=True) as opened:
+        with self._locked() as opened:
             index.rebuild(opened)  # `verify` cannot see damage inside its blobs
         return batch
 
@@ -102,20 +122,19 @@ class SqliteStore:
         return side_files.log(self.path, day, event, figures)
 
     def events(self) -> list[side_files.Line]:
-        return side_files.read(self.path, side_files.LOG)
-
-    def _open(self, *, may_be_new: bool = False) -> Database:
-        if self.exists():
-            return database.connect(self.path)
-        if (self._seen or self._required) and not may_be_new:
-            repair = "restore it, correct its path, or create it with `gate memory add`"
-            raise StoreError(f"{self.path}: the memory store is missing; {repair}")
-        return database.blank(self.path)
+        return side_files.events(self.path)
 
     @contextmanager
-    def _locked(self, *, create: bool = False) -> Iterator[Database]:
-        if create and not self.exists():
-            database.create(self.path)
+    def _open(self, *, may_be_new: bool = False) -> Iterator[Database]:
+        if not (exists := self.exists()):
+            absence.refuse_if_deleted(self.path)
+            if (self._seen or self._required) and not may_be_new:
+                raise absence.missing(self.path, required=self._required)
+        with fork_barrier, database.connect(self.path) if exists else database.blank(self.path) as opened:
+            yield opened
+
+    @contextmanager
+    def _locked(self) -> Iterator[Database]:
         with self._open() as opened, opened.transaction(write=True):
             index.refresh(opened)
             yield opened

@@ -1,6 +1,6 @@
 """Records, cases and grants, read and written on one connection."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, astuple
 from itertools import islice
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from gate.audience.contexts import is_within
 from gate.memory.records import Carry, Keep, Record, case_of
 from gate.memory.sqlite import index, ledger, sql
+from gate.memory.sqlite.analyses import Analyses
 from gate.memory.sqlite.database import Database
 from gate.memory.sqlite.guard import leave_in
 from gate.memory.values import Batch, Closure, Counts, Leave, Scope, Selector
@@ -15,10 +16,9 @@ from gate.policy.model import MemorySettings
 
 
 class SqliteTransaction:
-    def __init__(
-        self, database: Database, settings: MemorySettings, analyses: Mapping[str, index.Analysis] = {}
-    ) -> None:
-        self._database, self._rows, self._settings, self._analyses = database, database.rows, settings, analyses
+    def __init__(self, database: Database, settings: MemorySettings, analyses: Analyses | None = None) -> None:
+        self._database, self._rows, self._settings = database, database.rows, settings
+        self._analyses = analyses
 
     def records(self, chosen: Selector) -> list[Record]:
         given = {name: value for name, value in chosen._asdict().items() if value is not None}
@@ -59,7 +59,7 @@ class SqliteTransaction:
     def add(self, records: Sequence[Record]) -> None:
         for context in dict.fromkeys(record.context for record in records):
             self._add_context(context)
-        self._database.insert(sql.ADD_RECORD, list(map(_row, records)))
+        self._database.insert(sql.ADD_RECORD, map(_row, records))
         self._file(records)
 
     def label(self, records: Sequence[Record], context: str, until: str) -> None:
@@ -92,6 +92,7 @@ class SqliteTransaction:
 
     def revoke(self, ids: list[str]) -> None:
         ledger.note_gone(self._database.path, ids)
+        ledger.copy_into(self._database)
         self._rows(sql.REVOKE, ids=ids)
 
     def counts(self, today: str) -> Counts:
@@ -107,7 +108,8 @@ class SqliteTransaction:
             self._rows(sql.ADD_CONTEXT, context=name, case=case)
 
     def _file(self, records: Sequence[Record]) -> None:
-        index.file_records(self._database, {r.id: self._analyses.get(r.text) or index.analyse(r.text) for r in records})
+        analyses = self._analyses or Analyses(self._database.path)
+        index.file_records(self._database, [(record.id, record.text) for record in records], analyses)
 
 
 def _record(row: tuple[Any, ...]) -> Record:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
+from sys import intern
 from typing import Any
 
 from gate.errors import UsageError
@@ -77,9 +78,9 @@ def record_of(row: Row, context: str, owner: str) -> Record:
     return Record(
         id=given if re.fullmatch(_ID, given) else "",
         text=records.valid_fact(row.get("text")),
-        context=context,
+        context=intern(context),  # many rows share these
         source=text_or("source", ""),
-        time=_moment(row.get("time")),
+        time=intern(_moment(row.get("time"))),
         step=text_or("step", "import"),
         owner=text_or("owner", owner),
         until=valid_day(row["until"], "`until`") if "until" in row else "",

@@ -47,6 +47,7 @@ class _Plan:
         # A file closes only the cases that it brings, never one that is being worked on here.
         cases = {case_of(record.context) for record in self.added} - set(held.cases())
         self.closures = [closure for closure in batch.closures if closure.context in cases]
+        del self._by_id, self._by_text  # the write that follows needs their memory
 
     def _remember(self, record: Record) -> None:
         self._by_id[record.id] = record
@@ -120,11 +121,14 @@ def merge(
     with store.reading(may_be_new=True) as held:
         plan = _Plan(held, batch, store.gone(batch.ids()), restoring=restoring)
     if not dry_run and (plan.added or plan.labels or plan.grants):
-        with store.writing(create=True, texts={record.text for record in plan.added}) as held:
+        texts = [record.text for record in plan.added]
+        del plan  # two of them would double what a large import holds
+        with store.writing(create=True, texts=texts) as held:
             # Planned again under the lock, since another process may have written meanwhile.
             plan = _Plan(held, batch, store.gone(batch.ids()), restoring=restoring)
             until = cache(lambda context: default_until(context, store.settings, today))
-            held.add([replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added])
+            plan.added = [replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added]
+            held.add(plan.added)
             for context in sorted(set(plan.labels.values())):
                 ids = [record for record, labelled in plan.labels.items() if labelled == context]
                 entries.label(held, Selector(ids), context, until(context))

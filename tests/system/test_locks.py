@@ -1,0 +1,81 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import gate
+from gate.system.locks import Lock
+
+FACT = "Quillfeather pays 41,500 for zymurgy consulting"
+
+FORKING = f"""
+import os, signal, threading, time, gate
+
+def check():
+    return gate.check({FACT!r}).ok
+
+def keep_checking():
+    while True:
+        check()
+        gate.Memory().open("personal").recall()
+
+for _ in range(2):
+    threading.Thread(target=keep_checking, daemon=True).start()
+while "check" not in vars(gate):
+    time.sleep(0.001)
+for _ in range(12):  # the first forks come while the threads are still importing and indexing
+    time.sleep(0.01)
+    if not os.fork():
+        signal.alarm(40)
+        os._exit(10 if check() else 11)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+os._exit(0)
+"""
+
+OUTLASTED = """
+import os, threading, gate
+from gate.system import locks
+
+shared, locks.FORK_PATIENCE = gate.Gate.from_dict({}), 0.01
+thread = threading.Thread(target=locks.fork_barrier.__enter__)
+thread.start()
+thread.join()
+if os.fork():
+    os.wait()
+try:
+    print(shared.check("Hello").verdict, flush=True)
+except gate.GateError as error:
+    print(error, flush=True)
+"""
+
+
+def printed_by(script):
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout
+
+
+def test_a_child_that_is_forked_while_other_threads_check_can_check(write):
+    write("gate.toml", 'version = 1\n[[documents]]\npaths = ["notes/*.md"]\ncontext = "personal"')
+    for number in range(40):
+        write(f"notes/{number}.md", f"The harbour bid number {number} rests on a dredging permit that lapses in May.")
+    gate.Memory().open("personal").add(FACT)
+    assert printed_by(FORKING).split() == ["11"] * 12
+
+
+def test_a_fork_that_could_not_wait_gives_the_child_an_error_and_leaves_the_parent_working():
+    child, parent = printed_by(OUTLASTED).splitlines()
+    assert "forked in the middle" in child
+    assert parent == "pass"
+
+
+def test_a_lock_gives_up_at_its_deadline_and_works_afterwards():
+    lock = Lock("the kettle", 0.01)
+
+    def use():
+        with lock:
+            return "used"
+
+    with ThreadPoolExecutor(1) as pool:
+        with lock, pytest.raises(gate.GateError, match="held the kettle"):
+            pool.submit(use).result()
+        assert pool.submit(use).result() == "used"
