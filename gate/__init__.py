@@ -34,9 +34,12 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
+                from contextlib import nullcontext
+
                 from gate.system.locks import fork_barrier
 
-                with fork_barrier:
+                # The barrier may raise, and `except gate.GateError` must be able to catch that.
+                with nullcontext() if module == "errors" else fork_barrier:
                     value = globals()[name] = getattr(__import__(f"gate.{module}", fromlist=[name]), name)
                 return value
         raise AttributeError(f"module 'gate' has no attribute {name!r}")
