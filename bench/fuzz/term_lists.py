@@ -15,8 +15,25 @@ SAMPLES = [
     TABLE.encode(),
     TABLE.replace(",", "\t").encode("utf-16"),
     "# list\nKırlangıç\nگل\u200cیخ\nC++\n青鷺\n".encode(),
+    'Names:\n- Atlas # search\n2. "Orla, Inc."\n• Tern (old), Yak; Zebu\t7\n["a b", "c"]\n'.encode(),
+    "match\tnotes\r\nAtlas\tsearch\r\n".encode("utf-16"),
 ]
-TOKENS = [b"match", b"sep=;\n", b'""', b"|", b"%20", b"%2", "\ufffc".encode(), "\u0301".encode(), "\ufdfa".encode()]
+TOKENS = [
+    b"- ",
+    b" # ",
+    b"1. ",
+    b"**",
+    "“".encode(),
+    b"match",
+    b"sep=;\n",
+    b'""',
+    b"|",
+    b"%20",
+    b"%2",
+    "\ufffc".encode(),
+    "\u0301".encode(),
+    "\ufdfa".encode(),
+]
 
 
 def read(data, folder):

@@ -23,6 +23,7 @@ from gate.install.agents import agent_status
 from gate.install.git import describe_remotes
 from gate.policy.load import load_policy, notice_for
 from gate.policy.model import Policy
+from gate.policy.parse import LIST_SUFFIXES
 from gate.render.terminal import counted, printable
 from gate.report import Report
 from gate.system import clock
@@ -78,8 +79,10 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
     if notice := notice_for(policy):
         yield "warning", notice
     for file in policy.files:
-        counts = zip(file[3:], ("term", "pattern", "fact", "document set"), strict=True)
+        counts = zip(file[3:7], ("term", "pattern", "fact", "document set"), strict=True)
         yield "ok", f"{file.path} ({file.layer}): {', '.join(counted(*count) for count in counts)}"
+        if file.first_terms and file.path.lower().endswith(LIST_SUFFIXES):
+            yield "note", "its first terms, as understood: " + ", ".join(f"`{term}`" for term in file.first_terms)
     yield from _policy_warnings(policy)
     if policy.ocr:
         yield from _ocr()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from gate.audience.contexts import KINDS, PUBLIC, UNLABELLED, kind_of
@@ -29,6 +30,7 @@ from gate.system.paths import is_inside, resolved
 from gate.system.shipped import shipped_table
 from gate.system.watch import Watch
 
+_TERMS_SHOWN = 5
 _MESSAGES = {
     ("term", 1): "confidential term that {reader} may not be told",
     ("term", 2): "internal codename that {reader} has not been given",
@@ -124,8 +126,10 @@ def _summary(source: Source) -> PolicyFile:
     spelt_out = [*table["terms"], *table["patterns"], *(fact for fact in table["facts"] if fact["text"])]
     contexts = sorted({entry["context"] for entry in spelt_out})
     terms = sum(len(term["match"]) for term in table["terms"])
-    counts = (len(table[key]) for key in ("patterns", "facts", "documents"))
-    return PolicyFile(source.name, source.layer, contexts, terms, *counts)
+    patterns, facts, documents = (len(table[key]) for key in ("patterns", "facts", "documents"))
+    first_terms = list(islice((spelling for term in table["terms"] for spelling in term["match"]), _TERMS_SHOWN))
+    notices = table.get("notices", ())
+    return PolicyFile(source.name, source.layer, contexts, terms, patterns, facts, documents, notices, first_terms)
 
 
 def _rule_actions(sources: Sequence[Source]) -> dict[str, str]:

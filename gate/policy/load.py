@@ -53,7 +53,9 @@ def notice_for(policy: Policy) -> str | None:
     """Return what the user should know about protection that is not in force."""
     if not policy.files:
         return NO_POLICY_BUT_MEMORY if any(os.path.lexists(store.path) for store in policy.stores) else NO_POLICY
-    return DISPLACED if policy.displaces_private else None
+    notices = [DISPLACED] if policy.displaces_private else []
+    notices += [f"{file.path}: {notice}" for file in policy.files for notice in file.notices]
+    return ". ".join(notices) or None
 
 
 def _store_in_environment() -> str | None:

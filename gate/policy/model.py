@@ -60,6 +60,8 @@ class PolicyFile(NamedTuple):
     patterns: int
     facts: int
     documents: int
+    notices: Sequence[str] = ()  # what was ambiguous or left out in a list
+    first_terms: Sequence[str] = ()  # a few, as they were understood
 
 
 class Policy(NamedTuple):

@@ -14,7 +14,9 @@ Table = dict[str, Any]
 MAX_POLICY_BYTES = 64 << 20
 LIST_SUFFIXES = (".csv", ".tsv", ".txt")
 _NO_EXAMPLES: Table = {"must_match": [], "must_not_match": []}
-_VALIDATORS = [os.path.join(os.path.dirname(__file__), name) for name in ("parse.py", "schema.py", "lists.py")]
+_VALIDATORS = [
+    os.path.join(os.path.dirname(__file__), name) for name in ("parse.py", "schema.py", "lists.py", "typed_terms.py")
+]
 
 
 class Source(NamedTuple):
@@ -87,14 +89,14 @@ def _toml(path: str, content: bytes) -> Table:
 
 
 def _validate_list(path: str, content: bytes) -> Table:
-    from gate.policy.lists import read_lines, read_table
+    from gate.policy.lists import read_list
     from gate.policy.schema import validate
 
-    text = _text(path, content)
-    rows = read_lines(text) if path.lower().endswith(".txt") or not text.strip() else read_table(text, path)
+    rows, notices = read_list(_text(path, content), path)
     if not rows:
         raise PolicyError(f"{path}: the file lists no term; restore it, or remove it from `include`")
-    return _grouped(validate({"terms": [term for _, term in rows]}, path, lambda index: f"line {rows[index][0]}"))
+    table = validate({"terms": [term for _, term in rows]}, path, lambda index: f"line {rows[index][0]}")
+    return _grouped(table) | {"notices": notices}
 
 
 def _grouped(table: Table) -> Table:

@@ -1,7 +1,16 @@
+import random
+import re
+import warnings
+
 import pytest
 
 from gate import Gate, GateError
+from gate.detect.scanner import Scanner
+from gate.detect.terms.find import Term, TermSet
+from gate.match import Cause
+from gate.policy.lists import read_list
 from gate.policy.load import load_policy
+from gate.text.fold import Folded
 
 CLEAN = "match,type,say,case_sensitive\nKırlangıç,1,,\nAtlas,2,the search,true\n"
 
@@ -60,3 +69,85 @@ def test_a_bad_table_names_the_line_but_no_term(write, content, message):
 def test_repeated_rows_load_once(write):
     path = write("list.csv", "match,unless\n" + "Zebu,\nYak,Big Yak\n" * 50)
     assert [term.spellings for term in load_policy(str(path)).terms] == [["Zebu"], ["Yak"]]
+
+
+def matched(write, name, content, draft="The Amber Kestrel and Zebu plans, Inc. or not, in billing."):
+    write(name, content)
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always")
+        report = Gate.load(name).check(draft)
+    return [finding.text for finding in report.findings], " ".join(str(notice.message) for notice in notices)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["- {}", "* [x] {}", "•\t{}", "•{}", "12. {}", "(a) {}", "1.2) {}", "> {}", '"{}"', "“{}”,", "- `{}`", "**{}**",
+     "{} # billing", "{}\t// billing, later", "- '{}' # billing", "{};", "7\t{}\tyes", "| {} |"],
+)  # fmt: skip
+def test_a_line_matches_without_its_decoration(write, line):
+    content = f"{line.format('Amber Kestrel')}\n---\n{line.format('Zebu')}\n"
+    assert matched(write, "list.txt", content) == (["Amber Kestrel", "Zebu"], "")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Amber Kestrel, Zebu", "Amber Kestrel\tZebu\r\n".encode("utf-16"),
+        "Amber Kestrel (old)\nZebu", "-Zebu\nAmber Kestrel",
+     "Zebu - billing\nAmber Kestrel", "Names: Zebu; Amber Kestrel", "Zebu #billing\nAmber Kestrel",
+     "Codenames:\n\nZebu\nAmber Kestrel", "Zebu*\nAmber Kestrel"],
+)  # fmt: skip
+def test_an_ambiguous_line_matches_both_ways_and_is_named(write, content):
+    found, notice = matched(write, "list.txt", content)
+    assert found == ["Amber Kestrel", "Zebu"]
+    assert "list.txt: line 1: matched" in notice
+    assert "Zebu" not in notice
+
+
+@pytest.mark.parametrize("line", ['"Zebu, Amber"', "Zebu, Inc.", "1,000 Zebu", "Zebu#"])
+def test_one_name_with_punctuation_is_not_cut(write, line):
+    assert matched(write, "list.txt", line) == ([], "")
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+def test_an_unknown_column_is_left_out_with_a_notice(write, name):
+    found, notice = matched(write, name, "Match\tNotes\r\nZebu\tbilling\r\n".encode("utf-16"))
+    assert found == ["Zebu"]
+    assert "line 1: column 2 left out" in notice
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (r"{\rtf1\ansi Zebu\par}", "line 1: this is RTF"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n", "line 1: this is a Git LFS pointer"),
+        ("Yak\nZeb\ufffd\n", "line 2: a letter was lost"),
+        ("Yak\n...\n", "line 2, match: a term needs a letter"),
+    ],
+)
+def test_what_can_never_match_is_an_error_that_names_its_line(write, content, message):
+    with pytest.raises(GateError, match=message):
+        matched(write, "list.txt", content)
+
+
+def is_found(spellings, draft):
+    terms, text = TermSet([Term(spellings, Cause("term", 2, "block", None, ""))]), Folded(draft)
+    return bool(terms.find(text, Scanner(terms.keys).hits(text.lower)))
+
+
+def test_a_list_matches_all_that_its_lines_match_when_taken_literally():
+    rng = random.Random(5)
+    pieces = ["Zebu", "Yak", "amber", "Ltd", "7", "X", "C++", ".NET", "青鷺", " ", " ", ", ", "- ",
+        "1. ", '"', "'", " # ",
+              "#", "\t", "(", ")", ": ", "*", "|", "•", "[", "]", " / ", ";"]  # fmt: skip
+    for _ in range(1500):
+        line = "".join(rng.choices(pieces, k=rng.randint(1, 6))).strip()
+        if not re.search(r"\w", line) or re.match(r"#+\s", line):
+            continue
+        spellings = [spelling for _, term in read_list(line, "list.txt").rows for spelling in term["match"]]
+        for draft in (line, line.upper(), line.replace(" ", "_"), line.replace(" ", ""), re.sub("[#*,]", "", line)):
+            assert is_found(spellings, draft) or not is_found([line], draft), (line, draft)
+
+
+def test_doctor_shows_terms_as_they_were_understood(write, cli):
+    write("list.txt", '- "Amber Kestrel"\n2. Zebu\n')
+    assert "as understood: `Amber Kestrel`, `Zebu`" in cli("doctor", "--policy", "list.txt").stdout
