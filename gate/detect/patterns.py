@@ -1,5 +1,6 @@
 """Run the policy's own regexes on a whole part, under a deadline."""
 
+import re
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,9 +8,12 @@ from typing import NamedTuple
 from gate.errors import PolicyError
 from gate.match import Cause, Match
 from gate.text.fold import Folded
+from gate.text.letters import spaceless_class
 
 BASE_SECONDS = 2.0
 SECONDS_PER_MILLION_CHARACTERS = 0.5
+# The ways to write a word's edge. Other escapes and whole classes are matched only to be stepped over.
+_WORD_EDGE = r"(?s)(?P<edge>\\[bmM]|\(\?<?!\\w\))|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
 
 
 class Pattern(NamedTuple):
@@ -20,7 +24,21 @@ class Pattern(NamedTuple):
 
 def find_patterns(text: Folded, patterns: Sequence[Pattern]) -> list[Match]:
     plain = text.plain
+    if not plain.text.isascii() and _has_spaceless(plain.text):
+        patterns = [pattern._replace(regex=_with_spaceless_edges(pattern.regex)) for pattern in patterns]
     return [Match(*plain.span(*span), pattern.cause) for pattern in patterns for span in _spans(pattern, plain.text)]
+
+
+def _has_spaceless(text: str) -> bool:
+    import regex  # `re` takes milliseconds to compile so wide a class
+
+    return regex.search(spaceless_class(), text) is not None
+
+
+def _with_spaceless_edges(expression: str) -> str:
+    """In a script without spaces, a word may start or end beside any character, as it may for a term."""
+    beside = f"(?<={spaceless_class()})|(?={spaceless_class()})"
+    return re.sub(_WORD_EDGE, lambda found: f"(?:{found[0]}|{beside})" if found["edge"] else found[0], expression)
 
 
 def _spans(pattern: Pattern, text: str) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from gate.draft import Part, SourceMap, Unread
 from gate.errors import InputError
 from gate.formats.channels import channel_of
 from gate.formats.decode import decode, other_readings
+from gate.formats.layers import Layer, layers_under
 
 MAX_INPUT_BYTES = 256 << 20
 MAX_UNPACKED_BYTES = 256 << 20
@@ -15,6 +16,8 @@ MAX_PARTS = 20_000
 MAX_DEPTH = 40
 # Between pieces of text that a reader sees apart, so that no term is matched across them.
 BREAK = "\n\n"
+_SMALLEST_FILE = 20  # an empty gzip file
+_PICTURES = (b"\xff\xd8\xff", b"\x89PNG")
 
 _NOT_READ = {
     "input.image": "pictures are not scanned; look at this one before you send it",
@@ -22,7 +25,7 @@ _NOT_READ = {
     "input.binary": "not a format that the gate reads in full; look at it before you send it",
     "input.malformed": "damaged, so some of it may not have been scanned; save or build it again",
     "input.encoding": "the text's encoding is unknown, so some words may have been missed; save it as UTF-8",
-    "input.encoded": "holds encoded mail that was read as plain text; check the message itself, with kind 'mail'",
+    "input.encoded": "holds encoded mail, or too many layers of encoding; decode it, or check a mail with kind 'mail'",
 }
 # What a parser takes, its test (of the content and the file's name, in lower case), and its place in this package.
 Format = tuple[Literal["container", "package", "bytes", "text"], Callable[[Any, str], object], str]
@@ -49,6 +52,7 @@ class Collector:
         self.parts: list[Part] = []
         self._unread: dict[Unread, None] = {}
         self._names: dict[str, int] = {}
+        self._inline_files: set[bytes] = set()
         self._totals = {"pieces": 0, "unpacked": 0}
 
     @property
@@ -69,6 +73,19 @@ class Collector:
         parse = self.parser_for(text, filename, "text")
         assert parse, "the last format takes any text"
         parse(self, text, label)
+
+    def read_inline(self, data: bytes) -> None:
+        """Read a file that a text holds in Base64: once, however many views of the text show it."""
+        if data not in self._inline_files:
+            self._inline_files.add(data)
+            self.unpack(len(data))
+            self.inside("inline data", inline=True).read(data)
+
+    def _read_if_file(self, data: bytes) -> bool:
+        is_file = len(data) >= _SMALLEST_FILE and (data.startswith(_PICTURES) or self.parser_for(data, "", "container"))
+        if is_file:
+            self.read_inline(data)
+        return bool(is_file)
 
     def parser_for(self, content: object, filename: str, *kinds: str) -> Parser | None:
         for kind, test, place in self._formats:
@@ -102,6 +119,7 @@ class Collector:
         inner = Collector(self.draft_name, self._formats, self.depth + 1)
         inner.prefix, inner.is_inline = name if seen == 1 else f"{name} ({seen})", inline
         inner.parts, inner._unread, inner._names, inner._totals = self.parts, self._unread, self._names, self._totals
+        inner._inline_files = self._inline_files
         return inner
 
     def add(
@@ -113,8 +131,14 @@ class Collector:
         places: Sequence[tuple[int, str]] = (),
         channel: str | None = None,
     ) -> None:
-        if text and not text.isspace():
-            self.parts.append(Part(self.name(label), text, source_map, places, channel))
+        """Add a text, and what lies under its escapes and encodings. That is no prose: only what is guarded counts."""
+        if not text or text.isspace():
+            return
+        name = self.name(label)
+        self.parts.append(Part(name, text, source_map, places, channel))
+        layers = layers_under(Layer(text, source_map), self._read_if_file, lambda: self.skip("input.encoded", label))
+        for layer in layers:
+            self.parts.append(Part(name, layer.text, layer.source_map, channel="code"))
 
     def add_picture(self, load: Callable[[], bytes], label: str = "") -> None:
         self.parts.append(Part(self.name(label), "", channel="code", picture=load))

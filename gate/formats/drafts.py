@@ -1,4 +1,4 @@
-"""Turn what a caller hands in into a draft. A plain string takes a short way that imports no parser."""
+"""Turn what a caller hands in into a draft."""
 
 import os
 import sys
@@ -12,8 +12,8 @@ from gate.draft import DRAFT_KINDS, Draft, Part
 from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_draft
-from gate.formats.plain import holds_encoded_mail, read_rendered
-from gate.formats.recognise import is_mail, is_mailbox
+from gate.formats.plain import read_plain
+from gate.formats.recognise import is_html, is_mail, is_mailbox, opens_as_prose
 from gate.formats.table import new_collector
 from gate.system.files import TooLarge, cause_of, read_file, read_stream
 
@@ -94,13 +94,15 @@ def _read(collector: Collector, source: object, kind: str, filename: str = "") -
         raise UsageError(f"cannot check a {type(source).__name__}; pass a str, bytes, Path or email.message.Message")
     elif kind == "html":
         collector.read_text(source, "page.html")
+    elif kind == "text" or opens_as_prose(source):
+        read_plain(collector, source)
+    elif is_html(source):  # it may be sent as text or as a page, so the page counts only for what is guarded
+        read_plain(collector, source)
+        first = len(collector.parts)
+        collector.read_text(source)
+        collector.as_code(first)
     else:
-        collector.add("", source)
-        if holds_encoded_mail(source):
-            collector.skip("input.encoded")
-        if kind == "auto" and ("<" in source or "&" in source):
-            # A collector of its own, so that the string gets no finding about pictures.
-            collector.parts += read_rendered(new_collector(collector.draft_name), source)
+        collector.read_text(source)
 
 
 def _read_bytes(collector: Collector, data: bytes, kind: str, filename: str) -> None:

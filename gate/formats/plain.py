@@ -1,45 +1,33 @@
-"""Read decoded text: as it stands, and also as it is shown wherever markup or escapes could hide a word."""
+"""Read the text formats that are their own source. Those with a rendering get that too, as prose."""
 
 import re
-from collections.abc import Iterator
-from functools import partial
 
-from gate.draft import Part
 from gate.formats.collector import Collector
-from gate.formats.recognise import is_html
-from gate.text.spans import joined
+from gate.formats.layers import holds_encoded_mail
+from gate.formats.view import View
 
-# Left as strings, for `re` to compile when a draft first needs them.
-_ENCODED_MAIL = (
-    r"(?im)^[> \t]{0,20}(?:content-transfer-encoding:[ \t]*+(?:base64|quoted-printable)[ \t]*+\r?$"
-    r"|(?:[a-z-]{2,40}:[^\n]{0,200}?|(?<=[ \t]))=\?[\w*-]{2,40}\?[bq]\?[^?\s]{1,900}\?=)"
-)
-# Each starts with a literal, which `re` finds many times faster than one of several alternatives.
-_HTML_SIGNS = (("<", r"<(?:/[A-Za-z]|w?br\b|!--|(?:[biu]|em|strong)>|(?:span|img) )"), ("&", r"&#?\w{2,8};"))
-_MARKUP_SIGNS = (
-    *_HTML_SIGNS,
-    ("]", r"\][(\[]"),
-    ("%", r"%[0-9A-Fa-f]{2}"),
-    ("*", r"\*(?<=\w\*)\*{0,2}\w"),
-)
-_ESCAPE_SIGNS = (("\\", r"\\(?:[nrt]|u[0-9a-fA-F]{4})"), ("\x1b", r"\x1b\["))
+_JSON_STRING = r'"((?:[^"\\]++|\\.)*+)"'
+_FORM = r"[\w.%\[\]-]++=\S*+\s*+"
 
 
-def holds_encoded_mail(text: str) -> bool:
-    has_encoded_word = "=" in text and re.search(r"=\?[\w*-]{2,40}\?[bqBQ]\?", text) is not None
-    suspect = has_encoded_word or "ncoding:" in text or "NCODING:" in text
-    return suspect and re.search(_ENCODED_MAIL, text) is not None
+def read_plain(collector: Collector, text: str, label: str = "", channel: str | None = None) -> list[tuple[int, int]]:
+    """Leave out inline files, whose Base64 would spell short terms by chance, and return the spans that remain."""
+    if holds_encoded_mail(text):
+        collector.skip("input.encoded", label)
+    if ";base64," not in text:
+        collector.add(label, text, channel=channel)
+        return [(0, len(text))]
+    from gate.formats.escapes import around_inline_data
 
-
-def read_rendered(collector: Collector, text: str) -> list[Part]:
-    """A string is text, but may be sent as an HTML body. Return what it would show, for terms, facts and secrets."""
-    if is_html(text):
-        collector.read_text(text, "page.html")
-    elif marked := list(_lines_with(_HTML_SIGNS, text, [(0, len(text))])):
-        from gate.formats.markdown import render_markdown
-
-        render_markdown(text, marked).add_to(collector, "")
-    return [part._replace(channel="code") for part in collector.parts]
+    view = View(text)
+    spans = list(around_inline_data(collector, text, 0, len(text)))
+    if len(spans) == 1:
+        collector.add(label, text, channel=channel)
+        return spans
+    for span in spans:
+        view.copy(*span)
+    view.add_to(collector, label, channel)
+    return spans
 
 
 def read_locked(collector: Collector, text: str, label: str) -> None:
@@ -47,61 +35,51 @@ def read_locked(collector: Collector, text: str, label: str) -> None:
     collector.add(label, text, channel="code")
 
 
-def read_marked_up(
-    collector: Collector, text: str, label: str, *, is_markdown: bool = False, is_json: bool = False
-) -> None:
-    """A format's own rendering is read whole, as prose. In other text only the lines with markup are, for terms."""
-    spans = _read_around_data(collector, text, label)
-    if holds_encoded_mail(text):
-        collector.skip("input.encoded", label)
-    if marked := spans if is_markdown else list(_lines_with(_MARKUP_SIGNS, text, spans)):
+def read_markdown(collector: Collector, text: str, label: str) -> None:
+    spans = read_plain(collector, text, label)
+    if any(sign in text for sign in "*_`~<&[%\\|"):  # without any, the renderer is not worth its import
         from gate.formats.markdown import render_markdown
 
-        view = render_markdown(text, marked)
+        view = render_markdown(text, spans)
         if view.text.rstrip() != text.rstrip():
-            view.add_to(collector, label, None if is_markdown else "code")
-    if escaped := list(_lines_with(_ESCAPE_SIGNS, text, spans)):
-        from gate.formats.escapes import BACKSLASH_ESCAPE, unescape
-        from gate.formats.view import View
-
-        view = View(text)
-        for span in spans if is_json else escaped:
-            view.rewrite(*span, BACKSLASH_ESCAPE, unescape)
-            view.end_line()
-        view.add_to(collector, label, None if is_json else "code")
+            view.add_to(collector, label)
 
 
-read_markdown = partial(read_marked_up, is_markdown=True)
-read_json = partial(read_marked_up, is_json=True)
+def read_json(collector: Collector, text: str, label: str, channel: str | None = None) -> None:
+    """Each string is a paragraph, since the rules about wording look at how one starts."""
+    from gate.formats.escapes import BACKSLASH_ESCAPE, around_inline_data, unescape
 
-
-def _read_around_data(collector: Collector, text: str, label: str) -> list[tuple[int, int]]:
-    """Leave base64 out of the text, where it would spell short terms by chance, and return the spans that remain."""
-    if ";base64," not in text:
-        collector.add(label, text)
-        return [(0, len(text))]
-    from gate.formats.escapes import around_inline_data
-    from gate.formats.view import View
-
+    read_plain(collector, text, label, channel)
     view = View(text)
-    spans = list(around_inline_data(collector, text, 0, len(text)))
-    for span in spans:
-        view.copy(*span)
+    for string in re.finditer(_JSON_STRING + "?", text):
+        if channel or " " in string[1] or "\\" in string[1]:
+            for span in around_inline_data(collector, text, *string.span(1)):
+                view.rewrite(*span, BACKSLASH_ESCAPE, unescape)
+            view.end_line()
     view.add_to(collector, label)
-    return spans
 
 
-def _lines_with(
-    signs: tuple[tuple[str, str], ...], text: str, spans: list[tuple[int, int]]
-) -> Iterator[tuple[int, int]]:
-    """Yield the runs of lines that hold a sign, with a line either side, since a term may be wrapped."""
-    patterns = [re.compile(pattern) for literal, pattern in signs if literal in text]
-    for low, high in spans:
-        windows = []
-        for pattern in patterns:
-            position = low
-            while found := pattern.search(text, position, high):
-                start = text.rfind("\n", low, max(low, text.rfind("\n", low, found.start()))) + 1 or low
-                position = text.find("\n", found.end(), high) + 1 or high
-                windows.append((start, text.find("\n", position, high) + 1 or high))
-        yield from joined(sorted(windows))
+def read_request(collector: Collector, text: str, label: str) -> None:
+    """Read the body of a web request. In a form or in JSON, the fields are prose and their frame is not."""
+    if re.fullmatch(_FORM, text):
+        from gate.formats.escapes import PERCENT_ESCAPE, unescape
+
+        view, marks = View(text), {"&": "\n\n", "=": "\n", "+": " "}
+        escape = re.compile(rf"[&+]|=(?![=&]|$)|{PERCENT_ESCAPE}")
+        view.rewrite(0, len(text), escape, lambda found: marks.get(found[0]) or unescape(found))
+        view.add_to(collector, label)
+        collector.add(label, text, channel="code")
+    elif _is_json(text):
+        read_json(collector, text, label, "code")
+    else:
+        collector.read_text(text, "", label)
+
+
+def _is_json(text: str) -> bool:
+    import json
+
+    try:
+        json.loads(text, parse_int=str)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -65,5 +65,10 @@ def is_html(text: str, filename: str = "") -> bool:
     return by_name or (opening(text).startswith("<") and re.match(_HTML_START, opening(text)) is not None)
 
 
+def opens_as_prose(text: str) -> bool:
+    """A short cut for most strings: of the text formats, only a calendar or a card starts with a letter."""
+    return text[:1].isalnum() and text[:6].upper() != "BEGIN:"
+
+
 def opening(text: str) -> str:
     return text[:4096].lstrip()

@@ -31,7 +31,7 @@ FORMATS: tuple[Format, ...] = (
     ("text", lambda text, _: opening(text).startswith(_LOCKED), "plain.read_locked"),
     ("text", lambda _, name: name.endswith(_MARKDOWN), "plain.read_markdown"),
     ("text", lambda text, _: opening(text)[:1] in ("{", "[") and re.match(r'[\[{\s]+"', text), "plain.read_json"),
-    ("text", lambda *_: True, "plain.read_marked_up"),
+    ("text", lambda *_: True, "plain.read_plain"),
 )
 
 

@@ -1,12 +1,17 @@
 """Build text out of pieces of a source, and find any span of it again in that source."""
 
+from __future__ import annotations
+
 import re
 from array import array
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from gate.draft import SourceMap
-from gate.formats.collector import Collector
+
+if TYPE_CHECKING:
+    from gate.formats.collector import Collector
 
 # Where two pieces of text touch, as a link and its footnote mark do, a term may end or run on.
 # A zero-width space allows both: terms match through it, and it is a word's edge.
@@ -36,6 +41,7 @@ class View:
         self._offsets, self._starts, self._ends = array("q", [0]), array("q"), array("q")
         self._seam = 0
         self.newlines = 2  # at the end of the text
+        self.is_rewritten = False
 
     @property
     def text(self) -> str:
@@ -65,7 +71,9 @@ class View:
         """Append a span of the source, with each match of the pattern replaced."""
         for found in pattern.finditer(self.source, start, end):
             self.copy(start, found.start())
-            self.put(replace(found), *found.span())
+            new = replace(found)
+            self.put(new, *found.span())
+            self.is_rewritten = self.is_rewritten or new != found[0]
             start = found.end()
         self.copy(start, end)
 
@@ -80,9 +88,18 @@ class View:
         first = self._origin(start)[0]
         return first, max(first, self._origin(max(start, end - 1))[1])
 
+    def take_text(self) -> str:
+        """Return the text and let go of its pieces. The view still maps positions."""
+        text, self._pieces = self.text, []
+        return text
+
     def add_to(self, collector: Collector, label: str, channel: str | None = None) -> None:
-        text, self._pieces = self.text, []  # the part holds the text now
-        collector.add(label, text, source_map=self, channel=channel)
+        for text, source_map in self.readings():
+            collector.add(label, text, source_map=source_map, channel=channel if source_map is self else "code")
+
+    def readings(self) -> Iterator[tuple[str, SourceMap]]:
+        text = self.take_text()
+        yield text, self
         if SEAM in text:  # patterns, facts and secrets read through a seam, so they get its line once more
             parted, position = View(text), 0
             while (seam := text.find(SEAM, position)) >= 0:
@@ -90,7 +107,7 @@ class View:
                 position = text.find("\n", seam) + 1 or len(text)
                 parted.end_line(2 if parted._ends and start > parted._ends[-1] else 0)
                 parted.put(text[start:position].replace(SEAM, " "), start, position)
-            collector.add(label, parted.text, source_map=Through(parted, self), channel="code")
+            yield parted.take_text(), Through(parted, self)
 
     def read_as(self, collector: Collector, filename: str, label: str = "") -> None:
         """Read the text in the format of this name, with positions that lead back to the source."""
@@ -111,7 +128,7 @@ class View:
 class Through:
     """Leads from a rendering of a view's text, through that view, to its source."""
 
-    def __init__(self, inner: SourceMap | None, outer: View) -> None:
+    def __init__(self, inner: SourceMap | None, outer: SourceMap) -> None:
         self.source, self._inner, self._outer = outer.source, inner, outer
 
     def span(self, start: int, end: int) -> tuple[int, int]:

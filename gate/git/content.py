@@ -8,7 +8,7 @@ from gate.draft import Part, Unread
 from gate.errors import InputError
 from gate.formats.collector import BREAK, Collector
 from gate.formats.decode import decode
-from gate.formats.plain import holds_encoded_mail
+from gate.formats.layers import holds_encoded_mail
 from gate.formats.recognise import is_binary, is_mail
 from gate.formats.table import is_container, new_collector
 from gate.formats.view import View

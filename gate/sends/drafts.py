@@ -1,20 +1,19 @@
 """Open the files of a send, and turn it into drafts for the checker."""
 
-import json
 import os
 import re
-from collections.abc import Iterator
 
 from gate.draft import Draft, Part, Unread
 from gate.errors import InputError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_draft
 from gate.formats.drafts import read_draft
+from gate.formats.plain import read_request
 from gate.formats.table import is_container, new_collector
 from gate.judge.findings import source_of
 from gate.report import Report
 from gate.sends.model import Piece, Send
-from gate.shell.model import FILE_END, FILE_START, HOLE, is_known, without_marks
+from gate.shell.model import FILE_END, FILE_START, HOLE, is_known
 from gate.system.files import TooLarge, cause_of, read_file
 from gate.system.paths import work_tree_of
 
@@ -40,7 +39,7 @@ def drafts_of(send: Send) -> list[Draft]:
             recipients += mail.recipients
         elif piece.form == "description":
             own = new_collector(f"{send.label}, {piece.label}")
-            _read_markdown(own, text_of(piece.content, own))
+            own.read_text(text_of(piece.content, own), "text.md")
             descriptions.append(Draft(own.parts, own.draft_name, own.unread, recipients, send.channel))
         elif piece.content or piece.filename:
             _read_piece(collector, piece)
@@ -90,16 +89,10 @@ def _read_piece(collector: Collector, piece: Piece) -> None:
     elif piece.form != "markdown" and _is_file_rather_than_text(data := _bytes_of(piece.content)):
         collector.inside(piece.label).read(data)
     elif piece.form == "request":
-        _read_request(collector, piece.label, text_of(piece.content, collector, piece.label))
-    elif piece.form == "markdown":
-        _read_markdown(collector, text_of(piece.content, collector, piece.label), piece.label)
+        read_request(collector, text_of(piece.content, collector, piece.label), piece.label)
     else:
-        collector.read_text(text_of(piece.content, collector, piece.label), "", piece.label)
-
-
-def _read_markdown(collector: Collector, text: str, label: str = "") -> None:
-    has_markup = any(sign in text for sign in "*_`~<&[%\\")  # without any, the renderer is not worth its import
-    collector.read_text(text, "text.md" if has_markup else "", label)
+        filename = "text.md" if piece.form == "markdown" else ""
+        collector.read_text(text_of(piece.content, collector, piece.label), filename, piece.label)
 
 
 def _is_file_rather_than_text(data: bytes) -> bool:
@@ -109,33 +102,6 @@ def _is_file_rather_than_text(data: bytes) -> bool:
 def _read_attachment(collector: Collector, piece: Piece, data: bytes) -> None:
     collector.add("file name", piece.filename, channel="code")
     collector.inside(piece.label).read(data, piece.filename)
-
-
-def _read_request(collector: Collector, label: str, text: str) -> None:
-    """Read JSON and form bodies as their receiver does, so that an escape hides nothing."""
-    if re.fullmatch(r"[\w.%\[\]-]+=\S*\s*", text):
-        from urllib.parse import unquote_plus
-
-        collector.add(label, "\n\n".join(unquote_plus(field).replace("=", "\n", 1) for field in text.split("&")))
-        collector.add(label, text, channel="code")
-        return
-    try:
-        strings = list(_json_strings(json.loads(text, object_pairs_hook=list, parse_int=str, parse_float=str)))
-    except (ValueError, RecursionError):
-        strings = []
-    if strings:
-        collector.read_text(without_marks("\n\n".join(strings)), "", label)
-        collector.add(label, text, channel="code")  # a credential is often told by the key beside it
-    else:
-        collector.read_text(text, "", label)
-
-
-def _json_strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _json_strings(item)
 
 
 def from_base64(text: str) -> bytes:

@@ -55,6 +55,11 @@ def is_spaceless(char: str) -> bool:
     return char >= "\u0e00" and _within(char, _SPACELESS_RANGES)
 
 
+def spaceless_class() -> str:
+    """Return the same scripts as a character class of a regex."""
+    return "[" + "".join(f"{chr(low)}-{chr(high)}" for low, high in _SPACELESS_RANGES) + "]"
+
+
 def only_resembles_latin_in_its_other_case(char: str) -> bool:
     """Cyrillic `н` folds to `h` because `Н` is drawn like `H`, but nobody would read it as one."""
     return _letter_table().get(char, ("", ""))[1] == "kin"

@@ -146,7 +146,9 @@ def test_text_files_are_read_through_their_markup_and_escapes(guardian, write, n
 
 def test_base64_is_read_as_a_file_and_not_as_words(found, write):
     hidden = base64.b64encode(b"the Amber Kestrel plan").decode()
-    assert found(f'<a href="data:text/plain;base64,{hidden}">', kind="html") == {("term.kestrel", "inline data")}
+    assert found(f'<a href="data:text/plain;base64,{hidden}">', kind="html") == {("term.kestrel", "body")}
+    page = base64.b64encode(b"<p>the Amber Kestrel plan").decode()
+    assert found(f'<a href="data:text/html;base64,{page}">') == {("term.kestrel", "inline data")}
     picture = base64.b64encode(b"\x89PNG\r\n\x1a\n\0").decode() + "/AmberKestrel/AA"
     assert found(write("a.md", f"![logo](data:image/png;base64,{picture})")) == set()
 
@@ -169,7 +171,7 @@ def test_a_notebook_names_its_cells_and_points_into_the_file(guardian):
 @pytest.mark.parametrize(
     "text",
     [
-        "Subject: =?utf-8?b?QW1iZXIgS2VzdHJlbA==?=\n\nHi",
+        "Subject: =?utf-8?b?SGVsbG8gdGhlcmU=?=\n\nHi",
         "To: a@b.example\r\nContent-Transfer-Encoding: Base64\r\n\r\nQQ==",
     ],
 )
