@@ -17,6 +17,8 @@ MAX_DEPTH = 40
 # Between pieces of text that a reader sees apart, so that no term is matched across them.
 BREAK = "\n\n"
 _SMALLEST_FILE = 20  # an empty gzip file
+# Text that takes a parser. It is decoded in place too, so that a secret in it is masked in the text around it.
+_DOCUMENTS = (b"{", b"BEGIN:", b"-----BEGIN")
 _PICTURES = (b"\xff\xd8\xff", b"\x89PNG")
 
 _NOT_READ = {
@@ -81,11 +83,21 @@ class Collector:
             self.unpack(len(data))
             self.inside("inline data", inline=True).read(data)
 
+    def is_plain_text(self, data: bytes) -> bool:
+        """Return whether this is UTF-8 that no parser would read further than `add` does."""
+        text = data.decode(errors="replace")
+        if "\ufffd" in text or "\0" in text or self.parser_for(data, "", "container", "bytes"):
+            return False
+        place = next(place for kind, test, place in self._formats if kind == "text" and test(text, ""))
+        return place in ("plain.read_plain", "plain.read_json")
+
     def _read_if_file(self, data: bytes) -> bool:
-        is_file = len(data) >= _SMALLEST_FILE and (data.startswith(_PICTURES) or self.parser_for(data, "", "container"))
-        if is_file:
+        if len(data) < _SMALLEST_FILE:
+            return False
+        is_file = data.startswith(_PICTURES) or self.parser_for(data, "", "container") is not None
+        if is_file or (data.startswith(_DOCUMENTS) and data.isascii() and not self.is_plain_text(data)):
             self.read_inline(data)
-        return bool(is_file)
+        return is_file
 
     def parser_for(self, content: object, filename: str, *kinds: str) -> Parser | None:
         for kind, test, place in self._formats:

@@ -83,16 +83,8 @@ def decode_base64(data: bytes) -> tuple[bytes, bool]:
 def around_inline_data(collector: Collector, source: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Read the files that `data:` addresses hold in this span, and yield the spans around them. Plain text stays."""
     for found in _DATA.finditer(source, start, end):
-        if len(found[1]) >= 16 and not _is_plain_text(data := decode_base64(found[1].encode())[0]):
+        if len(found[1]) >= 16 and not collector.is_plain_text(data := decode_base64(found[1].encode())[0]):
             yield start, found.start(1)
             collector.read_inline(data)
             start = found.end()
     yield start, end
-
-
-def _is_plain_text(data: bytes) -> bool:
-    return (
-        not data.startswith((b"<", b"%PDF", b"{\\rtf"))
-        and 0 not in data
-        and "\ufffd" not in data.decode(errors="replace")
-    )

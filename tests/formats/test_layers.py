@@ -80,6 +80,7 @@ def test_reading_further_makes_no_word_edge(checker, source):
 @pytest.mark.parametrize(
     "source",
     [
+        b64(r"{\rtf1\ansi Osp{\b r}ey\par}"),
         b64("Write-Host Osprey", "utf-16-le"),
         "x" + b64("a note on the Osprey plan"),
         b64("a note that ends with the word Osprey"[1:]) + "\nThanks",
