@@ -4,14 +4,18 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
-from itertools import pairwise
 
+from gate.detect.rules import credentials
 from gate.detect.rules.cues import CueFinder
 from gate.text.fold import Folded
 
 _INLINE_CODE = r"`(?<!``)(`?)(?:[^`\n]|\n(?![ \t\r]*\n)){1,300}`\1"
 _FENCE = r"^[ \t]{0,8}(?:```|~~~)[^`\n]*$"
 _QUOTE_REACH = 80
+_ADDRESS_REACH = 240
+_HOST_AFTER = r"@(\[[\w:]*\]|[\w%-]+(?:\.[\w-]+)*)"
+_HOST_BEFORE = r"(?:://|(?:server|source|host)=(?:tcp:)?)([\w.-]+)"
+_USER_BEFORE = r"(?i)\b(?:user(?: id|name)?|uid)=([\w-]+)"
 
 
 class Page:
@@ -46,11 +50,28 @@ def _unquoted(page: Page, start: int, end: int) -> bool:
     return not re.search(r"""\w[:,]? \(?(?:["«](?=\S|$)[^"»]*|')$""", line)
 
 
+def _in_quotes(page: Page, start: int) -> bool:
+    return page.text[start - 1 : start] in ('"', "'", "`", ">")
+
+
 def _random_looking(page: Page, start: int, end: int) -> bool:
-    """Keys change between digits, capitals and small letters far more often than names and words do."""
-    kinds = [char.isdigit() + 2 * char.isupper() for char in page.text[start:end] if char.isalnum()]
-    changes = sum(first != second for first, second in pairwise(kinds))
-    return 1 in kinds and changes * 10 >= len(kinds) * 3 and len(set(page.text[start:end])) >= 8
+    return credentials.is_key(page.text[start:end], quoted=_in_quotes(page, start))
+
+
+def _password(page: Page, start: int, end: int) -> bool:
+    return credentials.is_password(page.text[start:end], quoted=_in_quotes(page, start))
+
+
+def _opens_account(page: Page, start: int, end: int) -> bool:
+    before = page.text[max(0, start - _ADDRESS_REACH) : start].rpartition("\n")[2]
+    if page.text.startswith("@", end):
+        user = before[:-1].rpartition("/")[2]
+        host = re.match(_HOST_AFTER, page.lower[end : end + _ADDRESS_REACH])
+    else:
+        named = re.search(_USER_BEFORE, before)
+        user = named[1] if named else ""
+        host = re.search(_HOST_BEFORE, before.lower())
+    return credentials.opens_account(page.text[start:end], user=user, host=host[1] if host else "")
 
 
 def _digits(page: Page, start: int, end: int) -> list[int]:
@@ -78,6 +99,11 @@ CHECKS: dict[str, Callable[[Page, int, int], bool]] = {
     "outside-code": _outside_code,
     "unquoted": _unquoted,
     "random-looking": _random_looking,
+    "password": _password,
+    "opens-account": _opens_account,
+    "basic-login": lambda page, start, end: credentials.is_basic_login(page.text[start:end]),
+    "filled-token": lambda page, start, end: not credentials.is_blanked_token(page.text[start:end]),
+    "filled-key": lambda page, start, end: not credentials.is_blanked_key(page.text[start:end]),
     "luhn": _luhn,
     "turkish-id": _turkish_id,
     "iranian-id": _iranian_id,
