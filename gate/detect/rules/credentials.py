@@ -8,7 +8,7 @@ _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
 _UNSPEAKABLE = r"^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiouyn]x"
 _JOINED_NAME = r"(?:(?:[a-z]+[0-9]*|[A-Z]+[0-9]*|[0-9]+)(?:[_./:-]+|[;,]?$)){3,}"
 _BLANKED = r"x{8}|X{8}|EXAMPLE(?:KEY)?$|(?i:[_-](?:your|example|dummy)[_-]|placeholder|redacted|[_-]here$)"
-_SAMPLE_CLAIMS = ".eyJzdWIiOiIxMjM0NTY3ODkw"  # {"sub":"1234567890", the web token that every tutorial shows
+_SAMPLE_SIGNATURES = (".SflKxwRJSMeKKF2Q", ".KMUFsIDTnFmyG3nM")  # of the web tokens that tutorials copy from jwt.io
 _TEMPLATE = (
     r"^(?:[$#%]?[{(<\[]+[\w .:|/$-]*[})>\]s]*|\$[A-Z_0-9]+|\$[a-z_:]+|\$[A-Za-z][a-z]{2,}\w*|%\w+%|%[a-z]|\W+)$"
     r"|[{<](?:[a-z_ .-]{4,}|[A-Z_ ]{4,})[}>]|\$\{[A-Za-z_]{3}|\{\{ |\*{3}|\.{3}|^%[A-Z]{5,}\b"
@@ -20,7 +20,10 @@ _STOCK_WORDS = (
     r"|test(?:ing)?|dev|local|demo|sample|default|wrong|invalid|foo|bar|baz|none|null|abc(?:def?)?|xyz|xxx|yyy|zzz|repo"
     r"|postgres|mysql|redis|minio|guest|root|admin|tiger|123(?:456?(?:78?9?0?)?|4)?|[\W_])"
 )
-_NAME = r"(?:[a-z_]+|[A-Z_]+|[A-Z]?[a-z_]{2,}(?:[A-Z][a-z_]{2,}|[A-Z]{2,3})+|[A-Z][a-z]{2,}|[A-Z]?[a-z][a-z0-9]+_\w+|[a-z]+[0-9]{2}[a-z]{4,})"
+_NAME = (
+    r"(?:[a-z_]+|[A-Z_]+|[A-Z]?[a-z_]{2,}(?:[A-Z][a-z_]{2,}|[A-Z]{2,3})+|[A-Z][a-z]{2,}"
+    r"|[A-Z]?[a-z][a-z0-9]+_\w+|[a-z]+[0-9]{2}[a-z]{4,})"
+)
 _EXPRESSION = (
     rf"""\\?[&*!@$]?{_NAME}[0-9]{{0,3}}(?:(?:\??\.|->|::)[A-Za-z_]{{2}}[\w.>:?!-]*|(?=[(\[<]))"""
     r"""(?:[(\[<][\w.,'"()\[\]<>{}$/:=&*%\\-]*)?"""
@@ -28,7 +31,7 @@ _EXPRESSION = (
 _NOT_A_VALUE = (
     r"://|^[~.]{0,2}/[a-z_.-]{3,}/|^arn:|^[\w.+-]+@[\w-]+\.[a-z.]{2,}$|\.(?:txt|pem|key|json|ya?ml|html?|[jt]sx?|py|md)$"
     r"|^[\^~>=<v]*[0-9]+\.[0-9]+\.|^[0-9]{4}-[0-9]{2}-[0-9]{2}|/[0-9]{8}/"
-    r"|\[(?:a-z|A-Z|0-9)|^pk_(?:live|test)_|^0x[0-9a-fA-F]{40}$"
+    r"|^/\^|^\[[\"']|\(\?[:=<]\S*\)|\[(?:a-z|A-Z|0-9)|^pk_(?:live|test)_|^0x[0-9a-fA-F]{40}$"
 )
 _CODE_WORD = r"pass|pwd|secret|hash|(?:base|utf|sha|md|int|argon|pbkdf|aes|oauth)[_-]?[0-9]"
 _LOCAL_HOST = r"[\w%-]+|127\.[0-9.]+|0\.0\.0\.0|\[::1\]|host\.docker\.internal|.*\.localhost"
@@ -38,13 +41,13 @@ _LONGEST_JUDGED = 200  # a longer value is judged by its start, so that time sta
 
 def is_blanked_token(token: str) -> bool:
     """Only marks that chance cannot make count: a wrong guess would let a real token out."""
-    return _SAMPLE_CLAIMS in token or bool(re.search(_BLANKED, token))
+    return any(signature in token for signature in _SAMPLE_SIGNATURES) or bool(re.search(_BLANKED, token))
 
 
 def is_blanked_key(block: str) -> bool:
-    """Whether a private key's body was left out, crossed out, or cut before a whole line of it."""
+    """Whether a private key's body is a template's slot, crossed out, or cut before a whole line of it."""
     body = re.sub(r"-*(?:BEGIN|END) [A-Z0-9 ]{1,40}-*|\\[nr]", " ", block)
-    rest, marks = re.subn(r"(?i)x{4,}|\.{3}|\b(?:your|here|redacted)\b", "", body)
+    rest, marks = re.subn(r"(?i)x{4,}|\.{3}|[{<]|%s|\b(?:your|here|redacted)\b", "", body)
     return marks > 0 and len(re.findall("[A-Za-z0-9+/]", rest)) < 64
 
 
@@ -107,17 +110,23 @@ def _is_literal(value: str, quoted: bool) -> bool:
     core = value if quoted else value.rstrip(".,;:")
     if is_stand_in(core) or re.search(_NOT_A_VALUE, core):
         return False
+    if re.fullmatch("[A-Za-z0-9+/]{16,}=*", core) and _encoded_login(core):
+        return is_basic_login(core)
     return quoted or not re.fullmatch(_EXPRESSION, core.rstrip(")}"))
+
+
+def _encoded_login(value: str) -> re.Match[str] | None:
+    try:
+        return re.fullmatch("([!-9;-~]*):([ -~]*)", binascii.a2b_base64(value + "==").decode())
+    except ValueError:
+        return None
 
 
 def is_basic_login(encoded: str) -> bool:
     """Whether the value of a Basic header holds a password."""
-    try:
-        login = binascii.a2b_base64(encoded + "==").decode()
-    except ValueError:
-        return is_key(encoded, quoted=True)
-    user, _, password = login.partition(":")
-    return is_password(password, quoted=True) or is_key(user, quoted=True)
+    if login := _encoded_login(encoded):
+        return is_password(login[2], quoted=True) or is_key(login[1], quoted=True)
+    return is_key(encoded, quoted=True)
 
 
 def opens_account(password: str, *, user: str, host: str) -> bool:

@@ -151,6 +151,9 @@ def test_a_stand_in_passes_wherever_a_credential_could_stand(frame):
         "sk-ant-" + "api03-your-key-goes-right-here",
         "-----BEGIN PRIVATE KEY-----\nXXXX\n-----END PRIVATE KEY-----",
         "-----BEGIN PRIVATE KEY-----\nMIIEvFAKEfakeFAKEfake...\n-----END PRIVATE KEY-----",
+        "-----BEGIN PRIVATE KEY-----\\n${toBase64Lines(exported)}\\n-----END PRIVATE KEY-----",
+        "TOKEN_PATTERN = /^[!#$%&*+.0-9A-Z^_a-z|~]+$/",
+        f"credential = '{base64.b64encode(b'shop-user:shop-password').decode()}'",
         "version 4.1111.1111.1111.1111",
     ],
 )
