@@ -110,7 +110,7 @@ def _is_literal(value: str, quoted: bool) -> bool:
     core = value if quoted else value.rstrip(".,;:")
     if is_stand_in(core) or re.search(_NOT_A_VALUE, core):
         return False
-    if re.fullmatch("[A-Za-z0-9+/]{16,}=*", core) and _encoded_login(core):
+    if re.fullmatch("[A-Za-z0-9+/]{12,}=*", core) and _encoded_login(core):
         return is_basic_login(core)
     return quoted or not re.fullmatch(_EXPRESSION, core.rstrip(")}"))
 
