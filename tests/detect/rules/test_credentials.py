@@ -79,6 +79,7 @@ PROSE_FRAMES = [
     "**Password:** §",
     "Password:\n§\n",
     "| password | § |",
+    "user: ada, pw: §",
     "Şifre: §",
     "رمز عبور: §",
 ]
