@@ -8,6 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gate.audience.readers import Grant, Reader, resolve
+from gate.detect.rules.citations import find_citations
 from gate.draft import Draft, Part
 from gate.errors import GateError
 from gate.evidence.gather import Detector, Evidence
@@ -103,7 +104,8 @@ class Checker:
         """Views of one source are judged together, so that a leak seen in both is one finding."""
         by_source: dict[tuple[str, int, str], tuple[Part, list[Match]]] = {}
         for part in draft.parts:
-            if matches := self.evidence.find(part.text, part.channel or channel, detectors):
+            cited = find_citations(part.text) if draft.tree and (part.channel or channel) in ("commit", "pr") else []
+            if matches := [*cited, *self.evidence.find(part.text, part.channel or channel, detectors)]:
                 _, together = by_source.setdefault((part.name, part.first_line, source_of(part)), (part, []))
                 together += (in_source(match, part) for match in matches)
         return list(by_source.values())
@@ -124,7 +126,7 @@ class Checker:
             own = parties_of(own_readers, known, policy, self.evidence.find_terms)
         paths = ways_to_name(draft.path, draft.top) if draft.path and policy.combined.allowances else []
         strict = request.strict or policy.strict
-        return Occasion(own, combined, grants, request.allow, strict, today, paths, draft.commit)
+        return Occasion(own, combined, grants, request.allow, strict, today, paths, draft.commit, draft.tree)
 
     def _findings(
         self,

@@ -1,7 +1,7 @@
 """A draft as the core sees it: named parts of text, whatever format they came from."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from gate.match import Cause
 
@@ -16,6 +16,16 @@ class SourceMap(Protocol):
     def source(self) -> str: ...
 
     def span(self, start: int, end: int) -> tuple[int, int]: ...
+
+
+class Tree(Protocol):
+    """The files that the reader of a commit or pull request can open."""
+
+    def place_of(self, path: str) -> Literal["tree", "local", "nowhere", "unknown"]:
+        """`local` is a file that is only in the writer's work tree, ignored or untracked."""
+
+    def explains(self, label: str, text: str) -> bool:
+        """Return whether a document says what `text` means by a label such as "Task 4" or "C1"."""
 
 
 class Part(NamedTuple):
@@ -51,3 +61,4 @@ class Draft(NamedTuple):
     commit: str | None = None  # for `allow` with `commits`
     causes: Sequence[Cause] = ()  # what the draft is as a whole, such as a memory store; judged like any match
     top: str | None = None  # the repository that `path` counts from, for a file that git stores
+    tree: Tree | None = None  # asked only about references that were found

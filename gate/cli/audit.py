@@ -39,7 +39,8 @@ def audit(flags: Flags, commits: str | None, jobs: int) -> int:
     if commits and os.path.exists(os.path.join(repository.common_folder, "shallow")):
         console.notify("this clone is shallow, so older commits are not seen; `git fetch --unshallow` gets them")
     recipients = () if flags.to else repository.readers_before_push()
-    examiner = Examiner(checker, repository.top, recipients, flags.request())
+    tips = [commits.rpartition("..")[2] or "HEAD"] if commits and commits != EVERY_REF else []
+    examiner = Examiner(checker, repository.top, recipients, flags.request(), tips=tips)
     work = (
         partial(_for_shared_log, examiner, checker.policy, repository.top)
         if flags.format in SHARED_FORMATS

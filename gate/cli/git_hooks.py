@@ -104,7 +104,8 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
     if not refs:
         return PASSED
     recipient = repository.as_recipient(url)
-    examiner = Examiner(load_checker(policy, repository.top, in_hook=True), repository.top, [recipient])
+    checker = load_checker(policy, repository.top, in_hook=True)
+    examiner = Examiner(checker, repository.top, [recipient], tips=[ref.target for ref in refs])
     advice = (
         "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
         "If the remote has these commits already, `git fetch`. An [[allow]] with `commits` excuses old history."

@@ -63,7 +63,8 @@ def pr(
             postings = [_written("", path) for path in paths]
         if not postings:
             raise UsageError("no pull-request text was found; pass --title, --body-file or --event")
-        examiner = Examiner(checker, top, () if to else recipients, flags.request())
+        heads = [posting.head for posting in postings if posting.head]
+        examiner = Examiner(checker, top, () if to else recipients, flags.request(), tips=heads)
         reports = [_check(examiner, posting) for posting in postings]
         # Not a finding: the author has mended the text, and no further edit would clear it.
         was_blocked = replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok

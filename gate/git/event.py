@@ -16,6 +16,7 @@ class Posting(NamedTuple):
     body: str = ""
     branch: str = ""
     guessed_from: bytes = b""  # the body as it was saved, if its encoding is a guess
+    head: str = ""  # a pull request's last commit
 
 
 class Event(NamedTuple):
@@ -49,7 +50,7 @@ def read_event(content: bytes, path: str) -> Event:
         for owner in (("repository",), (subject, "base", "repo"))
     ]
     return Event(
-        Posting(name, text(subject, title), text(subject, "body"), branch),
+        Posting(name, text(subject, title), text(subject, "body"), branch, head=text(subject, "head", "sha")),
         Posting(name, text("changes", title, "from"), text("changes", "body", "from")),
         urls[0] or urls[1],
     )

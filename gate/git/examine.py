@@ -13,6 +13,7 @@ from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
 from gate.git.history import SHORT
 from gate.git.own_files import OwnFiles
+from gate.git.tree import ReadersTree, Sent
 from gate.match import Cause
 from gate.report import Finding, Report
 from gate.request import Request
@@ -27,7 +28,17 @@ _LONGEST_REREAD = 1 << 20
 
 
 class Examiner:
-    def __init__(self, checker: Checker, top: str, recipients: Sequence[str], request: Request | None = None) -> None:
+    def __init__(
+        self,
+        checker: Checker,
+        top: str,
+        recipients: Sequence[str],
+        request: Request | None = None,
+        *,
+        tips: Sequence[str] = (),
+    ) -> None:
+        """`tips` are the last commits of what is sent. The first is a pull request's head."""
+        self._tips = tips
         self._checker, self._top, self._recipients, self._request = checker, top, recipients, request or Request()
         self._own_files = OwnFiles(checker.policy, top)
 
@@ -45,7 +56,15 @@ class Examiner:
         return self._checker.count(report, Draft([], recipients=self._recipients), self._request)
 
     def _inspect(self, draft: Draft) -> Report:
-        return self._checker.inspect(draft._replace(recipients=self._recipients), self._request)
+        tree = None
+        if draft.channel == "commit":
+            sent = Sent(draft.commit or "HEAD", "commit" if draft.commit else "staged", self._tips)
+            tree = ReadersTree(self._top, self._recipients, sent)
+        elif draft.channel == "pr":
+            head = draft.commit or next(iter(self._tips), "HEAD")
+            is_being_committed = draft.top is not None and draft.commit is None
+            tree = ReadersTree(self._top, self._recipients, Sent(head, "staged" if is_being_committed else "branch"))
+        return self._checker.inspect(draft._replace(recipients=self._recipients, tree=tree), self._request)
 
     def _inspect_description(self, draft: Draft, text: str) -> Report:
         """The part named "body" counts its offsets in `text`."""

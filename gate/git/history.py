@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from gate.draft import Draft, Part
 from gate.errors import UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.formats.table import new_collector
 from gate.git.repository import Repository
+from gate.git.tree import ReadersTree, Sent
 from gate.system.git import GitError, ObjectReader
 
 SHORT = 10
@@ -27,18 +28,12 @@ def commits_in(repository: Repository, revisions: Sequence[str]) -> list[str]:
         raise GitError("could not check: git does not know those commits; correct the range, or fetch them") from None
 
 
-def present_commits(repository: Repository, names: Iterable[str]) -> list[str]:
-    """Someone else may have pushed what the remote has, so that we lack it."""
-    listed = "".join(f"{name}^{{commit}}\n" for name in sorted(set(names))).encode()
-    answers = repository.lines("cat-file", "--batch-check=%(objectname)", stdin=listed) if listed else []
-    return [answer for answer in answers if " " not in answer]
-
-
 def message_drafts(repository: Repository, revisions: Sequence[str], recipients: Sequence[str] = ()) -> Iterator[Draft]:
     """Yield the message of each commit in a range."""
     with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
         for commit in commits_in(repository, revisions):
-            yield commit_draft(objects, commit)._replace(recipients=recipients)
+            tree = ReadersTree(repository.top, recipients, Sent(commit, "commit", revisions[:1]))
+            yield commit_draft(objects, commit)._replace(recipients=recipients, tree=tree)
 
 
 def commit_draft(objects: ObjectReader, commit: str) -> Draft:

@@ -10,8 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from gate.audience.recipients import remote_form
-from gate.git.history import present_commits
-from gate.git.repository import Repository
+from gate.git.repository import Repository, present_commits
 from gate.system.git import GitError
 from gate.system.userdirs import write_private
 

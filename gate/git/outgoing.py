@@ -9,8 +9,8 @@ from gate.formats.collector import MAX_INPUT_BYTES
 from gate.git.changes import Change, StoredFile, committed_changes, files_of_tree, load, read_bounded, staged_changes
 from gate.git.descriptions import descriptions_in
 from gate.git.examine import Item
-from gate.git.history import commit_draft, commits_in, message_draft, present_commits, split_object
-from gate.git.repository import Repository
+from gate.git.history import commit_draft, commits_in, message_draft, split_object
+from gate.git.repository import Repository, present_commits
 from gate.system.git import ObjectReader
 
 

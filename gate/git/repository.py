@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from gate.audience.recipients import remote_form
@@ -94,6 +95,13 @@ class Repository:
         else:
             url = os.path.normpath(os.path.join(self.top, os.path.expanduser(url)))
         return url if remote_form(url) else ""
+
+
+def present_commits(repository: Repository, names: Iterable[str]) -> list[str]:
+    """Someone else may have pushed what the remote has, so that we lack it."""
+    listed = "".join(f"{name}^{{commit}}\n" for name in dict.fromkeys(names) if name.isprintable()).encode()
+    answers = repository.lines("cat-file", "--batch-check=%(objectname)", stdin=listed) if listed else []
+    return [answer for answer in answers if " " not in answer]
 
 
 def find_repository(cwd: str | None = None) -> Repository | None:

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from gate.detect.rules.citations import CITED, NAMED
+from gate.draft import Tree
 from gate.match import Match, detector_of
 from gate.text.fold import fold
 from gate.text.tokens import word_parts
 
 _QUOTE_MARKS = "> \t"
+_IN_A_REPOSITORY = ("reference.label", "reference.plan-step", "reference.working-material")
 
 
 def _words(text: str) -> str:
@@ -16,6 +19,19 @@ def _words(text: str) -> str:
 
 def _unquoted(text: str) -> str:
     return " ".join(word for line in text.splitlines() for word in line.lstrip(_QUOTE_MARKS).split())
+
+
+def can_be_looked_up(match: Match, text: str, tree: Tree) -> bool:
+    """A path's shape says little, so it stands only on evidence. Any other reference stands unless the tree has it."""
+    if match.cause.rule not in _IN_A_REPOSITORY or not match.key:
+        return False
+    if match.cause == NAMED:
+        return tree.place_of(match.key) != "local"
+    if match.cause == CITED:
+        return tree.place_of(match.key) != "nowhere"
+    if match.cause.rule == CITED.rule:
+        return tree.place_of(match.key) == "tree"
+    return tree.explains(match.key, text)
 
 
 class Known:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gate.audience.readers import Grant, Reader, canonical_name
+from gate.draft import Tree
 from gate.judge.known import Known
 from gate.match import Match
 from gate.policy.model import Policy
@@ -29,6 +30,7 @@ class Occasion(NamedTuple):
     today: str
     paths: Sequence[str] = ()  # the draft's file: absolute, and from the top of its repository
     commit: str | None = None
+    tree: Tree | None = None
 
 
 class KnownTexts:

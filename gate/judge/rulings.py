@@ -2,6 +2,7 @@
 
 In order: `[rules]` may switch a built-in rule off. Then each reader must read the match's context, hold a grant or
 an allowance for it, know it already (Type 2), or read a fact or document that explains the same words as well.
+A reference also passes if the repository holds what it points to.
 Of what is left, `overlap` says which are reported, and `strict` turns flags into blocks.
 """
 
@@ -12,6 +13,7 @@ from typing import NamedTuple, cast
 
 from gate.audience.readers import Reader, canonical_name
 from gate.detect.kinds import kind_of_rule
+from gate.judge.known import can_be_looked_up
 from gate.judge.occasion import Occasion, Party
 from gate.judge.overlap import best_explanations, best_readings, reported, without_doubles
 from gate.match import Action, Cause, Match, detector_of, rule_selected
@@ -87,7 +89,7 @@ class _Bench:
         if action == "off":
             return None
         refused = [party for party in outsiders if not self.is_excused(match, party)]
-        if not refused:
+        if not refused or (self.occasion.tree and can_be_looked_up(match, self.text, self.occasion.tree)):
             return None
         if cause.type == 1 and all(party.known.is_quoted_in(self.lines_of(match)) for party in refused):
             action = "flag"

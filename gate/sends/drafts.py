@@ -44,7 +44,7 @@ def drafts_of(send: Send) -> list[Draft]:
         elif piece.content or piece.filename:
             _read_piece(collector, piece)
     drafts = [Draft([*parts, *collector.parts], send.label, [*unread, *collector.unread], recipients, send.channel)]
-    drafts += descriptions
+    drafts = [draft._replace(tree=send.tree) for draft in [*drafts, *descriptions]]
     if send.commits and send.repository:
         from gate.git.history import message_drafts
 

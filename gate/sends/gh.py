@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from gate.draft import Tree
 from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces, name_piece
 from gate.shell.model import HOLE, Call, command_table, is_known
 from gate.shell.options import ParsedOptions, parse_options
@@ -41,9 +42,19 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
     commits = _filled_commits(repository, options, targets) if repository and options.has("fill") else []
     if options.has("fill") and not commits:
         pieces.append(Piece("--fill", HOLE))
-    return Send(
-        f"gh {name}", call.folder, "pr", pieces, targets, prompts=prompts, commits=commits, repository=repository
-    )
+    send = Send(f"gh {name}", call.folder, "pr", pieces, targets, prompts=prompts, commits=commits)
+    return send._replace(repository=repository, tree=_tree(call, options, targets, repositories))
+
+
+def _tree(call: Call, options: ParsedOptions, targets: list[str], repositories: Repositories) -> Tree | None:
+    """This folder's files say nothing about a repository that is not one of its remotes."""
+    from gate.git.tree import ReadersTree, Sent, remotes_at
+
+    repository = repositories.at(call.folder)
+    if not repository or (repository.remotes and not remotes_at(repository, targets)):
+        return None
+    head = options.last("head").rpartition(":")[2] or "HEAD"
+    return ReadersTree(repository.top, targets, Sent(head, "branch", added=tuple(repositories.added)))
 
 
 def _prompts(subject: str, action: str, options: ParsedOptions) -> bool:

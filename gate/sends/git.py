@@ -1,5 +1,6 @@
 """The messages and names in a `git` command. What is staged or pushed is left to the git hooks."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,6 +31,8 @@ def parse_git(call: Call) -> GitCall:
 
 def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | None:
     call, _, subcommand, options = parse_git(call)
+    if subcommand in ("add", "stage"):
+        repositories.added += _added(call, options)
     if subcommand not in ("commit", "tag", "merge", "notes") or options.has("dry") or "--help" in call.arguments[:3]:
         return None
     pieces = list(common_pieces(call, options))
@@ -48,4 +51,16 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
 
         backstop = hooks_would_run(repository)
     readers = repository.readers_before_push() if repository else []
-    return Send(f"git {subcommand}", call.folder, "commit", pieces, readers, backstop=backstop)
+    tree = None
+    if repository:
+        from gate.git.tree import ReadersTree, Sent
+
+        tree = ReadersTree(repository.top, readers, Sent("HEAD", "staged", added=tuple(repositories.added)))
+    return Send(f"git {subcommand}", call.folder, "commit", pieces, readers, backstop=backstop, tree=tree)
+
+
+def _added(call: Call, options: ParsedOptions) -> list[str]:
+    """Return the paths that a `git add` names. `--all`, or a name that is not known yet, may be any."""
+    if not options.operands or not all(map(is_known, [call.folder, *options.operands])):
+        return [os.sep]
+    return [os.path.realpath(path_in(call.folder, name)) for name in options.operands]

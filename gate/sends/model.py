@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gate.draft import Tree
 from gate.shell.model import HOLE, Call, is_known
 from gate.shell.options import ParsedOptions
 
@@ -16,6 +17,7 @@ class Repositories:
 
     def __init__(self) -> None:
         self._found: dict[str, Repository | None] = {}
+        self.added: list[str] = []  # absolute paths that the line stages before it commits
 
     def at(self, folder: str) -> "Repository | None":
         """A folder that is unknown, or does not exist yet, has no remotes that anyone could have claimed."""
@@ -47,6 +49,7 @@ class Send(NamedTuple):
     prompts: bool = False  # on a terminal it asks for more text
     commits: Sequence[str] = ()  # revisions whose messages it copies, as for `git rev-list`
     repository: "Repository | None" = None  # which holds those commits
+    tree: Tree | None = None
 
 
 def common_pieces(call: Call, options: ParsedOptions, form: str = "text", *, unlisted: bool = True) -> Iterator[Piece]:

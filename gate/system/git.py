@@ -60,11 +60,19 @@ class ObjectReader:
             self._process.communicate()
 
     def read(self, name: str) -> GitObject:
+        if found := self.find(name):
+            return found
+        raise _unreadable(name)
+
+    def find(self, name: str) -> GitObject | None:
         self._process = self._process or _start(("cat-file", "--batch"), self._cwd, subprocess.DEVNULL)
         requests, answers = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
         try:
             os.write(requests.fileno(), os.fsencode(name) + b"\n")
-            _, kind, digits = answers.readline().split()
+            header = answers.readline()
+            if header.endswith((b" missing\n", b" submodule\n")):
+                return None
+            _, kind, digits = header.split()
             size = int(digits)
             content = answers.read(size) if size <= self._limit else None
             while content is None and size and (block := answers.read(min(size, _BLOCK))):
@@ -73,7 +81,11 @@ class ObjectReader:
                 return GitObject(kind.decode(), content)
         except (OSError, ValueError):
             pass
-        raise GitError(f"could not check: git cannot read the object {name[:12]}; run `git fsck`")
+        raise _unreadable(name)
+
+
+def _unreadable(name: str) -> GitError:
+    return GitError(f"could not check: git cannot read the object {name[:12]}; run `git fsck`")
 
 
 def _start(arguments: tuple[str, ...], cwd: str | None, stderr: int) -> "subprocess.Popen[bytes]":
