@@ -7,6 +7,7 @@ from gate.checker import Checker
 from gate.cli import BLOCKED, PASSED, console
 from gate.cli.loading import load_checker
 from gate.cli.options import PolicyPath
+from gate.detect.rules.model import Rule
 from gate.detect.rules.packs import builtin_rules
 from gate.detect.terms.find import derived_rule
 from gate.draft import Draft, Part
@@ -38,10 +39,9 @@ def run_examples(checker: Checker) -> Iterator[Trial]:
     bare = Checker(assemble([], Watch()))
     for rule in builtin_rules():
 
-        def is_found(text: str, name: str = rule.cause.rule, channel: str = rule.channels[0]) -> bool:
-            return any(
-                f.rule == name for f in bare.inspect(Draft([Part("body", text)]), Request(channel=channel)).findings
-            )
+        def is_found(text: str, rule: Rule = rule) -> bool:
+            report = bare.inspect(Draft([Part("body", text)]), Request(channel=rule.example_channels[text]))
+            return any(finding.rule == rule.cause.rule for finding in report.findings)
 
         yield from _outcomes(rule.cause.rule, rule.must_match, rule.must_not_match, is_found)
 

@@ -13,7 +13,7 @@ DOCUMENT_ENDINGS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".org", ".txt")
 _PAPER_ENDINGS = (".md", ".mdx", ".markdown", ".rst", ".adoc", ".pdf", ".docx")
 _PATH = r"(?<![\w/.~:@$<>{}*\\-])@?(?:\./)?(?P<path>\.?\w[\w.-]{0,99}(?:/[\w.-]{1,100}){0,12})(?![\w/*{<-])"
 _CITING = (
-    r"(?i)(?:\b(?:see(?: also)?|per|cf\.?|according to|based on|following|follows|implements|refer to|part of"
+    r"(?i)(?<![\"'])(?:\b(?:see(?: also)?|per|cf\.?|according to|based on|following|follows|implements|refer to|part of"
     r"|(?:described|outlined|documented|detailed|explained|specified|tracked|noted|details|plan|notes) (?:is |are )?in)"
     r"|\b(?:plan|spec|design|refs?|references?|see|details|context|report|review|notes):)\s+(?:the\s+)?[`(\[]?\Z"
 )

@@ -36,6 +36,7 @@ class Rule(NamedTuple):
     harm: str
     must_match: list[str]
     must_not_match: list[str]
+    example_channels: dict[str, str]  # the first channel of each example's form
     forms: list[Form]
 
 

@@ -22,6 +22,6 @@ def builtin_rules() -> tuple[Rule, ...]:
         return read_packs(paths)
 
     # The slot names the folder, so that two installations do not keep evicting each other.
-    inputs = [*file_bytes(paths), _STORED_FORMAT, repr(Form._fields).encode()]
+    inputs = [*file_bytes(paths), _STORED_FORMAT, repr((Rule._fields, Form._fields)).encode()]
     stored = cached(f"rules:{folder}", inputs, build)
     return tuple(Rule._make([Cause(*cause), *rest, list(map(Form._make, forms))]) for cause, *rest, forms in stored)

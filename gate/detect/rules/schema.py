@@ -112,6 +112,11 @@ def _plain_rule(rule: _Rule, forms: Sequence[tuple[_Form, Form]]) -> Rule:
         harm=rule.harm,
         must_match=[example for written, _ in forms for example in written.must_match],
         must_not_match=[example for written, _ in forms for example in written.must_not_match],
+        example_channels={
+            example: plain.channels[0]
+            for written, plain in forms
+            for example in (*written.must_match, *written.must_not_match)
+        },
         forms=[plain for _, plain in forms],
     )
 

@@ -40,7 +40,7 @@ def test_every_example_does_what_it_says():
     for rule in builtin_rules():
         for examples, wanted in ((rule.must_match, True), (rule.must_not_match, False)):
             for example in examples:
-                findings = bare.check(example, channel=rule.channels[0]).findings
+                findings = bare.check(example, channel=rule.example_channels[example]).findings
                 assert any(finding.rule == rule.cause.rule for finding in findings) == wanted, example
 
 
