@@ -36,7 +36,7 @@ def plans_in(objects: ObjectReader, commit: str) -> Iterator[Document]:
             return
         folder, tree = folders.popleft()
         listing = objects.find(tree)
-        for mode, raw_name, object_id in entry.findall(listing and listing.content or b""):
+        for mode, raw_name, object_id in entry.findall((listing and listing.content) or b""):
             name = raw_name.decode(errors="replace")
             if mode != _FOLDER_MODE:
                 if name.endswith(DOCUMENT_ENDINGS) and re.search(_PLAN_NAME, folder + name):

@@ -80,7 +80,9 @@ class ReadersTree:
     def _remote_commits(self) -> list[str]:
         assert self._repository
         remotes = remotes_at(self._repository, self._readers)
-        return present_commits(self._repository, [f"refs/remotes/{remote}/{name}" for remote in remotes for name in _MAIN])
+        return present_commits(
+            self._repository, [f"refs/remotes/{remote}/{name}" for remote in remotes for name in _MAIN]
+        )
 
     @cached_property
     def _commits(self) -> list[str]:
