@@ -14,7 +14,7 @@ from gate.text.edges import follows_escape
 from gate.text.fold import Folded
 from gate.text.spans import Spans
 
-_GUARD_REACH = 240
+_LINE_REACH = 240
 _TAIL = 900  # a locator that holds \Z is tried only this near the end
 _SHORT_SAMPLE = OPENING_LENGTH + 3  # mostly enough, and twice as quick
 _SAMPLE = 48  # holds a trigger's opening even when it is wrapped and indented
@@ -150,7 +150,7 @@ def _apply_regex(form: Form, triggers: list[int], page: Page) -> Iterator[_Found
     for side, wanted, regex in form.guards:
         # The shorter regex is cheaper to compile and to run, and mostly enough to rule the other out.
         if side == "around" and wanted and len(regex) < len(form.regex):
-            search, margin = compiled(regex).search, _guard_reach(form)
+            search, margin = compiled(regex).search, form.guard_reach
             windows = [[start, end] for start, end in windows if search(page.lower, start - margin, end + margin)]
     if not windows:
         return
@@ -190,7 +190,7 @@ def _search_windows(pattern: re.Pattern[str], subject: str, windows: list[list[i
 
 
 def _guards_hold(form: Form, lower: str, start: int, end: int) -> bool:
-    first, last = start - _guard_reach(form), end + _guard_reach(form)
+    first, last = start - form.guard_reach, end + form.guard_reach
     for side, wanted, regex in form.guards:
         if side == "after":
             seen = compiled(regex).match(lower, end)
@@ -203,11 +203,7 @@ def _guards_hold(form: Form, lower: str, start: int, end: int) -> bool:
     return True
 
 
-def _guard_reach(form: Form) -> int:
-    return min(_GUARD_REACH, 3 * form.reach // 2)
-
-
 def _fills_lines(text: str, start: int, end: int) -> bool:
-    before = text[max(0, start - _GUARD_REACH) : start].rpartition("\n")[2]
-    after = text[end : end + _GUARD_REACH].partition("\n")[0]
+    before = text[max(0, start - _LINE_REACH) : start].rpartition("\n")[2]
+    after = text[end : end + _LINE_REACH].partition("\n")[0]
     return not (before + after).strip(_LINE_DECORATION)

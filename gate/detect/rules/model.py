@@ -21,6 +21,7 @@ class Form(NamedTuple):
     openings: str  # the same as `opening` gives them, joined by `|`
     locator: str | None
     reach: int
+    guard_reach: int
     case_sensitive: bool
     channels: list[str]
     guards: list[tuple[str, bool, str]]  # "before", "after" or "around"; whether the regex must be there; the regex

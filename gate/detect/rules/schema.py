@@ -18,6 +18,7 @@ from gate.text.sentences import NOT_ABBREVIATED
 
 # A rule's type and context follow from the first segment of its id.
 _DETECTORS = {"secret": (1, None), "confidential": (1, INTERNAL), "reference": (2, INTERNAL), "residue": (3, None)}
+_MOST_GUARD_REACH = 240
 
 
 class _Table(BaseModel):
@@ -43,6 +44,7 @@ class _Form(_Table):
     longest: int | None = None
     locator: str | None = None
     reach: int = Field(default=160, gt=0)
+    guard_reach: int | None = Field(default=None, gt=0)
     case_sensitive: bool = False
     not_in: list[str] = []
     preceded_by: str | None = None
@@ -151,6 +153,7 @@ def _plain_form(form: _Form, rule: _Rule, fragments: Mapping[str, str], words: M
         openings=openings(spellings),
         locator=form.locator and translate(form.locator, fragments)[0],
         reach=form.reach,
+        guard_reach=form.guard_reach or min(_MOST_GUARD_REACH, 3 * form.reach // 2),
         case_sensitive=form.case_sensitive,
         channels=[channel for channel in rule.channels if channel not in form.not_in],
         guards=[(side, is_wanted, translate(regex, fragments)[0]) for side, is_wanted, regex in guards],
