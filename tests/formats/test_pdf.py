@@ -22,17 +22,17 @@ def stream(content, keys=""):
     return f"<<{keys}/Length {len(content)}>>\nstream\n{content}\nendstream"
 
 
-def page(contents, keys=""):
-    return f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{FONTS}/Contents {contents} 0 R{keys}>>"
+def page(contents, keys=FONTS):
+    return f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {contents} 0 R{keys}>>"
 
 
-def pdf(*drawings, font=COURIER, extra=(), keys=""):
+def pdf(*drawings, font=COURIER, extra=(), keys="", resources=FONTS):
     """The extra objects are numbered from 4."""
     first = 4 + len(extra)
     kids = " ".join(f"{first + 2 * index} 0 R" for index in range(len(drawings)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(drawings)}>>", font, *extra]
     for drawing in drawings:
-        objects += [page(len(objects) + 2, keys), stream(drawing)]
+        objects += [page(len(objects) + 2, resources + keys), stream(drawing)]
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"
@@ -114,7 +114,17 @@ def test_a_font_that_does_not_name_its_letters_is_reported(found):
 def test_the_words_of_a_stamp_are_read(found):
     look = stream(PLAIN, f"/Subtype/Form/BBox[0 0 600 800]{FONTS}")
     stamp = "/Annots[<</Subtype/Stamp/Rect[0 0 600 800]/AP<</N 4 0 R>>>>]"
-    assert found(pdf(placed((50, 100, "Hello")), extra=[look], keys=stamp)) == {(TERM, "page 1")}
+    assert found(pdf(placed((50, 100, "Hello")), extra=[look], keys=stamp)) == {(TERM, "drawn annotation 1")}
+
+
+def test_forms_that_multiply_past_the_limit_are_refused(found):
+    def form(inner):
+        return stream("/X Do /X Do", f"/Subtype/Form/BBox[0 0 9 9]/Resources<</XObject<</X {inner} 0 R>>>>")
+
+    forms = [*(form(5 + level) for level in range(28)), stream(PLAIN, f"/Subtype/Form/BBox[0 0 9 9]{FONTS}")]
+    data = pdf("/X Do", extra=forms, resources="/Resources<</XObject<</X 4 0 R>>>>")
+    with pytest.raises(gate.InputError, match="page of more than 16 MB"):
+        found(data)
 
 
 @pytest.mark.parametrize(

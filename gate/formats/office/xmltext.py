@@ -68,6 +68,8 @@ class Walker:
         try:
             parser.Parse(data, True)
         except (expat.ExpatError, LookupError, ValueError):  # the last two for an encoding that expat lacks
+            if parser.ErrorCode == expat.errors.codes[expat.errors.XML_ERROR_NO_MEMORY]:
+                raise MemoryError from None
             collector.skip("input.malformed", member)
             first = len(collector.parts)
             collector.read_text(decode(data).text, label=member)

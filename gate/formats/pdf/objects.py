@@ -3,6 +3,7 @@
 import logging
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,9 +20,9 @@ from gate.formats.collector import BREAK, MAX_PARTS, Collector
 from gate.formats.decode import decode
 from gate.formats.escapes import ADDRESS_ESCAPE, unescape
 from gate.formats.opaque import read_damaged, read_strings
+from gate.formats.pdf.outside import appearances, as_document, unused_objects
 from gate.formats.pdf.pages import read_pages
 from gate.formats.pdf.pdfium import render_page
-from gate.formats.pdf.unused import as_document, unused_objects
 from gate.formats.sections import Sections
 
 # Keeps pypdf's warnings, which may quote the file, off standard error.
@@ -31,6 +32,7 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 MAX_PAGE_BYTES = 16 << 20
 _MEMORY_A_PAGE, _MEMORY_A_BYTE = 40 << 20, 64
 LOGO_PIXELS = 400 * 400  # pictures within this area are taken for logos
+_DRAWN_FORM = re.compile(rb"(/[^\s/]++)\s++Do\b")
 _UNUSED = "unused objects"
 _LABELS = {
     "/Annots": "annotation",
@@ -85,11 +87,9 @@ def read_pdf(collector: Collector, data: bytes) -> None:
         unused = unused_objects(document, pages)
         for key, value in unused.holders:
             strings.read(key, value, _UNUSED)
-        if unused.drawings:
-            restored = as_document(unused.drawings, pages)
-            for page in PdfReader(BytesIO(restored)).pages:
-                _survey(collector, page, _UNUSED)
-            read_pages(collector, restored, "unused page")
+        _read_drawings(collector, unused.drawings, pages, "unused page")
+    with _damage_contained(collector, "annotations"):
+        _read_drawings(collector, appearances(pages), pages, "drawn annotation")
     return sections.close()
 
 
@@ -115,6 +115,14 @@ def _read_pages(collector: Collector, data: bytes, pages: list[PageObject]) -> N
         seen.update(survey.pictures)
 
 
+def _read_drawings(collector: Collector, drawings: list[Any], pages: list[PageObject], noun: str) -> None:
+    if drawings:
+        data = as_document(drawings, pages)
+        for number, page in enumerate(PdfReader(BytesIO(data)).pages, 1):
+            _survey(collector, page, f"{noun} {number}")
+        read_pages(collector, data, noun)
+
+
 class _Survey(NamedTuple):
     pictures: dict[int, int]  # the area of each, by its identity
     is_drawn: bool
@@ -126,7 +134,7 @@ def _survey(collector: Collector, page: PageObject, label: str) -> _Survey:
     collector.unpack(len(drawing))
     resources = list(_resources(page))
     forms = [item for item in resources if item.get("/Subtype") == "/Form" and isinstance(item, StreamObject)]
-    size = len(drawing) + sum(len(form.get_data()) for form in forms)
+    size = _drawn_size(collector, drawing, page.get("/Resources"), {}, 0)
     if size > MAX_PAGE_BYTES:
         raise collector.past_limit(f"has a page of more than {MAX_PAGE_BYTES >> 20} MB")
     # pdfium ends the process when memory runs out. Asking for as much first, untouched, raises MemoryError instead.
@@ -138,6 +146,22 @@ def _survey(collector: Collector, page: PageObject, label: str) -> _Survey:
         collector.skip("input.encoding", label)
     pictures = {id(item): _area(item) for item in resources if item.get("/Subtype") == "/Image"}
     return _Survey(pictures, bool(pictures) or size > 2000 or b" ID" in drawing or b"\nID" in drawing)
+
+
+def _drawn_size(collector: Collector, drawing: bytes, resources: Any, sizes: dict[int, int], depth: int) -> int:
+    """Count a form each time that it is drawn, as pdfium holds it. Forms within forms multiply."""
+    collector.check_depth(depth)
+    forms = _resolve((_resolve(resources) or {}).get("/XObject")) or {}
+    size = len(drawing)
+    for name, times in Counter(_DRAWN_FORM.findall(drawing) if forms else ()).items():
+        form = _resolve(forms.get(NameObject.unnumber(name).decode(errors="replace")))
+        if isinstance(form, StreamObject) and form.get("/Subtype") == "/Form":
+            if id(form) not in sizes:
+                sizes[id(form)] = 0  # it may draw itself
+                inner = form.get("/Resources", resources)
+                sizes[id(form)] = _drawn_size(collector, form.get_data(), inner, sizes, depth + 1)
+            size += times * sizes[id(form)]
+    return size
 
 
 def _resources(page: PageObject) -> Iterator[Any]:

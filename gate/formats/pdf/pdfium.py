@@ -110,10 +110,6 @@ def _locked(draft_name: str) -> Iterator[None]:
 def _words_of(document: Any, index: int) -> list[Word] | None:
     try:
         with closing(document[index]) as page:
-            # What stamps and form fields show becomes part of the page, once that is loaded again.
-            if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
-                return _words_on(page)
-        with closing(document[index]) as page:
             return _words_on(page)
     except pypdfium2.PdfiumError:
         return None

@@ -1,4 +1,4 @@
-"""Find what an editor took out of a PDF's pages but left in the file."""
+"""Find what lies outside a PDF's pages: what an editor took out but left in the file, and what annotations draw."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -46,6 +46,21 @@ def unused_objects(document: PdfReader, pages: Sequence[PageObject]) -> Unused:
     return unused
 
 
+def appearances(pages: Sequence[PageObject]) -> list[Any]:
+    """Return the drawings with text that stamps and form fields show, in any of their states."""
+    annotations = [annotation for page in pages for annotation in _held_by(page.get("/Annots"))]
+    looks = [look for each in annotations if isinstance(each, dict) for look in _held_by(each.get("/AP"))]
+    streams = {id(stream): stream for look in looks for stream in (look, *_held_by(look))}
+    return [stream for stream in streams.values() if isinstance(stream, StreamObject) and _shows_text(stream)]
+
+
+def _held_by(value: Any) -> list[Any]:
+    value = value.get_object() if isinstance(value, IndirectObject) else value
+    if isinstance(value, StreamObject) or not isinstance(value, dict | list):
+        return []
+    return [item.get_object() for item in (value.values() if isinstance(value, dict) else value)]
+
+
 def as_document(drawings: Sequence[Any], pages: Sequence[PageObject]) -> bytes:
     """Return a PDF with a page for each. Instructions that have lost their fonts borrow those of the first page."""
     writer = PdfWriter()
@@ -62,7 +77,8 @@ def as_document(drawings: Sequence[Any], pages: Sequence[PageObject]) -> bytes:
 
 def _shows_text(stream: StreamObject) -> bool:
     data = stream.get_data()
-    return b"BT" in data and (b"Tj" in data or b"TJ" in data)
+    is_form = stream.get("/Subtype") == "/Form"
+    return (b"BT" in data and (b"Tj" in data or b"TJ" in data)) or (is_form and b" Do" in data)
 
 
 def _type_of(value: Any) -> object:
