@@ -8,6 +8,7 @@ from gate.system.shipped import shipped
 from gate.text.fold import fold
 
 LANGUAGES = ("en", "tr", "fa")
+_SIGNS = {"under": "<", "over": ">", "about": "<>"}
 
 
 class Numeral(NamedTuple):
@@ -38,6 +39,12 @@ class Grammar(NamedTuple):
     ordinals: frozenset[str]
     date_joiners: frozenset[str]
     half: frozenset[str]
+    one_part: frozenset[str]
+    ratio_joiners: frozenset[str]
+    stop_languages: dict[str, str]  # empty for a word of two languages
+    hedges_before: dict[str, str]  # "<" if the true amount is less, ">" if it is more, or both
+    hedges_after: dict[str, str]
+    denominators: dict[str, tuple[int, int]]  # its value, and where its numerator stands: -1, 1, or 0 for none
     same: dict[str, str]
     contractions: dict[str, list[str]]
     hours: dict[str, int]
@@ -67,6 +74,7 @@ def _marked(words: str) -> list[tuple[str, bool]]:
 def _merge_languages() -> dict[str, Any]:
     merged: dict[str, Any] = {name: [] for name in (*_WORD_LISTS, "endings")}
     merged |= {"same": {}, "contractions": {}, "hours": {}, "numerals": {}, "months": {}}
+    merged |= {"stop_languages": {}, "hedges_before": {}, "hedges_after": {}, "denominators": {}}
     for language in LANGUAGES:
         data = read_language(language)
         for name in _WORD_LISTS:
@@ -77,6 +85,14 @@ def _merge_languages() -> dict[str, Any]:
             merged["same"] |= dict.fromkeys(others, first)
         for short, *full in map(str.split, data.get("contractions", "").splitlines()):
             merged["contractions"][short] = full
+        for word in set(fold(data["stop"]).split()):
+            merged["stop_languages"][word] = "" if word in merged["stop_languages"] else language
+        for name in ("hedges_before", "hedges_after"):
+            for direction, words in data.get(name, {}).items():
+                merged[name] |= dict.fromkeys(fold(words).split(), _SIGNS[direction])
+        for name, side in (("fractions", 0), ("denominators", 1 if data.get("numerator_follows") else -1)):
+            for value, words in data[name].items():
+                merged["denominators"] |= dict.fromkeys(fold(words).split(), (int(value), side))
         for name in ("numbers", "scales"):
             for value, words in data[name].items():
                 for word, ambiguous in _marked(words):

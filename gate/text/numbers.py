@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from gate.text.grammar import Numeral, grammar, month_name
 
@@ -27,15 +27,15 @@ _IDENTIFIER_DIGITS = 6
 _GROUP_DIGITS = 3
 _DATE_REACH = 3  # "3rd of March"
 _LONGEST_PHRASE = 24
-_SOLAR_YEARS = range(1300, 1500)
-_YEARS = range(1900, 2100)
+SOLAR_YEARS = range(1300, 1500)
+YEARS = range(1900, 2100)
 
 
 def with_thousands_joined(text: str) -> str:
     return _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ","), text)
 
 
-def _number_key(value: float) -> str:
+def number_key(value: float) -> str:
     return f"#{value:.6f}".rstrip("0").rstrip(".")
 
 
@@ -52,7 +52,7 @@ def _numeric_date(first: str, second: str, third: str) -> Keys:
         readings = sorted({(int(second), int(first)), (int(first), int(second))})
     else:
         return ()
-    days = [(month_name(m, solar=year in _SOLAR_YEARS), d) for m, d in readings if 1 <= m <= 12 and 1 <= d <= 31]
+    days = [(month_name(m, solar=year in SOLAR_YEARS), d) for m, d in readings if 1 <= m <= 12 and 1 <= d <= 31]
     if len(days) == 1:
         return f"{days[0][0]}-{days[0][1]}", days[0][0], f"#{year}"
     return (*(f"{month}-{day}" for month, day in days), f"#{year}") if days else ()
@@ -65,7 +65,7 @@ def digit_keys(token: str) -> Keys:
     if ":" in token:
         return (f"#{token.zfill(5)}",)
     if (value := _amount(token)) is not None:
-        return (_number_key(value),)
+        return (number_key(value),)
     return (f"#{_NOT_DIGITS.sub('.', token)[:64]}",)
 
 
@@ -82,8 +82,15 @@ def is_number(key: str) -> bool:
     return key[0] == "#" and ":" not in key and not _is_year(key)
 
 
+@lru_cache(maxsize=1 << 12)
+def value_of(key: str) -> float | None:
+    """Return the amount that a key stands for, if it is one."""
+    digits = key[1:].replace(".", "", 1)
+    return float(key[1:]) if is_number(key) and digits.isdecimal() and len(digits) <= _MOST_DIGITS else None
+
+
 def _is_year(key: str) -> bool:
-    return len(key) == 5 and key[1:].isdigit() and int(key[1:]) in _YEARS and key != "#2000"
+    return len(key) == 5 and key[1:].isdigit() and int(key[1:]) in YEARS and key != "#2000"
 
 
 def is_identifier(key: str, least_digits: int = _IDENTIFIER_DIGITS) -> bool:
@@ -98,7 +105,7 @@ def number_weight(key: str) -> float:
         return 1.8 if "-" in key else 1.4
     if not is_number(key):
         return 1.8 if ":" in key else 1.1
-    digits = key[1:].replace(".", "")
+    digits = _NOT_DIGITS.sub("", key)
     exact = digits.strip("0")  # a last 5 is half way to a round number
     return min(6.0, 0.7 * (len(exact) - exact.endswith("5") / 2) + 0.6 * min(len(digits), 3) + 0.1)
 
@@ -203,11 +210,13 @@ def read_phrases(
     for start in _phrase_starts(tokens, stems, numeric):
         if start < end:
             continue
-        if time := _time_of_day(tokens, start):
+        if (weekday := "".join(tokens[start : start + 2])) in words.weekdays:  # Persian counts them: "سه شنبه"
+            key, end = words.same.get(weekday, weekday), start + 2
+        elif time := _time_of_day(tokens, start):
             key, end = time
         elif number := _spelt_number(tokens, start):
             value, end = number
-            key = _number_key(value)
+            key = number_key(value)
             month = None
             if 1 <= value <= 31 and value.is_integer():
                 day = tokens[start]

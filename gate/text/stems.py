@@ -54,6 +54,11 @@ def stem(word: str) -> str:
     return english[:_UNKNOWN_STEM]
 
 
+def has_root(word: str) -> bool:
+    """Return whether a word is a Turkish or Persian one with an ending."""
+    return _table("roots.tsv").get(word) not in (None, "", word)
+
+
 def rarity(stem: str) -> float:
     """Return 7 less the Zipf frequency of all the stem's forms: about 1 for "day", 3 for "custody", at most 5."""
     tenths = _table("rarity.tsv").get(stem)

@@ -21,13 +21,14 @@ from gate.text.numbers import (
     number_weight,
     part_keys,
     read_phrases,
+    value_of,
     with_thousands_joined,
 )
 from gate.text.sentences import CLOSING_MARK, END_MARKS, NEW_BLOCK
 from gate.text.stems import STEMMER_VERSION, rarity, stem
 
 # Raise the number whenever a word may get another key or weight, so that stored indexes are rebuilt.
-WORDS_VERSION = f"4.{STEMMER_VERSION}"
+WORDS_VERSION = f"5.{STEMMER_VERSION}"
 
 # Scripts that run words together. Each character is a word of no weight, so only verbatim text matches.
 _SPACELESS = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
@@ -121,8 +122,8 @@ class Passage:
 
     def read_also(self, readings: Iterable[tuple[int, str]]) -> None:
         """Let words be found under further keys. Their wording, which a verbatim match compares, stays as it is."""
-        for at, key in readings:
-            if key not in self.keys[at] and key not in self.readings.get(at, ()):
+        for at, key in list(readings):
+            if key not in self.keys_at(at):
                 self.readings[at] = (*self.readings.get(at, ()), key)
         for stale in ("key_set", "positions"):
             vars(self).pop(stale, None)
@@ -135,6 +136,19 @@ class Passage:
                 start, lower = self._offset(at), self._text.lower
                 in_row = not lower.startswith(word, start) or bool(_IN_ROW.match(lower, start))
                 yield from ((at, key) for key in part_keys(word, in_row=in_row))
+
+    @cached_property
+    def amounts(self) -> list[tuple[int, float]]:
+        """The positions and values of the numbers that are no dates, years or times."""
+        return [(at, value) for at in self.numeric if self.keys[at] and (value := value_of(self.keys[at][0]))]
+
+    def keys_at(self, position: int) -> Keys:
+        """Return a word's keys with its further ones."""
+        return self.keys[position] + self.readings.get(position, ())
+
+    def follows(self, mark: str, position: int) -> bool:
+        """Return whether this mark stands right before the word."""
+        return self._text.lower.endswith(mark, 0, self._offset(position))
 
     def last_of(self, position: int) -> int:
         """Return where the number that starts here ends."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gate.detect.facts.profile import Profile
-from gate.detect.facts.topics import Topics, has_person, has_stand_in, may_be_name
+from gate.detect.facts.topics import Topics, has_person, has_stand_in, is_time, may_be_name
 from gate.text.numbers import is_number
 from gate.text.words import Passage
 
@@ -11,6 +11,7 @@ _SCATTERED = 0.15  # the power of their share among the anchors that they span
 _OFF_TOPIC = 0.8  # the fact is on a private matter, and no word here is
 _ANOTHER_NUMBER = 0.75  # the sentence has a number of its own in place of the fact's
 _NO_PREDICATE = 0.7  # it names what the fact is about, and nothing that the fact says of it
+_ONLY_WHEN = 0.7  # it has the fact's days and times, and nothing of what happens then
 _IMPERSONAL = 0.87  # it speaks of nobody, as advice and announcements do
 _ANOTHER_SUBJECT = 0.8  # nobody stands in for the fact's subject, or somebody else is named first
 
@@ -36,6 +37,8 @@ def doubts(
     yield min(1.0, len(core) / sum(map(bool, passage.keys[first : last + 1]))) ** _SCATTERED
     if _has_another_number(profile, passage, found, sentence):
         yield _ANOTHER_NUMBER
+    if all(map(is_time, found)) and not all(map(is_time, profile.weights)):
+        yield _ONLY_WHEN
     if profile.predicate and found.keys().isdisjoint(profile.predicate):
         yield _NO_PREDICATE
     if not profile.subject.isdisjoint(passage.key_set) or any(

@@ -9,9 +9,11 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from gate.detect.facts import routes as fact_routes
+from gate.detect.facts.figures import retold_figures
 from gate.detect.facts.index import ShareTable
+from gate.detect.facts.named import foreign_figures, named_amount, retold_keys, translated
 from gate.detect.facts.packing import unpacked_profiles
-from gate.detect.facts.profile import FULL_SHARE, filing, profiles
+from gate.detect.facts.profile import FULL_SHARE, Profile, as_retold, filing, profiles
 from gate.detect.facts.routes import Scored, Sighting
 from gate.detect.facts.topics import Topics, topic_key
 from gate.detect.facts.window import DraftKeys
@@ -22,7 +24,7 @@ from gate.text.words import WORDS_VERSION, Passage, passages
 __all__ = ["ANALYSER_VERSION", "FULL_SHARE", "FactIndex", "FactSource", "GuardedFact", "filing", "find_facts"]
 
 # Raise the number whenever `filing` or `profiles` may answer differently, so that stores file their facts anew.
-ANALYSER_VERSION = f"3.{WORDS_VERSION}"
+ANALYSER_VERSION = f"4.{WORDS_VERSION}"
 
 _MESSAGES = {
     "exact": "repeats a fact that {reader} may not be told",
@@ -73,13 +75,23 @@ def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:
     return keys
 
 
+def _reworded(profile: Profile, passage: Passage, topics: Topics, scored: Scored) -> Iterator[Sighting]:
+    yield from fact_routes.anchors(profile, passage, topics, scored)
+    if profile.sensitive:
+        yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
+
+
 def _sightings(fact: GuardedFact, passage: Passage, topics: Topics, scored: Scored) -> Iterator[Sighting]:
     for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
         if passage.key_set.issuperset(profile.weights):
             yield from fact_routes.exact(profile, passage)
-        yield from fact_routes.anchors(profile, passage, topics, scored)
-        if profile.sensitive:
-            yield from fact_routes.topic(profile, profile.sensitive, passage, topics)
+        yield from _reworded(profile, passage, topics, scored)
+        if profile.retold and (keys := retold_keys(profile, passage)):
+            retold = as_retold(profile, keys)
+            yield from (found._replace(blocks=False) for found in _reworded(retold, passage, topics, scored))
+        if profile.names:
+            yield from translated(profile, passage)
+            yield from named_amount(profile, passage)
 
 
 def _matches(fact: GuardedFact, passage: Passage, sightings: Iterable[Sighting]) -> Iterator[Match]:
@@ -115,6 +127,8 @@ def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
     found: dict[tuple[GuardedFact, str], list[Match]] = {}
     for passage in passages(text) if sources else ():
         passage.read_also(passage.parted_numbers())
+        passage.read_also(retold_figures(passage))
+        passage.read_also(foreign_figures(passage))
         topics = Topics(passage)
         keys = _draft_keys(passage, topics)
         scored: Scored = {}

@@ -6,11 +6,13 @@ from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
 
+from gate.detect.facts.figures import Retelling, retellings
 from gate.detect.facts.topics import TopicMention, is_time, mentions, topic_key
 from gate.system.memo import remembered
 from gate.text.fold import Folded
 from gate.text.grammar import grammar
-from gate.text.numbers import Keys, is_identifier
+from gate.text.languages import language_of
+from gate.text.numbers import Keys, is_identifier, is_number
 from gate.text.sentences import ABBREVIATIONS
 from gate.text.words import OVERLAP, Passage, weight, whole
 
@@ -34,6 +36,9 @@ _RARE_ENOUGH_FOR_A_NAME = 2.0  # one more for a word in -s, which is likely a ve
 _LEAST_WITHOUT_SUBJECT = 3.0  # "He is out" needs its "he"
 _LEAST_IN_A_SENTENCE = 10.0  # for it to be guarded apart from the rest of its fact
 _TELLING_NAME, _TELLING_WORD, _RARE_NAME, _GIVEAWAY = 2.2, 2.3, 3.5, 4.4  # see `Sensitive`
+_LIGHTEST_NAME, _TELLING_FIGURE, _TELLING_AMOUNT = 1.7, 1.6, 2.6  # see `named`
+
+_NAME_SHARE = 0.7  # of a rare name, where an amount would bring the rest
 
 
 class Sensitive(NamedTuple):
@@ -64,11 +69,37 @@ class Profile(NamedTuple):
     several_sentences: bool
     identifiers: tuple[str, ...]  # numbers that give it away by themselves
     sensitive: Sensitive | None
+    retold: tuple[Retelling, ...]  # weaker anchors that may stand for its figures
+    names: tuple[str, ...]  # the anchors that may be names; only if it has a figure
+    foreign: tuple[str, ...]  # the keys of its figures in a sentence of another language
+    rare_names: tuple[str, ...]
+    amounts: tuple[tuple[str, float], ...]  # exact or retold, that flag beside a rare name, with their weights
 
 
 def needed(score: float, total: float) -> float:
     """Return the weight that must be found, of a fact that weighs `total`, to reach this score."""
     return float(score * _TYPICAL_WEIGHT * (total / _TYPICAL_WEIGHT) ** _GROWTH)
+
+
+def foreign_key(language: str, key: str) -> str:
+    """Return the key of a figure for facts in this language, where the draft has it in another."""
+    return f"{language} {key}"
+
+
+@lru_cache(maxsize=1 << 12)
+def is_telling_figure(key: str) -> bool:
+    """Return whether a key is a day or an amount, other than one of the smallest."""
+    return (key[0] == "@" or is_number(key)) and weight(key) >= _TELLING_FIGURE
+
+
+def _names(passage: Passage, weights: dict[str, float], subject: frozenset[str], capitals: set[int]) -> Keys:
+    """Persian has no capitals, so any of its less common words may be a name."""
+    capitalised = subject.union(key for at in capitals if at for key in passage.keys[at])
+    return tuple(
+        key
+        for key, value in weights.items()
+        if (key in capitalised or not key.isascii()) and value >= _LIGHTEST_NAME and key.isalpha() and not is_time(key)
+    )
 
 
 def _name_length(passage: Passage) -> int:
@@ -150,7 +181,7 @@ def _sensitive(
     )
 
 
-def _profile(passage: Passage, piece: range, mentioned: list[TopicMention]) -> Profile:
+def _profile(passage: Passage, piece: range, mentioned: list[TopicMention], told: list[Retelling]) -> Profile:
     words = grammar()
     spoken = [at for at in piece if passage.words[at] != "."]
     anchored = [at for at in spoken if passage.keys[at] and passage.words[at] not in words.owner]
@@ -167,6 +198,13 @@ def _profile(passage: Passage, piece: range, mentioned: list[TopicMention]) -> P
     capitals = set(filter(passage.is_capitalised, anchored))
     missed = _missed(passage, weights, subject, anchored, capitals)
     least = needed(FLAG_SCORE, sum(missed.values()))
+    retold = tuple(one for one in told if one[1] in weights and one[0] not in weights)
+    figures = list(filter(is_telling_figure, [*weights, *(key for key, _, _ in retold if key[0] == "@")]))
+    names = _names(passage, weights, subject, capitals) if figures or retold else ()
+    language = language_of(passage.words[piece.start : piece.stop]) if names and figures else ""
+    rare_names = tuple(key for key in names if weights[key] >= _RARE_NAME and key.isascii())
+    amounts = [(key, value) for key, value in weights.items() if value >= _TELLING_AMOUNT]
+    amounts += [(key, value) for key, _, value in retold]
     return Profile(
         weights,
         subject,
@@ -180,6 +218,11 @@ def _profile(passage: Passage, piece: range, mentioned: list[TopicMention]) -> P
         several_sentences=bool(spoken) and spoken[-1] - spoken[0] >= len(spoken),
         identifiers=tuple(filter(is_identifier, weights)),
         sensitive=_sensitive(passage, anchored, subject, mentioned, capitals) if mentioned else None,
+        retold=retold,
+        names=names,
+        foreign=tuple(foreign_key(language, key) for key in figures if names),
+        rare_names=rare_names,
+        amounts=tuple(amount for amount in amounts if rare_names and is_number(amount[0])),
     )
 
 
@@ -201,13 +244,37 @@ def profiles(text: str) -> tuple[Profile, ...]:
     passage = whole(Folded(text))
     if not passage.words:
         return ()
-    mentioned = mentions(passage)
+    mentioned, told = mentions(passage), list(retellings(passage))
     found: dict[tuple[Keys, ...], Profile] = {}
     for piece in _pieces(passage):
         inside = mentioned[bisect_left(mentioned, (piece.start,)) : bisect_left(mentioned, (piece.stop,))]
-        if (profile := _profile(passage, piece, inside)).wording:
+        if (profile := _profile(passage, piece, inside, told)).wording:
             found[profile.wording] = profile
     return tuple(found.values())
+
+
+def as_retold(profile: Profile, keys: set[str]) -> Profile:
+    """Return the profile with these retellings in place of its own figures.
+
+    The gains stay those of the fact's own figures. They are the greater, so the filing loses no match.
+    """
+    told: dict[str, tuple[str, float]] = {}
+    for key, anchor, value in profile.retold:
+        if key in keys and all(key != taken for taken, _ in told.values()):
+            told[anchor] = max(told.get(anchor, ("", 0.0)), (key, value), key=lambda one: one[1])
+    new = {key: told[key][0] if key in told else key for key in profile.weights}
+    sensitive = profile.sensitive
+    return profile._replace(
+        weights={
+            new[key]: min(value, told[key][1]) if key in told else value for key, value in profile.weights.items()
+        },
+        predicate=tuple(new.get(key, key) for key in profile.predicate),
+        forms={new[key]: form for key, form in profile.forms.items()},
+        missed={new[key]: value for key, value in profile.missed.items()},
+        gains={new[key]: value for key, value in profile.gains.items()},
+        identifiers=(),
+        sensitive=sensitive and sensitive._replace(details=frozenset(map(new.__getitem__, sensitive.details))),
+    )
 
 
 def _anchor_shares(profile: Profile) -> dict[str, float]:
@@ -226,12 +293,21 @@ def _shares(profile: Profile) -> dict[str, float]:
     if not profile.weights:
         words = dict.fromkeys(word[0] for word in profile.wording)
         return dict.fromkeys(words, 1 / len(words))
-    shares = _anchor_shares(profile) | dict.fromkeys(profile.identifiers, 1.0)
+    shares = _anchor_shares(profile)
+    least = [(key, shares[anchor]) for key, anchor, _ in profile.retold if anchor in shares]
+    least += [(key, 1.0) for key in (*profile.identifiers, *profile.foreign)]
+    least += [(key, 1 - _NAME_SHARE) for key, _ in profile.amounts]
+    least += [(key, _NAME_SHARE) for key in profile.rare_names if profile.amounts]
+    for key, share in least:
+        shares[key] = max(share, shares.get(key, 0.0))
     if sensitive := profile.sensitive:
         shares |= dict.fromkeys(sensitive.giveaways, 1.0) | dict.fromkeys(sorted(sensitive.kinds), 1.0)
         for topic in sorted(sensitive.topics):
             for key, value in profile.weights.items():
                 shares[topic_key(topic, key)] = 1.0 if key in sensitive.details else value / sensitive.least
+            for key, anchor, _ in profile.retold:
+                filed = topic_key(topic, key)
+                shares[filed] = max(shares[topic_key(topic, anchor)], shares.get(filed, 0.0))
     return shares
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from gate.detect.facts.doubts import doubts
 from gate.detect.facts.profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
-from gate.detect.facts.topics import Matter, Topics, has_person
+from gate.detect.facts.topics import Matter, Topics, has_person, is_time
 from gate.text.grammar import grammar
 from gate.text.numbers import DIGIT, Keys, is_identifier, is_number
 from gate.text.stems import english_stem
@@ -172,7 +172,9 @@ def _outline(profile: Profile, passage: Passage) -> Hashable:
     """Return all that scoring reads of a profile. Of an anchor that the passage lacks, the word plays no part."""
     present = passage.key_set
     return (
-        tuple([(key, profile.forms[key]) if key in present else is_number(key) for key in profile.weights]),
+        tuple(
+            [(key, profile.forms[key]) if key in present else (is_number(key), is_time(key)) for key in profile.weights]
+        ),
         tuple([(key in profile.subject, key in profile.predicate) for key in profile.weights]),
         (*profile.weights.values(), *profile.missed.values(), *profile.gains.values(), profile.least, profile.window),
         bool(profile.predicate),

@@ -18,6 +18,7 @@ _MOST_SKIPPED = 2  # stop words or numbers inside a phrase: "hand in my notice"
 _PERSON_REACH = 2  # anchors between a person and what is said of them
 _LIGHTEST_NAME = 1.7
 _MATTER_REACH = 15  # words on each side, for a detail to belong to a matter
+_LEAST_PAY, _PAY_REACH = 1000, 8  # an amount, and the words on each side that may say it is earned
 
 
 class TopicMention(NamedTuple):
@@ -55,6 +56,8 @@ class _Lexicon(NamedTuple):
     possessive_ending: str
     person_ending: str
     owned_ending: str
+    earns_before: str
+    earns_after: str
 
 
 _WORD_LISTS = [name for name, kind in _Lexicon.__annotations__.items() if kind == frozenset[str]]
@@ -224,17 +227,30 @@ def is_time(key: str) -> bool:
     return key[0] == "@" or ":" in key or key in _lexicon().times
 
 
+def _earnings(passage: Passage) -> Iterator[Matter]:
+    """Find pay that no word for it names: "she's on 50k". Only the amount can tie it to a fact."""
+    words = _lexicon()
+    for at, value in passage.amounts:
+        if value >= _LEAST_PAY:
+            before = " ".join(passage.words[max(0, at - _PAY_REACH) : at])
+            after = " ".join(passage.words[at : passage.last_of(at) + _PAY_REACH])
+            if re.search(words.earns_before, before) or re.match(words.earns_after, after):
+                beside = at - 1 if at else passage.last_of(at) + 1
+                mention = TopicMention(beside, beside, "money", private=False, kind="")
+                yield Matter(mention, personal=True, own=False, places=dict.fromkeys(passage.keys_at(at), at))
+
+
 class Topics:
     """What a passage of a draft says on sensitive topics."""
 
     def __init__(self, passage: Passage) -> None:
         self._mentions = mentions(passage)
-        self.matters: list[Matter] = []
+        self.matters = list(_earnings(passage))
         for mention in self._mentions:
             if (owned := _is_owned(passage, mention)) or mention.private:
                 sentence = passage.sentence_around(mention.first, _MATTER_REACH)
                 nearest_last = sorted(sentence, key=lambda at: -abs(at - mention.first))
-                places = {key: at for at in nearest_last for key in passage.keys[at] + passage.readings.get(at, ())}
+                places = {key: at for at in nearest_last for key in passage.keys_at(at)}
                 personal = owned or _is_about_someone(passage, mention, sentence)
                 own = bool(mention.kind) and _is_the_writers(passage, mention, sentence)
                 self.matters.append(Matter(mention, personal, own, places))
