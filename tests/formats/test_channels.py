@@ -10,6 +10,8 @@ from email.message import EmailMessage
 
 import pytest
 
+from gate.formats.channels import channel_of
+
 LINE = 'name = "[Your Name]"\n'
 
 
@@ -84,3 +86,16 @@ def test_in_git(cli, write, case):
     for arguments in (["init", "-q"], ["add", name]):
         subprocess.run(["git", *arguments], cwd=folder, check=True)
     assert flags_placeholder(cli("hook", "pre-commit")) == is_prose
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("templates/mail.txt", ""), (".github/ISSUE_TEMPLATE/bug.md", ""), ("spec-template.md", ""), ("case7", "<?xml ")],
+)
+def test_a_template_or_bare_xml_is_code_until_it_is_sent_to_someone(path, text):
+    assert (channel_of(path, text), channel_of(path, text, is_enclosed=True)) == ("code", "document")
+
+
+@pytest.mark.parametrize("path", ["templates/offer.docx", "docs/templates.md", "templates/shop/docs/guide.md"])
+def test_prose_that_is_merely_near_templates_stays_a_document(path):
+    assert channel_of(path) == "document"

@@ -1,7 +1,7 @@
 """The tests that a rule can name because a regex cannot make them. Each says whether a match stands."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property
 
@@ -16,6 +16,8 @@ _ADDRESS_REACH = 240
 _HOST_AFTER = r"@(\[[\w:]*\]|[\w%-]+(?:\.[\w-]+)*)"
 _HOST_BEFORE = r"(?:://|(?:server|source|host)=(?:tcp:)?)([\w.-]+)"
 _USER_BEFORE = r"(?i)\b(?:user(?: id|name)?|uid)=([\w-]+)"
+_MESSAGES = ("email", "chat")  # one person speaks to another; the other channels mostly describe something
+_MANUAL = r"`[^`\n]{1,80}`|^[ \t]{0,8}(?:```|~~~)|^\.\. [a-z-]+::|\w::$"
 
 
 class Page:
@@ -36,10 +38,14 @@ class Page:
         edges = [fence.start() for fence in re.finditer(_FENCE, self.text, re.MULTILINE)]
         return edges[: len(edges) // 2 * 2]  # a fence that is never closed excuses nothing
 
+    @cached_property
+    def is_manual(self) -> bool:
+        return self.channel == "document" and bool(re.search(_MANUAL, self.text, re.MULTILINE))
+
 
 def _outside_code(page: Page, start: int, end: int) -> bool:
     # An email has no use for a fence round prose: there it is a model's wrapping of the letter itself.
-    if page.channel != "email" and bisect_right(page.fence_edges, start) % 2:
+    if page.channel != "email" and bisect_left(page.fence_edges, start) % 2:
         return False
     return bisect_right(page.inline_code_edges, start) % 2 == 0
 
@@ -52,6 +58,27 @@ def _unquoted(page: Page, start: int, end: int) -> bool:
 
 def _in_quotes(page: Page, start: int) -> bool:
     return page.text[start - 1 : start] in ('"', "'", "`", ">")
+
+
+def _outside_manual(page: Page, start: int, end: int) -> bool:
+    """In a document that shows code, `<name>`, `[name]` and `{name}` are notation."""
+    return not page.is_manual
+
+
+def _addressed(page: Page, start: int, end: int) -> bool:
+    """Commits and manuals advise their reader all the time, so there an offer needs a writer who makes it."""
+    describes = page.channel in ("commit", "pr") or page.is_manual
+    return not describes or bool(re.search(r"\b(?:me\b|i'|i\s[a-z]{2})", page.lower[start:end]))
+
+
+def _not_a_mention(page: Page, start: int, end: int) -> bool:
+    """Outside messages, a tag that stands in a sentence as one of its words is talked about, not used."""
+    if page.channel in _MESSAGES:
+        return True
+    leads_in = re.search(r"""(?:[^\s.!?>]\s[ ]*|[_"'(/=])\Z""", page.text[max(0, start - 8) : start])
+    goes_on = re.match(r"""\s[a-z(-]|[.,;:"')/_]|\r?\n\r?\n|\s*\Z""", page.text[end : end + 8])
+    stands_alone = page.text[start - 1 : start] == "\n" and page.text[end : end + 1] in "\r\n"
+    return stands_alone or not (leads_in and goes_on)
 
 
 def _random_looking(page: Page, start: int, end: int) -> bool:
@@ -98,6 +125,9 @@ def _iranian_id(page: Page, start: int, end: int) -> bool:
 CHECKS: dict[str, Callable[[Page, int, int], bool]] = {
     "outside-code": _outside_code,
     "unquoted": _unquoted,
+    "outside-manual": _outside_manual,
+    "addressed": _addressed,
+    "not-a-mention": _not_a_mention,
     "random-looking": _random_looking,
     "password": _password,
     "opens-account": _opens_account,
