@@ -21,6 +21,7 @@ _SHAPES = bytes(
 _TO_STANDARD = bytes.maketrans(b"-_", b"+/")
 _CONTROL = re.compile("[\0-\x07\x0e-\x1a\x1c-\x1f\x7f]")
 _PADDING = re.compile(r"=(?<=[A-Z][A-Za-z0-9]=)(?![\w\"'])")
+_LONG_STEP = re.compile("[A-Za-z0-9]{14}")  # an address of words has none, and encoded text is full of them
 _STEP = re.compile(f"[A-Za-z0-9]{{{SHORTEST_RUN - 1},}}")
 # Left as strings, for `re` to compile when a draft first needs them.
 _NEXT_LINE = r"[ \t]*+\r?\n[ \t>]*+([A-Za-z0-9+/_-]++)"
@@ -50,7 +51,9 @@ def runs_in(text: str) -> Iterator[Run]:
             continue
         start, end = shapes.rfind(b" ", 0, sign) + 1, shapes.find(b" ", sign)
         done = end
-        if end - start + text.count("=", end, end + 2) < SHORTEST_RUN:
+        if end - start < SHORTEST_RUN and end - start + text.count("=", end, end + 2) < SHORTEST_RUN:
+            continue
+        if end - start < _SHORTEST_WRAPPED_LINE and _is_just_a_name(text[start:end]):
             continue
         lines = [(start, end)]
         while _goes_on(lines) and (below := re.compile(_NEXT_LINE).match(text, lines[-1][1])):
@@ -69,6 +72,14 @@ def _signs(text: str, shapes: bytes) -> list[int]:
         signs.append(sign)
         position = shapes.find(b" ", sign)
     return sorted(signs + [found.start() - 1 for found in _PADDING.finditer(text)]) if "=" in text else signs
+
+
+def _is_just_a_name(word: str) -> bool:
+    """A short cut past `McDonald`, which prose is full of: its bytes start as no text does."""
+    if not word.isalnum():
+        return False
+    start = a2b_base64(word[:8] + "==").decode(errors="replace")
+    return "\ufffd" in start[:-1] and "\0" not in start
 
 
 def _goes_on(lines: list[Span]) -> bool:
@@ -102,7 +113,9 @@ def words_in(text: str, run: Run) -> Iterator[Words]:
             is_word = step[0][1:].islower() and step[0].isalpha()
             if not is_word and step.span() != (start, end) and (whole := _whole(_run(text, [step.span()]))):
                 yield whole
-    for skipped in range(4) if end - start >= _SHORTEST_WRAPPED_LINE else ():
+    if not _LONG_STEP.search(text, start, end):
+        return
+    for skipped in range(4):
         mixed = _run(text, run.lines, skipped).data.decode(errors="surrogateescape")
         position = size = 0
         for found in re.finditer(_TEXT_AMID_DATA, mixed):

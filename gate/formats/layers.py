@@ -52,7 +52,7 @@ class Layer(NamedTuple):
 
 def holds_encoded_mail(text: str) -> bool:
     has_encoded_word = "=" in text and re.search(r"=\?[\w*-]{2,40}\?[bqBQ]\?", text) is not None
-    suspect = has_encoded_word or "ncoding:" in text or "NCODING:" in text
+    suspect = has_encoded_word or (":" in text and ("ncoding:" in text or "NCODING:" in text))
     return suspect and re.search(_ENCODED_MAIL, text) is not None
 
 

@@ -66,7 +66,7 @@ def _read_lines(text: str) -> TermList:
     rows: Rows = []
     for number, line in enumerate(re.split("\r\n|\r|\n", text), 1):
         pieces = (piece.strip() for piece in line.splitlines())  # Word parts lines by other characters too
-        if terms := [piece for piece in pieces if not re.fullmatch(r"#+(?:\s.*)?|[-*_\s\ufeff]*", piece)]:
+        if terms := [piece for piece in pieces if not re.fullmatch(r"#+(?:\s.*)?|[-*_`\s\ufeff]*", piece)]:
             rows.append((number, {"match": terms}))
     titles = [number for number, term in rows if re.fullmatch(r".*:|={3,}", term["match"][0])]
     notice = f'{_numbered("line", titles)}: matched as a term; start a title with "# "'
