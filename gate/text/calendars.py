@@ -1,6 +1,6 @@
 """Convert days between the Solar Hijri and the Gregorian calendar, by the arithmetic rule of 33-year cycles."""
 
-from functools import lru_cache
+from gate.system.memo import remembered
 
 Date = tuple[int, int, int]  # a year, a month and a day
 
@@ -29,7 +29,7 @@ def _gregorian_dates(year: int) -> list[Date]:
     return _dates(year, [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 
-@lru_cache(maxsize=32)
+@remembered(32, lambda year: 1)
 def _counterparts(solar_year: int) -> dict[Date, Date]:
     """Pair the days of a Solar Hijri year with their Gregorian dates, both ways."""
     esfand = 29 + _solar_leap_days_before(solar_year + 1) - _solar_leap_days_before(solar_year)

@@ -1,13 +1,13 @@
 """Guess which of the supported languages a sentence is in."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
+from gate.system.memo import remembered
 from gate.text.grammar import LANGUAGES, grammar
 from gate.text.stems import has_root
 
 
-@lru_cache(maxsize=1 << 14)
+@remembered(1 << 19)
 def _language_shown_by(word: str) -> str:
     if "\u0621" <= word[0] <= "\u06d3":
         return "fa"

@@ -5,8 +5,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 
+from gate.system.memo import remembered
 from gate.text.grammar import Numeral, grammar, month_name
 
 Keys = tuple[str, ...]
@@ -82,7 +83,7 @@ def is_number(key: str) -> bool:
     return key[0] == "#" and ":" not in key and not _is_year(key)
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered(1 << 19)
 def value_of(key: str) -> float | None:
     """Return the amount that a key stands for, if it is one."""
     digits = key[1:].replace(".", "", 1)

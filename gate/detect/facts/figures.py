@@ -8,10 +8,10 @@ A fact lists the keys under which each of its figures may be retold, and a draft
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import compress, count, pairwise
 from math import ceil, floor, log10
 
+from gate.system.memo import remembered
 from gate.text.calendars import in_other_calendar
 from gate.text.grammar import grammar, month_name
 from gate.text.numbers import SOLAR_YEARS, YEARS, number_key, value_of
@@ -81,7 +81,7 @@ def _percentages(passage: Passage) -> Iterator[tuple[int, float]]:
             yield at, value
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered(1 << 19)
 def _is_round(key: str) -> bool:
     return len(key[1:].replace(".", "").strip("0")) <= _ROUND_DIGITS
 
@@ -117,7 +117,7 @@ def retold_figures(passage: Passage) -> Iterator[tuple[int, str]]:
             yield at, f"#/{round(100 * part / whole)}"
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered(1 << 12, lambda value: 1)
 def _round_number(value: float) -> tuple[str, float]:
     key = number_key(value)
     return key[1:], min(_HEAVIEST, weight(key))
@@ -142,7 +142,6 @@ def _as_fractions(anchor: str, share: float) -> Iterator[Retelling]:
             yield f"#/{simple}", anchor, _SHARE
 
 
-@lru_cache(maxsize=1 << 12)
 def _in_other_calendar(key: str, years: tuple[int, ...]) -> tuple[Retelling, ...]:
     """A day without a year may be either of two in the other calendar, and so may a month."""
     solar = key[1] == "s"

@@ -86,7 +86,7 @@ def foreign_key(language: str, key: str) -> str:
     return f"{language} {key}"
 
 
-@lru_cache(maxsize=1 << 12)
+@remembered(1 << 19)
 def is_telling_figure(key: str) -> bool:
     """Return whether a key is a day or an amount, other than one of the smallest."""
     return (key[0] == "@" or is_number(key)) and weight(key) >= _TELLING_FIGURE
