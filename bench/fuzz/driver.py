@@ -49,7 +49,7 @@ def fuzz(
 ) -> None:
     """Parse the command line, run until the time is up, and exit 1 if anything failed."""
     parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
-    parser.add_argument("--seconds", type=float, default=600)
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU time")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--slow", type=float, default=5, help="CPU seconds after which one input counts as a hang")
     parser.add_argument("--out", type=Path, help="folder for failing inputs (default: a temporary one)")
@@ -59,8 +59,8 @@ def fuzz(
     rng = random.Random(options.seed)
     runs = refused = 0
     failures: set[tuple[str, str, int | None]] = set()
-    deadline = time.monotonic() + options.seconds
-    while time.monotonic() < deadline:
+    deadline = time.process_time() + options.seconds
+    while time.process_time() < deadline:
         sample = rng.choice(samples)
         data = mutator(rng, sample) if mutator else mutate(rng, sample, tokens)
         runs += 1
@@ -68,9 +68,8 @@ def fuzz(
             signal.setitimer(signal.ITIMER_PROF, options.slow)
             read(data)
         except (Exception, TooSlow) as error:
-            if isinstance(error, UnexpectedError):  # the API's own net, which hides a crash from its caller
-                error = error.__context__ or error
-            elif isinstance(error, GateError):
+            # An UnexpectedError is the API's own net round a crash.
+            if isinstance(error, GateError) and not isinstance(error, UnexpectedError):
                 refused += 1
                 continue
             frame = traceback.extract_tb(error.__traceback__)[-2 if isinstance(error, TooSlow) else -1]
