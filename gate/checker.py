@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gate.audience.readers import Grant, Reader, resolve
 from gate.detect.rules.citations import find_citations
+from gate.detect.terms.find import without_misreadings
 from gate.draft import Draft, Part
 from gate.errors import GateError
 from gate.evidence.gather import Detector, Evidence
@@ -108,7 +109,7 @@ class Checker:
             if matches := [*cited, *self.evidence.find(part.text, part.channel or channel, detectors)]:
                 _, together = by_source.setdefault((part.name, part.first_line, source_of(part)), (part, []))
                 together += (in_source(match, part) for match in matches)
-        return list(by_source.values())
+        return [(part, without_misreadings(matches)) for part, matches in by_source.values()]
 
     def _occasion(
         self,

@@ -48,7 +48,7 @@ def test_rules_applies_the_policy_and_counts_its_entries_without_showing_them(cl
     [
         ("residue.placeholder", ["block, type 3", "Harm", "[Your Name]", "Passes", "Fill it in"]),
         ("secret", ["secret.token", "secret.card-number"]),
-        ("input.image", ["could not be scanned"]),
+        ("input.image", ["A picture", "not scanned", "ocr = true"]),
         ("input.locked", ["encrypted", "leaves unchecked", "before you encrypt"]),
         ("fact", ["fact.exact, fact.anchors"]),
         ("term.grey-plover", ["block, type 2", "shared/internal", 'Write "the archive move"']),

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from gate.detect.scanner import Scanner
 from gate.detect.terms.spelling import confirm, spelling_of
-from gate.match import Cause, Match
+from gate.match import Cause, Match, detector_of
 from gate.text.edges import last_letter_changes
 from gate.text.fold import Folded, fold
 from gate.text.spans import Spans
@@ -31,6 +31,18 @@ def derived_rule(spelling: str) -> str:
 
 def cause_of(term: Term, spelling: str) -> Cause:
     return term.cause if term.cause.rule else term.cause._replace(rule=derived_rule(spelling))
+
+
+def is_near_spelling(match: Match) -> bool:
+    return match.strength < 1 and detector_of(match.cause.rule) == "term"
+
+
+def without_misreadings(matches: list[Match]) -> list[Match]:
+    """Drop a near spelling where any view of the source has a term exactly: `[31mamber` is no slip in "amber"."""
+    if not any(map(is_near_spelling, matches)):
+        return matches
+    exact = Spans(m[:2] for m in matches if detector_of(m.cause.rule) == "term" and not is_near_spelling(m))
+    return [m for m in matches if not (is_near_spelling(m) and any(exact.overlapping(m.start, m.end)))]
 
 
 class TermSet:
