@@ -1,25 +1,48 @@
-"""Open zip, gzip and tar archives within the limits. Office files are zip archives too."""
+"""Open zip, tar, gzip, bzip2 and xz files within the limits. Office files are zip archives too."""
 
+import bz2
+import lzma
 import re
 import tarfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from io import BytesIO
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from gate.formats.bookkeeping import is_stamp
-from gate.formats.collector import BREAK, MAX_PARTS, Collector
+from gate.formats.collector import BREAK, MAX_PARTS, MAX_UNPACKED_BYTES, Collector
 from gate.formats.decode import decode
 from gate.formats.opaque import read_damaged, read_strings
 
 _ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, OSError, RuntimeError, OverflowError)
-_BLOCK = 1 << 13  # of gzip data at a time, since deflate expands a thousandfold
+_BLOCK = 1 << 13
+_PADDING = re.compile(rb"\0*+")
 _PACKAGE_FOLDER = re.compile(
     r"(?:Configurations2|META-INF|Thumbnails|_rels|docProps|word|ppt|xl)/(?:(?:[a-z_]\w*+|Bitmaps)/|current\.xml)*+"
 )
 
 
+class _Compression(NamedTuple):
+    name: str
+    signature: bytes
+    suffix: str
+    new_stream: Callable[[], Any]
+
+
+_COMPRESSIONS = (
+    _Compression("gzip", b"\x1f\x8b", ".gz", lambda: zlib.decompressobj(wbits=31)),
+    _Compression("bzip2", b"BZh", ".bz2", bz2.BZ2Decompressor),
+    _Compression("xz", b"\xfd7zXZ\0", ".xz", lambda: lzma.LZMADecompressor(memlimit=MAX_UNPACKED_BYTES)),
+)
+
+
 def read_zip(collector: Collector, data: bytes) -> None:
+    with collector.as_one_file():  # many formats that the gate does not know are zip files, such as .xlsb and .pages
+        _read_zip(collector, data)
+
+
+def _read_zip(collector: Collector, data: bytes) -> None:
     if data.count(b"PK\x01\x02") > MAX_PARTS:  # before `zipfile` makes an object of each
         collector.count(MAX_PARTS + 1)
     try:
@@ -52,26 +75,32 @@ def read_zip(collector: Collector, data: bytes) -> None:
     return None
 
 
-def read_gzip(collector: Collector, data: bytes) -> None:
+def read_compressed(collector: Collector, data: bytes) -> None:
+    """Read one file that is packed as any number of streams in a row."""
+    method = next(method for method in _COMPRESSIONS if data.startswith(method.signature))
     blocks, position = [], 0
     name = _gzip_notes(data, 0)[0]
     member = collector.inside(name or "contents")
     try:
-        while data.startswith(b"\x1f\x8b", position):
+        while data.startswith(method.signature, position):
             collector.count(1)
             member.add("file name", BREAK.join(_gzip_notes(data, position)).strip(), channel="code")
-            stream = zlib.decompressobj(wbits=31)
+            stream = method.new_stream()
             while not stream.eof and position < len(data):
                 block = data[position : position + _BLOCK]
-                blocks.append(stream.decompress(block))
+                blocks.append(stream.decompress(block, MAX_UNPACKED_BYTES + 1))  # cut short only past the limit
                 collector.unpack(len(blocks[-1]))
                 position += len(block) - len(stream.unused_data)
-        if not stream.eof or data[position:].strip(b"\0"):
-            raise zlib.error
-    except zlib.error:
-        read_damaged(collector, data[position:], "gzip file")
+            if padding := _PADDING.match(data, position):
+                position = padding.end()
+        if not stream.eof or position < len(data):
+            raise EOFError
+    except (zlib.error, lzma.LZMAError, OSError, EOFError):
+        read_damaged(collector, data[position:], f"{method.name} file")
     packed_name = collector.prefix or collector.draft_name
-    member.read(b"".join(blocks), name or (packed_name[:-3] if packed_name.endswith(".gz") else ""))
+    if not name and packed_name.endswith(method.suffix):
+        name = packed_name.removesuffix(method.suffix)
+    member.read(b"".join(blocks), name)
 
 
 def read_tar(collector: Collector, data: bytes) -> None:
@@ -99,7 +128,9 @@ def _enter(collector: Collector, name: str) -> Collector:
 
 
 def _gzip_notes(data: bytes, start: int) -> tuple[str, str]:
-    """Return the file name and the comment in a gzip header."""
+    """Return the file name and the comment in a gzip header. The other methods keep neither."""
+    if not data.startswith(b"\x1f\x8b", start):
+        return "", ""
     flags, position = int.from_bytes(data[start + 3 : start + 4]), start + 10
     if flags & 4:
         position += 2 + int.from_bytes(data[position : position + 2], "little")

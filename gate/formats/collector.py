@@ -1,7 +1,9 @@
 """Collect the parts of one draft, name them, and hold every parser to the same limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from itertools import islice
 from typing import Any, Literal, NamedTuple, cast
 
 from gate.draft import Part, SourceMap, Unread
@@ -30,7 +32,7 @@ _NOT_READ = {
     "input.encoded": "holds encoded mail, or too many layers of encoding; decode it, or check a mail with kind 'mail'",
 }
 # What a parser takes, its test (of the content and the file's name, in lower case), and its place in this package.
-Format = tuple[Literal["container", "package", "bytes", "text"], Callable[[Any, str], object], str]
+Format = tuple[Literal["container", "package", "storage", "bytes", "text"], Callable[[Any, str], object], str]
 Parser = Callable[..., None]
 
 
@@ -161,6 +163,19 @@ class Collector:
 
     def skip(self, rule: str, label: str = "") -> None:
         self._unread[Unread(self.name(label), rule, _NOT_READ[rule])] = None
+
+    @contextmanager
+    def as_one_file(self) -> Iterator[None]:
+        """Name this file once, in place of all its pieces that are locked or in an unknown format."""
+        before = len(self._unread)
+        yield
+        added = list(islice(reversed(self._unread), len(self._unread) - before))
+        for rule in ("input.binary", "input.locked"):
+            pieces = [piece for piece in added if piece.rule == rule]
+            if len(pieces) > 1:
+                for piece in pieces:
+                    del self._unread[piece]
+                self._unread[Unread(self.name(), rule, f"several pieces of this file: {_NOT_READ[rule]}")] = None
 
     def count(self, pieces: int) -> None:
         self._totals["pieces"] += pieces

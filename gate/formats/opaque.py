@@ -44,10 +44,13 @@ def read_damaged(collector: Collector, data: bytes, what: str) -> None:
 
 
 def read_strings(collector: Collector, data: bytes) -> None:
-    """Scan the runs of readable characters, as `strings` would. Older Office files keep their text that way."""
+    collector.add("", BREAK.join(strings_in(data)), channel="code")
+
+
+def strings_in(data: bytes, shortest: int = 0) -> list[str]:
+    """Return the runs of readable characters, as `strings` would. Older Office files keep their text that way."""
     # In much compressed data, short runs would spell a term by chance.
-    shortest = 4 if len(data) < 1024 else 10
+    shortest = shortest or (4 if len(data) < 1024 else 10)
     narrow = re.findall(rb"(?:[ -~\t\r\n]|[\xc3-\xdb][\x80-\xbf]){%d,}+" % shortest, data)
     wide = re.findall(rb"(?:[ -~\t\r\n\xa0-\xff]\0|[\x0c-\xcc][\x01\x04\x06]){5,}+", data) if 0 in data else []
-    runs = [run.decode() for run in narrow] + [run.decode("utf-16-le") for run in wide]
-    collector.add("", BREAK.join(runs), channel="code")
+    return [run.decode() for run in narrow] + [run.decode("utf-16-le") for run in wide]

@@ -45,6 +45,12 @@ def is_binary_rtf(data: bytes, filename: str = "") -> bool:
     return 0 in data or re.search(rb"\\bin\d", data) is not None or data.decode(errors="ignore").encode() != data
 
 
+def is_compressed(data: bytes, filename: str = "") -> bool:
+    """Return whether this is gzip, xz or bzip2. The last starts with letters, so its first block's mark counts too."""
+    is_bzip2 = data.startswith(b"BZh") and data[4:10] in (b"1AY&SY", b"\x17rE8P\x90")
+    return is_bzip2 or data.startswith((b"\x1f\x8b\x08", b"\xfd7zXZ\0"))
+
+
 def is_ooxml(names: set[str], filename: str = "") -> bool:
     return "[Content_Types].xml" in names and any(name.startswith(("word/", "ppt/", "xl/", "visio/")) for name in names)
 
@@ -53,8 +59,10 @@ def is_binary(data: bytes, filename: str = "") -> bool:
     """Return whether this is no text in any encoding, as opposed to text in an unknown one."""
     if data.startswith((b"\xff\xd8\xff", b"\x89PNG")):
         return True
+    if filename.endswith(".br"):  # Brotli has no signature, and a short file may look like text in a code page
+        return decode(data).is_guess
     sample = data[:8192]
-    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or (0 not in sample and not is_dense_with_controls(sample)):
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or (0 not in data and not is_dense_with_controls(data)):
         return False
     is_padded = bytes(8) in sample and is_dense_with_controls(data)  # as programs are; saves guessing an encoding
     return is_padded or data.startswith((b"GIF87a", b"GIF89a")) or decode(data).is_guess

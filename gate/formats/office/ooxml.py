@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from gate.formats.bookkeeping import is_stamp, without_software
 from gate.formats.collector import Collector
-from gate.formats.office.sheets import Sheet, Workbook, unescape_cell
+from gate.formats.office.sheets import Sheet, Workbook, margin_text, unescape_cell
 from gate.formats.office.xmltext import DEFAULT_NAME, Attributes, Paragraph, RunState, RunStyle, Walker, is_worded
 from gate.formats.sections import Sections
 from gate.formats.view import ALWAYS
@@ -231,7 +231,7 @@ class _Text(Walker):
 
     def _loose_text(self, text: str) -> None:
         if is_margin := self._tag.endswith(("Header", "Footer")):
-            text = re.sub(r"&[LCR]", "\n\n", re.sub(r'&(?:"[^"]*+"|K[0-9A-F+-]{6}|\d+|[ABD-KM-QS-Z])', "", text))
+            text = margin_text(text)
         if _STATISTICS.fullmatch(self._tag) and self._role.type not in ("customXml", ""):
             if is_stamp(text) or _SETTING.fullmatch(text):
                 return

@@ -1,18 +1,42 @@
 """Read Excel's cells as they are shown, each under its own address."""
 
 import re
-from datetime import date, timedelta
+from datetime import date
 
 from gate.formats.collector import Collector
+from gate.formats.office.numbers import BUILT_IN_FORMATS, NumberFormat
 from gate.formats.office.xmltext import Attributes, Paragraph, RunStyle, Walker, column_name, whole_number
 from gate.formats.sections import Sections
 
-_BUILT_IN_FORMATS = {"9": "%", "10": "%", **dict.fromkeys(("14", "15", "16", "17", "22"), "d")}
+_GENERAL = NumberFormat()
 
 
 def unescape_cell(text: str) -> str:
     """Office writes the characters that XML forbids as `_x000D_`."""
     return re.sub(r"_x(0[0-9A-Fa-f]{3})_", lambda found: chr(int(found[1], 16)), text)
+
+
+def margin_text(text: str) -> str:
+    """Take the codes for fonts, fields and alignment out of a page's header or footer."""
+    return re.sub(r"&[LCR]", "\n\n", re.sub(r'&(?:"[^"]*+"|K[0-9A-F+-]{6}|\d+|[ABD-KM-QS-Z])', "", text))
+
+
+def add_cell(
+    collector: Collector,
+    sections: Sections,
+    sheet: str,
+    place: str,
+    value: str,
+    style: NumberFormat,
+    epoch: date | None,
+) -> None:
+    """Add a value, and what its format makes of it. Only a number has an `epoch`, from which dates count."""
+    plain = style.plain(value, epoch) if epoch else value
+    sections.add(sheet, plain, place=place)
+    shown = style.around_number(value) if epoch else style.around_text(value)
+    if shown and shown != plain:
+        collector.unpack(len(shown))
+        sections.add(sheet, shown, place=place, channel="code")
 
 
 class Workbook(Walker):
@@ -22,8 +46,8 @@ class Workbook(Walker):
         self.collector, self.sections = collector, sections
         self._strings: list[str] = []
         self._used: set[int] = set()
-        self._formats = dict(_BUILT_IN_FORMATS)
-        self._styles: list[str] = []
+        self._formats = {str(key): NumberFormat(code) for key, code in BUILT_IN_FORMATS.items()}
+        self._styles: list[NumberFormat] = []
         self._epoch = date(1899, 12, 30)
         self._string, self._style = Paragraph(), RunStyle()
         self._in_styles = self._in_text = False
@@ -41,11 +65,9 @@ class Workbook(Walker):
         elif tag == "cellXfs":
             self._in_styles = True
         elif tag == "xf" and self._in_styles:
-            self._styles.append(self._formats.get(attributes.get("numFmtId", ""), ""))
+            self._styles.append(self._formats.get(attributes.get("numFmtId", ""), _GENERAL))
         elif tag == "numFmt":
-            code = re.sub(r'"[^"]*"|\[[^\[\]]*\]|\\.', "", attributes.get("formatCode", "")).lower()
-            shape = "d" if "d" in code or "y" in code else ""
-            self._formats[attributes.get("numFmtId", "")] = "%" if "%" in code else shape
+            self._formats[attributes.get("numFmtId", "")] = NumberFormat(attributes.get("formatCode", ""))
         elif tag == "workbookPr" and attributes.get("date1904") in ("1", "true"):
             self._epoch = date(1904, 1, 1)
 
@@ -62,26 +84,18 @@ class Workbook(Walker):
             self._style.mark(self._string)
             self._string.add(text)
 
-    def shown(self, value: str, cell: Attributes) -> str:
+    def add(self, sheet: str, place: str, value: str, cell: Attributes) -> None:
         kind = cell.get("t", "n")
         if kind == "s" and (index := whole_number(value, -1)) in range(len(self._strings)):
             if index in self._used:
                 self.collector.unpack(len(self._strings[index]))  # one long string may fill a million cells
             self._used.add(index)
-            return self._strings[index]
-        if kind != "n":
-            return unescape_cell(value)
-        style = whole_number(cell.get("s"))
-        shape = self._styles[style] if style < len(self._styles) else ""
-        try:
-            if shape == "d":
-                return (self._epoch + timedelta(days=float(value))).isoformat()
-            # The last digits of 0.1 + 0.2 are noise, and long enough to pass for a card number.
-            if shape == "%":
-                return f"{float(value) * 100:.10g}%"
-            return f"{float(value):.12g}" if "." in value else value
-        except (ValueError, OverflowError):
-            return value
+            value = self._strings[index]
+        elif kind != "n":
+            value = unescape_cell(value)
+        number = whole_number(cell.get("s"))
+        style = self._styles[number] if number < len(self._styles) else _GENERAL
+        add_cell(self.collector, self.sections, sheet, place, value, style, self._epoch if kind == "n" else None)
 
 
 class Sheet(Walker):
@@ -136,7 +150,7 @@ class Sheet(Walker):
     def _close_cell(self, cell: Attributes) -> None:
         place = f"{self._title}!{cell.get('r') or column_name(self._column) + str(self._row)}"
         sections = self._workbook.sections
-        sections.add(self._title, self._workbook.shown("".join(self._value), cell), place=place)
+        self._workbook.add(self._title, place, "".join(self._value), cell)
         if self._formula:
             sections.add(self._title, "".join(self._formula), place=f"{place} formula", channel="code")
         self._value.clear()
