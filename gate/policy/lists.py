@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from gate.errors import PolicyError
-from gate.policy.typed_terms import terms_in
+from gate.policy.typed_terms import are_numbered, terms_in
 from gate.system.csv_tables import BOOLEANS, column_name, find_header
 
 _LIST_COLUMNS = ("unless", "must_match", "must_not_match")
@@ -31,12 +31,13 @@ def read_list(text: str, name: str) -> TermList:
             raise PolicyError(f"{name}: line 1: {problem}")
     is_table = _has_header(text) if name.lower().endswith(".txt") else bool(text.strip())
     rows, notices = _read_table(text, name) if is_table else _read_lines(text)
+    is_numbered = are_numbered(written.strip() for _, term in rows for written in term.get("match", ()))
     ambiguous = []
     for line, term in rows:
         if any("\ufffd" in written for written in term.get("match", ())):
             raise PolicyError(f"{name}: line {line}: a letter was lost in saving, so it can never match; type it again")
         if "match" in term:
-            readings = [terms_in(written.strip()) for written in term["match"]]
+            readings = [terms_in(written.strip(), is_numbered=is_numbered) for written in term["match"]]
             meant = [each for reading in readings for each in reading.terms if each not in term.get("unless", ())]
             term["match"] = meant or term["match"]  # for validation to refuse
             if any(reading.is_ambiguous for reading in readings):

@@ -82,7 +82,8 @@ def matched(write, name, content, draft="The Amber Kestrel and Zebu plans, Inc. 
 @pytest.mark.parametrize(
     "line",
     ["- {}", "* [x] {}", "•\t{}", "•{}", "12. {}", "(a) {}", "1.2) {}", "> {}", '"{}"', "“{}”,", "- `{}`", "**{}**",
-     "{} # billing", "{}\t// billing, later", "- '{}' # billing", "{};", "7\t{}\tyes", "| {} |"],
+     "{} # billing", "{}\t// billing, later", "- '{}' # billing", "{};", "7\t{}\tyes", "| {} |", "✅ {}", "⚠️ {}",
+     "\uf0d8 {}", "[[{}]]", "- [{}](https://wiki.example/a)", "{} <!-- billing -->", r"\b{}\b", "{}    # billing"],
 )  # fmt: skip
 def test_a_line_matches_without_its_decoration(write, line):
     content = f"{line.format('Amber Kestrel')}\n---\n{line.format('Zebu')}\n"
@@ -94,18 +95,34 @@ def test_a_line_matches_without_its_decoration(write, line):
     ["Amber Kestrel, Zebu", "Amber Kestrel\tZebu\r\n".encode("utf-16"),
         "Amber Kestrel (old)\nZebu", "-Zebu\nAmber Kestrel",
      "Zebu - billing\nAmber Kestrel", "Names: Zebu; Amber Kestrel", "Zebu #billing\nAmber Kestrel",
-     "Codenames:\n\nZebu\nAmber Kestrel", "Zebu*\nAmber Kestrel"],
+     "Codenames:\n\nZebu\nAmber Kestrel", "Zebu*\nAmber Kestrel", "1 Zebu\n2 Amber Kestrel",
+     "1.1 Zebu\n1.2 Amber Kestrel", "o Zebu\no Amber Kestrel", "Zebu™\nAmber Kestrel?", "Zebu 🚀\nAmber Kestrel",
+     "Zebu     Amber Kestrel", "Zebu • Amber Kestrel", "Zebu / Amber Kestrel",
+     "1. Zebu 2. Amber Kestrel", "Zebu (aka Amber Kestrel)",
+     "Zebu(billing)\nAmber Kestrel—billing", "Zebu (billing) - old\nAmber Kestrel- billing",
+     '- name: Zebu\nmatch = "Amber Kestrel"'],
 )  # fmt: skip
 def test_an_ambiguous_line_matches_both_ways_and_is_named(write, content):
     found, notice = matched(write, "list.txt", content)
     assert found == ["Amber Kestrel", "Zebu"]
-    assert "list.txt: line 1: matched" in notice
+    assert re.search(r"list\.txt: (line 1|lines 1, 2): matched", notice)
     assert "Zebu" not in notice
 
 
-@pytest.mark.parametrize("line", ['"Zebu, Amber"', "Zebu, Inc.", "1,000 Zebu", "Zebu#"])
+@pytest.mark.parametrize(
+    "line", ['"Zebu, Amber"', "Zebu, Inc.", "1,000 Zebu", "Zebu#", "7 Zebu\n9 Amber", "Zebu  Amber", "A(1)"]
+)
 def test_one_name_with_punctuation_is_not_cut(write, line):
     assert matched(write, "list.txt", line) == ([], "")
+
+
+def test_quoted_names_on_one_line_match_each(write):
+    assert matched(write, "list.txt", '"Zebu" "Amber Kestrel"') == (["Amber Kestrel", "Zebu"], "")
+
+
+@pytest.mark.parametrize("line", ["1 - Zebu", "1: Zebu", "Codename: Zebu"])
+def test_the_number_or_label_before_a_name_is_no_term(write, line):
+    assert matched(write, "list.txt", line, "Codename 1 is Zebu")[0] == ["Zebu"]
 
 
 @pytest.mark.parametrize("name", ["list.txt", "list.csv"])
