@@ -177,3 +177,17 @@ def test_a_store_is_made_and_backed_up_by_an_sqlite_without_serialize(memory, mo
     os.unlink(memory.path)
     memory.restore(backup)
     assert memory.history() == [record]
+
+
+def test_forget_names_the_copies_beside_the_store_that_keep_the_text(memory):
+    memory.open("personal").add("An earlier fact")
+    shutil.copy(memory.path, beside(memory, "before"))
+    record = memory.open("personal").add(PRICE)
+    copy, renamed = beside(memory, "db.bak"), Path(memory.path).with_name("monday")
+    shutil.copy(memory.path, copy)
+    os.rename(memory.backup(), renamed)
+    os.mkfifo(beside(memory, "pipe"))
+    with pytest.warns(UserWarning, match="still holds what was erased") as notices:
+        memory.forget([record.id])
+    assert [str(notice.message).split(": ")[0] for notice in notices] == [str(copy), str(renamed)]
+    assert sorted(holders(copy.parent)) == [copy, renamed]

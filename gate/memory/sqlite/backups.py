@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 BACKUP_DAYS = 30
 # A backup has no index. This stands in the analyser's place, with the store's path, until someone writes to the file.
 _BACKUP_OF = "backup of "
+_APPLICATION_ID = slice(68, 72)  # in SQLite's header
 _DEFAULT_NAME = re.compile(r"(?P<path>.*\.backup-(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)T[\d.Z]+\.db)(\.\w+\.tmp)?")
 
 
@@ -92,6 +93,31 @@ def erase(store: str, settings: MemorySettings, choose: "Choice | None") -> None
     if failures:
         problem = "erased from the store, but this backup could not be changed"
         raise StoreError(f"{', '.join(failures)}: {problem}; delete or repair it, and run the command again")
+
+
+def copies_with_erased(store: str) -> list[str]:
+    """Return the copies and renamed backups beside the store that hold something erased from it.
+
+    They are only named: nothing tells a copy from a second store that is in use.
+    """
+    known = {os.path.realpath(path) for path in (store, *in_place(store))}
+    copies = []
+    for path in sorted(glob(f"{escape(os.path.dirname(os.path.realpath(store)))}/*", include_hidden=True)):
+        with suppress(OSError, StoreError):
+            # Closing another name of an open store would drop this process's locks on it.
+            if os.path.realpath(path) not in known and not os.path.samefile(path, store) and _is_store(path):
+                with connect(path, read_only=True) as copy:
+                    if ledger.gone(store, copy.column(sql.ALL_IDS)):
+                        copies.append(path)
+    return copies
+
+
+def _is_store(path: str) -> bool:
+    """Go by the header, so that another program's database is never opened as one."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(_APPLICATION_ID.stop)[_APPLICATION_ID] == sql.APPLICATION_ID.to_bytes(4)
 
 
 def drop_unfinished(store: str) -> None:

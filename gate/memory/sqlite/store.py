@@ -1,6 +1,7 @@
 """A store by its path: its transactions, and what must reach the files beside it too."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -76,6 +77,9 @@ class SqliteStore:
             if backups.in_place(self.path):  # they may have held more of what was chosen
                 with opened.transaction(write=True):
                     ledger.copy_into(opened)
+        if records:
+            for copy in backups.copies_with_erased(self.path):
+                warnings.warn(f"{copy}: this copy still holds what was erased; delete it", stacklevel=1)
         return records, grants, backups.in_place(self.path)
 
     def gone(self, ids: Iterable[str]) -> set[str]:
