@@ -35,6 +35,7 @@ HTML_IN_RTF = rb"{\rtf1\ansi\fromhtml1 {\*\htmltag64 <p>}Amber {\*\htmltag84 <b>
         (message(attachments=[("q3.xls", compound(workbook(NAME)))]), "q3.xls, Q3!C7"),
         (message(attachments=[("Old", message({0x0037: NAME}))]), "Old, subject"),
         (workbook(NAME), "Q3!C7"),
+        (workbook(number_format=f'd "{NAME}"'), "styles"),
         (workbook(title=NAME), "sheet names"),
         (workbook(header=f"&C&B{NAME}"), "headers and footers"),
         (workbook(records=text_box(NAME)), "text boxes"),
@@ -53,6 +54,10 @@ def test_a_term_is_found_and_its_place_named(guardian, tree, part):
 @pytest.mark.parametrize("tree", [message({0x0037: "Lunch", 0x1000: "At noon?"}), workbook()])
 def test_a_clean_file_has_no_findings(found, tree):
     assert found(compound(tree)) == set()
+
+
+def test_the_colours_of_number_formats_are_no_words():
+    assert not any("Red" in part.text for part in read_draft(compound(workbook(1, "[Red]0"))).parts)
 
 
 def test_text_is_read_in_the_code_page_of_the_message(found):

@@ -29,6 +29,7 @@ class NumberFormat:
                 self._sections.append([])
             else:
                 self._sections[-1].append(token)
+        self.quoted = " ".join(token.strip('"') for token in tokens if token.startswith('"'))
         bare = {token.lower() for token in tokens}
         self._is_percentage = "%" in bare
         self._is_date = not self._is_percentage and bool(bare & {"d", "y"})

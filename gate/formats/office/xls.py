@@ -25,6 +25,7 @@ _BITMAPS = (0x7F, 0xE9)
 _READ_BY_XLRD = {0x85, 0xBD, 0xBE, 0xFC, 0xFD, 0x201, 0x203, 0x204, 0x207, 0x208, 0x27E, 0x41E}
 # Fonts, styles, themes, printer settings and tables of offsets would match many a codename by chance.
 _MACHINERY = {0x31, 0x4D, 0x92, 0xD7, 0xE0, 0xFF, 0x20B, 0x293, 0x87D, 0x88E, 0x892, 0x896}
+_MACHINERY |= {0x10, 0x26, 0x27, 0x28, 0x29, 0x3D, 0xA1}  # measures of pages and windows
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff")
 
 
@@ -61,8 +62,8 @@ def _read_book(collector: Collector, sections: Sections, data: bytes, comments: 
     codes = {key: each.format_str or "" for key, each in book.format_map.items()} | BUILT_IN_FORMATS
     formats = {key: NumberFormat(code) for key, code in codes.items()}
     styles = {index: formats[style.format_key] for index, style in enumerate(book.xf_list)}
-    for code in codes.values():
-        sections.add("styles", "" if DEFAULT_NAME.fullmatch(code) else code, channel="code")
+    for words in dict.fromkeys(style.quoted for style in formats.values()):
+        sections.add("styles", words, channel="code")
     for name in book.name_obj_list:
         sections.add("defined names", "" if name.builtin else name.name, channel="code")
     unused = dict.fromkeys(book._sharedstrings)
