@@ -27,6 +27,7 @@ class _ForkBarrier(ContextDecorator):
         self._door = RLock()  # held by a thread that is about to fork
         self._depths: dict[int, int] = {}  # by thread
         self._is_torn = False
+        self._forker: int | None = None
 
     def __enter__(self) -> None:
         thread = get_ident()
@@ -44,17 +45,30 @@ class _ForkBarrier(ContextDecorator):
         if not self._depths[thread]:
             del self._depths[thread]
 
+    def go_first(self) -> None:
+        """Wait before the fork handlers registered so far take their locks, which a thread inside may need to finish.
+
+        Python runs the latest handler first and can remove none, so ours may be called several times for one fork.
+        """
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(before=self.before_fork, after_in_parent=self.in_parent, after_in_child=self.in_child)
+
     def before_fork(self) -> None:
+        if self._forker == get_ident():
+            return
         self._door.acquire()
+        self._forker = get_ident()
         deadline = time.monotonic() + FORK_PATIENCE
         while self._has_others() and time.monotonic() < deadline:
             time.sleep(_POLL)
 
     def in_parent(self) -> None:
-        self._door.release()
+        if self._forker == get_ident():
+            self._forker = None
+            self._door.release()
 
     def in_child(self) -> None:
-        self._door = RLock()
+        self._door, self._forker = RLock(), None
         self._is_torn |= self._has_others()
         self._depths = {thread: depth for thread, depth in self._depths.items() if thread == get_ident()}
 
@@ -63,10 +77,7 @@ class _ForkBarrier(ContextDecorator):
 
 
 fork_barrier = _ForkBarrier()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=fork_barrier.before_fork, after_in_parent=fork_barrier.in_parent, after_in_child=fork_barrier.in_child
-    )
+fork_barrier.go_first()
 
 
 class Lock:

@@ -49,6 +49,30 @@ except gate.GateError as error:
     print(error, flush=True)
 """
 
+AMID_A_PDF = """
+import os, threading, time, gate
+from gate.system import locks
+
+shared, locks.FORK_PATIENCE, inside = gate.Gate.from_dict({}), 10, threading.Event()
+from gate.formats.pdf import pdfium
+import logging
+
+def read():
+    with locks.fork_barrier:
+        inside.set()
+        time.sleep(0.3)  # the fork is waiting by then
+        logging.getLogger("pypdf")
+        with pdfium._locked("a.pdf"):
+            pass
+
+threading.Thread(target=read).start()
+inside.wait()
+if os.fork():
+    os.wait()
+print(shared.check("Hello").verdict, flush=True)
+os._exit(0)
+"""
+
 
 def printed_by(script):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120).stdout
@@ -66,6 +90,10 @@ def test_a_fork_that_could_not_wait_gives_the_child_an_error_and_leaves_the_pare
     child, parent = printed_by(OUTLASTED).splitlines()
     assert "forked in the middle" in child
     assert parent == "pass"
+
+
+def test_a_waiting_fork_holds_no_lock_that_a_thread_needs_to_finish_its_pdf():
+    assert printed_by(AMID_A_PDF).split() == ["pass", "pass"]
 
 
 def test_a_lock_gives_up_at_its_deadline_and_works_afterwards():

@@ -1,7 +1,6 @@
 """Every call into pdfium: a page's words with their places, and its picture for OCR."""
 
 import math
-import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,6 +14,7 @@ from pypdfium2 import raw
 
 from gate.errors import InputError
 from gate.formats.view import ALWAYS, AT_NEW_STYLE, SEAM, is_seam
+from gate.system.locks import fork_barrier
 
 LOCK_SECONDS = 30
 _DOTS_AN_INCH, _MOST_PIXELS = 300, 25_000_000
@@ -22,21 +22,7 @@ _HYPHEN_AT_LINE_END = "\x02"
 _WORD = re.compile(r"[^\s\x02]*\x02|[^\s\x02]+")
 _ALEF_LAM = re.compile("[آأإا]ل")
 
-# pdfium is not thread-safe, even across documents. A fork waits for it, so that the child gets it in one piece.
-_lock = RLock()
-
-
-def _release_after_fork() -> None:
-    with suppress(RuntimeError):  # the wait ran out, so the child's own waits will too
-        _lock.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=lambda: _lock.acquire(timeout=LOCK_SECONDS),
-        after_in_parent=_release_after_fork,
-        after_in_child=_release_after_fork,
-    )
+_lock = RLock()  # pdfium is not thread-safe, even across documents
 
 
 class Box(NamedTuple):
@@ -99,12 +85,14 @@ def render_page(data: bytes, index: int, draft_name: str) -> bytes:
 
 @contextmanager
 def _locked(draft_name: str) -> Iterator[None]:
-    if not _lock.acquire(timeout=LOCK_SECONDS):
-        raise InputError(f"{draft_name}: another thread has been reading a PDF for {LOCK_SECONDS} s. Check it again")
-    try:
-        yield
-    finally:
-        _lock.release()
+    with fork_barrier:
+        if not _lock.acquire(timeout=LOCK_SECONDS):
+            problem = f"another thread has been reading a PDF for {LOCK_SECONDS} s"
+            raise InputError(f"{draft_name}: {problem}. Check it again")
+        try:
+            yield
+        finally:
+            _lock.release()
 
 
 def _words_of(document: Any, index: int) -> list[Word] | None:
