@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from typing import Literal
 
 from gate.audience.contexts import kind_of
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
+from gate.cli.doctor_agents import agent_lines
+from gate.cli.doctor_lines import Level, Line
 from gate.cli.options import PolicyPath
 from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft
@@ -19,7 +20,6 @@ from gate.git.examine import Examiner
 from gate.git.outgoing import loaded
 from gate.git.repository import PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
-from gate.install.agents import agent_status
 from gate.install.git import describe_remotes
 from gate.policy.load import load_policy, notice_for
 from gate.policy.model import Policy
@@ -27,9 +27,6 @@ from gate.policy.parse import LIST_SUFFIXES
 from gate.render.terminal import counted, printable
 from gate.report import Report
 from gate.system import clock
-
-Level = Literal["ok", "note", "warning", "problem", "error"]
-Line = tuple[Level, str]
 
 _MOST_FILES = 20
 # Each hook manager, what its own hook says, and the files in which it is told to call the gate.
@@ -59,7 +56,7 @@ def doctor(policy: PolicyPath = None) -> int:
     if repository and checkers:
         section("Remotes", (("note", line) for line in describe_remotes(repository, checkers[0])))
         section("Tracked files", _tracked(repository, checkers[0]))
-    section("Coding agents", _agents())
+    section("Coding agents", agent_lines())
     faults = levels.count("problem") + levels.count("error")
     console.write(f"{counted(faults, 'problem')}, {counted(levels.count('warning'), 'warning')}\n")
     return COULD_NOT_CHECK if "error" in levels else BLOCKED if faults else PASSED
@@ -169,8 +166,3 @@ def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:
 def _protected_in(report: Report) -> str:
     rules = dict.fromkeys(f.rule for f in report.findings if f.action == "block" and kind_of_rule(f.rule).guards)
     return ", ".join([*list(rules)[:3], "…"] if len(rules) > 3 else rules)
-
-
-def _agents() -> Iterator[Line]:
-    lines: list[Line] = [*agent_status()]
-    yield from lines or [("note", "no coding agent has the hook; `gate install claude` adds it")]
