@@ -19,8 +19,9 @@ _HYPHENATION = f"-{_WRAP}"
 class Spelling(NamedTuple):
     cased: str  # folded and squeezed, with its case
     joints: dict[int, str]  # where in `cased` a separator may stand, and the term's own one there
-    lead: str  # punctuation that is part of the name, as in `.NET` and `C++`
-    tail: str
+    # Punctuation that is part of the name, as in `.NET` and `C++`: as it is written, and set close to the name.
+    leads: tuple[str, str]
+    tails: tuple[str, str]
     written: str
 
 
@@ -33,9 +34,9 @@ def spelling_of(term: str) -> Spelling:
     for offset in range(1, len(cased)):
         if cased[offset].isupper() and is_identifier_edge(cased, offset):
             joints.setdefault(offset, "")
-    lead = "" if pieces[0] else pieces[1].strip()
-    tail = "" if pieces[-1] else pieces[-2].strip().rstrip(".,")
-    return Spelling(cased, joints, lead, tail, term)
+    lead = "" if pieces[0] else pieces[1].lstrip()
+    tail = "" if pieces[-1] else pieces[-2].rstrip().rstrip(".,")
+    return Spelling(cased, joints, (lead, lead.rstrip()), (tail.rstrip(), tail.lstrip()), term)
 
 
 def _gaps(pieces: list[str]) -> list[tuple[int, str]]:
@@ -55,7 +56,9 @@ def confirm(text: Folded, start: int, end: int, spelling: Spelling, *, exact_cas
     found = cased[start:end]
     if len(found) != len(spelling.cased) and not _separators_fit(found, spelling):
         return None
-    if not lower.endswith(spelling.lead, 0, start) or not lower.startswith(spelling.tail, end):
+    lead = next((marks for marks in spelling.leads if lower.endswith(marks, 0, start)), None)
+    tail = next((marks for marks in spelling.tails if lower.startswith(marks, end)), None)
+    if lead is None or tail is None:
         return None
 
     last = spelling.cased[-1].lower()
@@ -76,17 +79,18 @@ def confirm(text: Folded, start: int, end: int, spelling: Spelling, *, exact_cas
         return None
     if spelling.written.isascii() and _is_foreign_word(text.original[slice(*text.span(start, end))]):
         return None
-    return start - len(spelling.lead), max(stop, end + len(spelling.tail))
+    return start - len(lead), max(stop, end + len(tail))
 
 
 def _separators_fit(found: str, spelling: Spelling) -> bool:
     for offset, gap in _gaps(_SEPARATOR_RUN.split(found)):
         if offset in spelling.joints:
-            own = spelling.joints[offset].strip()
-            fits = re.fullmatch(_GAP, gap.removeprefix(own)) or re.fullmatch(_GAP, gap)
+            own = spelling.joints[offset]
+            rests = (gap, gap.removeprefix(own), gap.lstrip(" \t").removeprefix(own.strip()))
+            fits = any(re.fullmatch(_GAP, rest) for rest in rests)
         else:
             spaceless = is_spaceless(spelling.cased[offset - 1]) or is_spaceless(spelling.cased[offset])
-            fits = re.fullmatch(_WRAP if spaceless else _HYPHENATION, gap)
+            fits = re.fullmatch(_WRAP if spaceless else _HYPHENATION, gap) is not None
         if not fits:
             return False
     return True
