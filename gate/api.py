@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from gate.errors import GateError, PolicyError, UnexpectedError, UsageError, unf
 from gate.following import PolicyFollower
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for, policy_from_dict
+from gate.policy.model import Policy
 from gate.report import Report
 from gate.request import Request
 from gate.system.locks import fork_barrier
@@ -46,15 +47,14 @@ class Gate:
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> Gate:
         """Use this policy alone or, with no path, the same ones that the command line would."""
-        return cls(_compile(path))
+        return cls(_compile(lambda: load_policy(path if path is None else os.fspath(path))))
 
     @classmethod
     def from_dict(cls, policy: Mapping[str, Any]) -> Gate:
         """Use this policy alone. Its paths are relative to the working directory."""
         if not isinstance(policy, Mapping):
             raise PolicyError("a policy is a mapping with the keys of gate.toml")
-        with failing_closed(), fork_barrier:
-            return cls(Checker(policy_from_dict(policy)))
+        return cls(_compile(lambda: policy_from_dict(policy)))
 
     def check(
         self,
@@ -70,7 +70,7 @@ class Gate:
         allow: Texts = None,
     ) -> Report:
         """Report what in the draft may not reach these recipients. Nothing is sent, and no memory is written."""
-        with failing_closed():
+        with only_gate_errors():  # the caller's iterables may be generators
             request = Request.of(
                 to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
             )
@@ -110,7 +110,7 @@ def _follower(key: tuple[str | None, ...]) -> PolicyFollower:
 
 def check_safely(checker: Checker, draft: object, request: Request) -> Report:
     """Read and check whatever a program hands in. Any failure is a GateError that is safe to log."""
-    with failing_closed(), fork_barrier, protected_names_withheld(checker.policy, checker.evidence.find_terms):
+    with failing_closed(), protected_names_withheld(checker.policy, checker.evidence.find_terms):
         return checker.check(checker.read(draft, request.kind), request)
 
 
@@ -121,6 +121,13 @@ def checker_of(gate: Gate | None) -> Checker:
 
 @contextmanager
 def failing_closed() -> Iterator[None]:
+    """For the gate's own work. A fork waits for it, so it holds no `await`, callback or command of the user's."""
+    with only_gate_errors(), fork_barrier:
+        yield
+
+
+@contextmanager
+def only_gate_errors() -> Iterator[None]:
     """Let only a GateError out, with no chain: an earlier exception may hold the draft or a private name."""
     try:
         try:
@@ -134,9 +141,9 @@ def failing_closed() -> Iterator[None]:
         raise
 
 
-def _compile(path: str | os.PathLike[str] | None) -> Checker:
-    with failing_closed(), fork_barrier:
-        policy = load_policy(path if path is None else os.fspath(path))
+def _compile(load: Callable[[], Policy]) -> Checker:
+    with failing_closed():
+        policy = load()
         if notice := notice_for(policy):
             warnings.warn(notice, stacklevel=3)
         return Checker(policy)

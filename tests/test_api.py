@@ -143,3 +143,9 @@ def test_an_error_does_not_name_a_protected_document_that_holds_a_term(write):
     with pytest.raises(gate.GateError, match="gate doctor") as raised:
         gate.check("Hello")
     assert "heron" not in str(raised.value)
+
+
+def test_a_policy_from_a_dict_gives_the_notices_of_its_lists(write):
+    write("terms.txt", "Projects:\nAmber Kestrel\n")
+    with pytest.warns(UserWarning, match="terms.txt: line 1: matched as a term"):
+        gate.Gate.from_dict({"include": ["terms.txt"]})

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from gate.api import Gate, check_safely, failing_closed
+from gate.api import Gate, check_safely, failing_closed, only_gate_errors
 from gate.audience.contexts import PUBLIC
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import after_prompt
@@ -65,6 +65,7 @@ class Handoff:
         """Have `command` finish the draft in an empty folder. Raises `Blocked` if what it prints is."""
         with failing_closed():
             prompt, last_line = self._package.prompt(_INSTRUCTIONS)
+        with only_gate_errors():
             text = ask("finisher", valid_command(command, timeout), prompt, timeout, on_output)
             text = after_prompt(text, last_line).lstrip("\r\n")
             if not text.strip():

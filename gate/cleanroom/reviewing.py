@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gate.api import Gate, failing_closed
+from gate.api import Gate, failing_closed, only_gate_errors
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import Remark, remarks_in
 from gate.cleanroom.package import Package, pack, secrets_in, without_secrets
@@ -65,7 +65,8 @@ def review(
             to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
         )
         package = pack(draft, Addressee(gate, request), reader=reader, style=style)
-        report = package.report
+    report = package.report
+    with only_gate_errors():
         findings, discarded = _findings(package, _remarks(package, words, timeout, on_output)) if report.ok else ([], 0)
         return Review(
             findings=(*report.findings, *findings),

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import gate
-from gate.system.locks import Lock
+from gate.system.locks import Lock, fork_barrier
 
 FACT = "Quillfeather pays 41,500 for zymurgy consulting"
 
@@ -107,3 +107,20 @@ def test_a_lock_gives_up_at_its_deadline_and_works_afterwards():
         with lock, pytest.raises(gate.GateError, match="held the kettle"):
             pool.submit(use).result()
         assert pool.submit(use).result() == "used"
+
+
+def test_a_fork_waits_for_the_files_that_a_guard_reads_but_not_for_the_users_code(write):
+    inside = {}
+
+    def note(step):
+        inside[step] = bool(fork_barrier._depths)
+
+    class Attachment:
+        def __fspath__(self):
+            note("reading")
+            return str(write("a.txt", "Hello"))
+
+    gate.guard(text="body", gate=gate.Gate.from_dict({}))(lambda body: note("sending"))(Attachment())
+    reviewer = [sys.executable, "-c", """print('{"findings": []}')"""]
+    gate.review("Hello", command=reviewer, gate=gate.Gate.from_dict({}), on_output=lambda *_: note("listening"))
+    assert inside == {"reading": True, "sending": False, "listening": False}
