@@ -10,9 +10,9 @@ from typing import Any, TypeVar, Unpack, cast
 
 from gate.adapters.checkpoint import Checkpoint, SendOptions
 from gate.api import Gate, checker_of, failing_closed
-from gate.draft import DRAFT_KINDS, Draft, Part
+from gate.draft import DRAFT_KINDS, Draft
 from gate.errors import UsageError
-from gate.formats.drafts import is_message
+from gate.formats.drafts import is_message, with_texts
 from gate.report import Report
 from gate.values import Audience
 
@@ -114,9 +114,9 @@ def _read_argument(gate: Gate | None, name: str, value: object, kind: str, is_at
     for number, item in enumerate(items, 1):
         label = f"{name} {number}" if len(items) > 1 else name
         draft = checker_of(gate).read(item, kind, is_attachment=is_attachment)
-        parts = []
         if draft.id:  # a file goes out under its name
-            parts.append(Part(f"{label}, file name", draft.id.replace("\\", "/").rpartition("/")[2], channel="code"))
+            draft = with_texts(draft, {"file name": draft.id.replace("\\", "/").rpartition("/")[2]}, "code")
+        parts = []
         for part in draft.parts:
             places = [(offset, _under(label, place)) for offset, place in part.places]
             parts.append(part._replace(name=_under(label, part.name), places=places))

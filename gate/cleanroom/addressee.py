@@ -7,8 +7,9 @@ from gate.api import Gate, checker_of
 from gate.audience.contexts import PUBLIC
 from gate.audience.readers import Reader, resolve
 from gate.checker import Checker
-from gate.draft import Draft, Part
+from gate.draft import Draft
 from gate.errors import UsageError
+from gate.formats.drafts import with_texts
 from gate.judge.occasion import KnownTexts
 from gate.judge.withholding import protected_names_withheld
 from gate.report import Report
@@ -37,7 +38,7 @@ class Addressee:
 
     def check_prompt(self, sections: Mapping[str, str]) -> Report:
         """Check text that is addressed to a writer, where an instruction is no residue."""
-        draft = Draft([Part(name, text) for name, text in sections.items() if text], recipients=self.found)
+        draft = with_texts(Draft([], recipients=self.found), sections)
         with protected_names_withheld(self.checker.policy, self.checker.evidence.find_terms):
             return self.checker.inspect(draft, self.request._replace(channel="chat", notes=()))
 

@@ -64,9 +64,9 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
         checker = Checker(load_policy(policy, cwd=repository.top))  # pre-commit has just given any notice
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
-        draft = message_draft(content, repository.setting("i18n.commitencoding"))
-        parts = [part._replace(text=stored_message(part.text, cleanup)) for part in draft.parts]
-        draft = draft._replace(parts=parts, id=arguments[0])
+        encoding = repository.setting("i18n.commitencoding")
+        draft = message_draft(content, encoding, trim=lambda text: stored_message(text, cleanup))
+        draft = draft._replace(id=arguments[0])
         code = _report(Examiner(checker, repository.top, repository.readers_before_push()), [draft])
     except GateError as error:
         raise type(error)(f"{error}\n{_where_it_is(path, edited, has_diff(content))}") from None

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from gate.cli import console
-from gate.draft import Draft, Part
+from gate.draft import Draft
 from gate.errors import UsageError
 from gate.formats import read_drafts
+from gate.formats.drafts import with_texts
 from gate.sends.drafts import drafts_of
 from gate.sends.model import Piece, Repositories, Send
 from gate.sends.programs import send_of
@@ -33,9 +34,8 @@ def drafts_and_input(command: Sequence[str], kind: str, *, readers_named: bool) 
             send = send._replace(recipients=())  # `--to` says who is behind the URL
         return _known_command(send._replace(pieces=[*send.pieces, *_other_arguments(call, send)]), on_terminal)
 
-    arguments = Draft(
-        [Part(f"argument {n}", word, channel="code") for n, word in enumerate(command[1:], 1)], call.program
-    )
+    words = {f"argument {number}": word for number, word in enumerate(command[1:], 1)}
+    arguments = with_texts(Draft([], call.program), words, "code")
     if sys.stdin is None or on_terminal:
         if on_terminal:
             console.notify("standard input is the terminal; what you type there is not checked")

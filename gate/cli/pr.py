@@ -9,7 +9,7 @@ from gate.cli import console
 from gate.cli.loading import Flags, load_checker
 from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To
 from gate.cli.reporter import Reporter
-from gate.draft import Draft, Part
+from gate.draft import Draft
 from gate.errors import InputError, UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.formats.decode import decode_draft
@@ -91,9 +91,10 @@ def _written(title: str, body_file: str | None) -> Posting:
 
 def _check(examiner: Examiner, posting: Posting) -> Report:
     collector = new_collector(posting.name)
+    collector.add("title", posting.title)
     if posting.guessed_from:
         collector.doubt(posting.guessed_from, posting.body)
     collector.read_text(posting.body, "description.md")
-    parts = [Part("title", posting.title), *collector.parts, Part("branch", posting.branch, channel="code")]
+    collector.add("branch", posting.branch, channel="code")
     path = posting.name if os.path.isfile(posting.name) else None
-    return examiner.check_description(Draft(parts, posting.name, collector.unread, path=path), posting.body)
+    return examiner.check_description(Draft(collector.parts, posting.name, collector.unread, path=path), posting.body)

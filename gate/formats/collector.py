@@ -18,6 +18,7 @@ MAX_PARTS = 20_000
 MAX_DEPTH = 40
 # Between pieces of text that a reader sees apart, so that no term is matched across them.
 BREAK = "\n\n"
+INLINE_DATA = "inline data"  # in the name of every part of a file that a text holds in Base64
 _SMALLEST_FILE = 20  # an empty gzip file
 # Text that takes a parser. It is decoded in place too, so that a secret in it is masked in the text around it.
 _DOCUMENTS = (b"{", b"BEGIN:", b"-----BEGIN")
@@ -83,7 +84,7 @@ class Collector:
         if data not in self._inline_files:
             self._inline_files.add(data)
             self.unpack(len(data))
-            self.inside("inline data", inline=True).read(data)
+            self.inside(INLINE_DATA, inline=True).read(data)
 
     def is_plain_text(self, data: bytes) -> bool:
         """Return whether this is UTF-8 that no parser would read further than `add` does."""
@@ -114,10 +115,13 @@ class Collector:
             self.doubt(data, decoded.text, label)
         return decoded.text
 
-    def doubt(self, data: bytes, guess: str, label: str = "") -> None:
-        """Say that an encoding was guessed, and scan what the bytes would mean in the other likely ones."""
+    def doubt(self, data: bytes, guess: str, label: str = "", trim: Callable[[str], str] = str) -> None:
+        """Say that an encoding was guessed, and scan what the bytes would mean in the other likely ones.
+
+        `trim` leaves out of each reading what the caller has left out of `guess`.
+        """
         self.skip("input.encoding", label)
-        for reading in dict.fromkeys(other_readings(data)):
+        for reading in dict.fromkeys(map(trim, other_readings(data))):
             if reading != guess:
                 self.add(label, reading, source_map=_Aligned(guess), channel="code")
 

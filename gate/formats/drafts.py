@@ -3,7 +3,7 @@
 import os
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from io import BufferedIOBase, BytesIO
 from itertools import chain
 from typing import Any
@@ -47,6 +47,14 @@ def read_draft(
     recipients = None if is_attachment else collector.recipients
     channel = None if recipients is None else "email"
     return Draft(collector.parts or [Part("body", "")], name, collector.unread, recipients or (), channel)
+
+
+def with_texts(draft: Draft, texts: Mapping[str, str], channel: str | None = None) -> Draft:
+    """Put texts that have no format, such as a title or a name, before a draft's parts. The keys name them."""
+    collector = new_collector(draft.id or "draft")
+    for label, text in texts.items():
+        collector.add(label, text, channel=channel)
+    return draft._replace(parts=[*collector.parts, *draft.parts], unread=[*collector.unread, *draft.unread])
 
 
 def read_drafts(source: "os.PathLike[str] | bytes", *, kind: str = "auto", name: str | None = None) -> Iterator[Draft]:

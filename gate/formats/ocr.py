@@ -6,8 +6,9 @@ import subprocess
 import time
 from hashlib import sha256
 
-from gate.draft import Draft, Part, Unread
+from gate.draft import Draft, Unread
 from gate.errors import InputError, PolicyError
+from gate.formats.table import new_collector
 
 LANGUAGES = ("eng", "tur", "fas")
 SECONDS_A_PICTURE = 30
@@ -31,7 +32,8 @@ def with_pictures_read(draft: Draft) -> Draft:
     command = [program, "stdin", "stdout", "-l", "+".join(languages_of(program))]
     deadline = time.monotonic() + SECONDS_A_DRAFT
     texts: dict[bytes, str | None] = {}  # a logo may come many times
-    parts, unread = list(draft.parts), {(each.part, each.rule): each for each in draft.unread}
+    collector = new_collector(name)
+    unread = {(each.part, each.rule): each for each in draft.unread}
     for place, load in pictures:
         picture = load()
         if len(picture) > MAX_PICTURE_BYTES:
@@ -47,10 +49,10 @@ def with_pictures_read(draft: Draft) -> Draft:
             unread[place, _RULE] = Unread(place, _RULE, _FAILED)
             continue
         # Misread words would set off the rules for prose.
-        parts.append(Part("picture text" if place == "body" else f"{place}, picture text", text, channel="code"))
+        collector.add("picture text" if place == "body" else f"{place}, picture text", text, channel="code")
         if (place, _RULE) in unread:
             unread[place, _RULE] = Unread(place, _RULE, _READ)
-    return draft._replace(parts=parts, unread=list(unread.values()))
+    return draft._replace(parts=[*draft.parts, *collector.parts], unread=[*unread.values(), *collector.unread])
 
 
 def find_tesseract() -> str:

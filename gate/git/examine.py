@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from gate.checker import Checker
 from gate.detect.kinds import kind_of_rule
-from gate.draft import Draft, Part
+from gate.draft import Draft
 from gate.errors import InputError
 from gate.formats.channels import channel_of
+from gate.formats.drafts import with_texts
 from gate.git.changes import StoredFile
 from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
@@ -97,9 +98,8 @@ class Examiner:
             is_damaged = any(unread.rule == _DAMAGED.rule for unread in addition.unread)
             if is_damaged and _is_document(file.path) and not opens(file.path, file.content):
                 addition, causes = addition._replace(unread=()), [*causes, _DAMAGED]
-        new_path = [Part("path", file.path, channel="code")] if file.is_new_path else []
         draft = Draft(
-            [*new_path, *addition.parts],
+            addition.parts,
             id=f"{file.commit[:SHORT]}:{file.path}" if file.commit else file.path,
             unread=addition.unread,
             channel=channel_of(file.path, addition.text),
@@ -108,7 +108,7 @@ class Examiner:
             causes=causes,
             top=self._top,
         )
-        return draft, addition
+        return with_texts(draft, {"path": file.path}, "code") if file.is_new_path else draft, addition
 
     def _new_in(self, draft: Draft, addition: Addition) -> Report:
         is_document = _is_document(draft.path or "")

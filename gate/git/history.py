@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from gate.draft import Draft, Part
+from gate.draft import Draft
 from gate.errors import UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
+from gate.formats.decode import decode
 from gate.formats.table import new_collector
 from gate.git.repository import Repository
 from gate.git.tree import ReadersTree, Sent
@@ -59,10 +60,16 @@ def split_object(objects: ObjectReader, name: str) -> tuple[dict[str, bytes], by
     return headers, message
 
 
-def message_draft(message: bytes, encoding: str | None = None, name: str = "body") -> Draft:
-    """Git stores any bytes, so their encoding may be a guess."""
+def message_draft(
+    message: bytes, encoding: str | None = None, name: str = "body", trim: Callable[[str], str] = str
+) -> Draft:
+    """Git stores any bytes, so their encoding may be a guess. `trim` leaves out what git will not store."""
     # A signature is base64, which spells short terms by chance.
     message = re.sub(rb"(?m)^-----BEGIN (\w+ SIGNATURE)-----\n[\w+/=\n]*+-----END \1-----\n?\Z", b"", message)
     collector = new_collector(name)
-    text = collector.decode(message, encoding, name)
-    return Draft([Part(name, text), *collector.parts] if text else [], unread=collector.unread, channel="commit")
+    decoded = decode(message, encoding)
+    text = trim(decoded.text)
+    collector.add(name, text)
+    if decoded.is_guess:
+        collector.doubt(message, text, name, trim)
+    return Draft(collector.parts, unread=collector.unread, channel="commit")

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gate.draft import Draft, Part
+from gate.draft import Draft
 from gate.formats.collector import MAX_INPUT_BYTES
+from gate.formats.drafts import with_texts
 from gate.git.changes import Change, StoredFile, committed_changes, files_of_tree, load, read_bounded, staged_changes
 from gate.git.descriptions import descriptions_in
 from gate.git.examine import Item
@@ -56,16 +57,15 @@ def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterab
     with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
         for ref in refs:
             if ref.is_new:
-                yield Draft([Part("name", ref.name.removeprefix("refs/heads/"))], ref.name, channel="code")
+                yield with_texts(Draft([], ref.name, channel="code"), {"name": ref.name.removeprefix("refs/heads/")})
             target = ref.target
             while (kind := objects.read(target).kind) == "tag":
                 headers, message = split_object(objects, target)
                 draft, name = message_draft(message), os.fsdecode(headers.get("tag", b""))
-                parts = list(draft.parts)
                 if ref.name != f"refs/tags/{name}":  # a tag that is pushed under a new name still holds its own
-                    parts.append(Part("name", name, channel="code"))
+                    draft = with_texts(draft, {"name": name}, "code")
                 tag, target = target, headers["object"].decode()
-                yield draft._replace(parts=parts, id=ref.name, commit=tag)
+                yield draft._replace(id=ref.name, commit=tag)
             if kind == "commit":
                 tips.append(target)
             else:
