@@ -14,7 +14,8 @@ from gate.draft import Draft, Part
 from gate.errors import GateError
 from gate.evidence.gather import Detector, Evidence
 from gate.formats import read_draft
-from gate.judge.findings import Name, finding_for, in_source, locate, name_of, source_of
+from gate.formats.collector import INLINE_DATA
+from gate.judge.findings import Name, finding_for, has_secret, in_source, locate, name_of, source_of
 from gate.judge.occasion import KnownTexts, Occasion, parties_of
 from gate.judge.rulings import judge
 from gate.match import Cause, Match
@@ -136,8 +137,10 @@ class Checker:
         occasion: Occasion,
         named: Callable[[str], Name],
     ) -> Iterator[Finding]:
+        mask_encoded = any(INLINE_DATA in part.name and has_secret(matches) for part, matches in matched)
         for part, matches in matched:
-            yield from locate(part, judge(source_of(part), matches, self.policy, occasion), matches, named)
+            rulings = judge(source_of(part), matches, self.policy, occasion)
+            yield from locate(part, rulings, matches, named, mask_encoded=mask_encoded)
         # Unread parts, and what the draft is as a whole, have no span.
         unplaced = [(unread.part, Cause(unread.rule, 0, "flag", None, unread.message)) for unread in draft.unread]
         for name, cause in [*unplaced, *(("body", cause) for cause in draft.causes)]:

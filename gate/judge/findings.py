@@ -1,5 +1,6 @@
 """Turn rulings into findings: a place that a person can find, and an excerpt that shows no secret."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from gate.text.spans import Spans
 
 MASK = "********"
 _EXCERPT_REACH = 60
+# Base64 with the escapes of JSON, addresses and HTML, and the short last line of a wrapped run.
+_BASE64 = r"(?:[A-Za-z0-9+/_-]|\\[/nr]|%[0-9A-Fa-f]{2}|&#\w{2,4};)"
+_ENCODED = rf"{_BASE64}{{16,}}+(?:\r?\n[ \t>]*+{_BASE64}++)*+=*+"
 
 
 class Name(NamedTuple):
@@ -28,8 +32,12 @@ def name_of(name: str, matches: Sequence[Match]) -> Name:
     return Name(_masked(name, 0, len(name), _secrets(matches)), is_private)
 
 
-def _secrets(matches: Iterable[Match]) -> Spans:
-    return Spans((match.start, match.end) for match in matches if kind_of_rule(match.cause.rule).masked)
+def _secrets(matches: Iterable[Match], more: Iterable[tuple[int, int]] = ()) -> Spans:
+    return Spans([*(match[:2] for match in matches if kind_of_rule(match.cause.rule).masked), *more])
+
+
+def has_secret(matches: Iterable[Match]) -> bool:
+    return any(kind_of_rule(match.cause.rule).masked for match in matches)
 
 
 def source_of(part: Part) -> str:
@@ -71,11 +79,24 @@ def finding_for(ruling: Ruling, part: Name, excerpt: Detail, **place: object) ->
 
 
 def locate(
-    part: Part, rulings: Sequence[Ruling], matches: Iterable[Match], named: Callable[[str], Name]
+    part: Part,
+    rulings: Sequence[Ruling],
+    matches: Sequence[Match],
+    named: Callable[[str], Name],
+    *,
+    mask_encoded: bool = False,
 ) -> Iterator[Finding]:
-    """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed."""
+    """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed.
+
+    A secret in a file that is held in Base64 has no span here, so `mask_encoded` hides all that may be such a file.
+    """
     text = source_of(part)
-    secrets = _secrets(matches)
+    secrets = nearby = _secrets(matches)
+    if mask_encoded:
+        runs = [run.span() for run in re.finditer(_ENCODED, text)]
+        marked = Spans(ruling.match[:2] for ruling in rulings)
+        nearby = _secrets(matches, runs)
+        secrets = _secrets(matches, [(start, end) for start, end in runs if marked.covers(start - 1, end + 1)])
     places = part.places
     offsets = [offset for offset, _ in places]
     base = counted = line_start = 0
@@ -93,7 +114,7 @@ def locate(
         yield finding_for(
             ruling,
             named(name),
-            _excerpt(text, start, end, line_start, max(end, piece_end), secrets),
+            _excerpt(text, start, end, line_start, max(end, piece_end), secrets, nearby),
             start=start - base,
             end=end - base,
             line=line,
@@ -111,15 +132,16 @@ def _masked(text: str, start: int, end: int, secrets: Spans) -> str:
     return "".join(pieces) + text[start:end]
 
 
-def _excerpt(text: str, start: int, end: int, line_start: int, limit: int, secrets: Spans) -> Detail:
+def _excerpt(text: str, start: int, end: int, line_start: int, limit: int, secrets: Spans, nearby: Spans) -> Detail:
+    """`secrets` are masked in the span, and `nearby` on either side of it."""
     left = max(line_start, start - _EXCERPT_REACH)
     right = min(limit, min(end, start + 2 * _EXCERPT_REACH) + _EXCERPT_REACH)
     line_end = text.find("\n", start, right)
     cut = line_end < 0 and right < limit
     right = right if line_end < 0 else line_end
     end = min(end, right)
-    before = _masked(text, left, start, secrets) if left < start else ""
-    after = _masked(text, end, right, secrets).rstrip("\r") if end < right else ""
+    before = _masked(text, left, start, nearby) if left < start else ""
+    after = _masked(text, end, right, nearby).rstrip("\r") if end < right else ""
     return Detail(
         before=f"…{before}" if left > line_start else before,
         marked=_masked(text, start, end, secrets).rstrip("\r"),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from gate.detect.rules.citations import CITED, NAMED
+from gate.detect.terms.find import is_near_spelling
 from gate.draft import Tree
 from gate.match import Match, detector_of
 from gate.text.fold import fold
@@ -55,9 +56,12 @@ class Known:
     def mentions(self, match: Match, written: str) -> bool:
         if not self._texts:
             return False
-        if detector_of(match.cause.rule) == "term":  # by the term's own rules: "atlas" does not introduce "Atlas"
-            return match.key in self._terms
-        wanted = match.key or written
+        if detector_of(match.cause.rule) != "term":
+            return self._has_words(match.key or written)
+        # By the term's own rules: "atlas" does not introduce "Atlas". A near spelling introduces only itself.
+        return match.key in self._terms or (is_near_spelling(match) and self._has_words(written))
+
+    def _has_words(self, wanted: str) -> bool:
         if wanted not in self._answers:
             self._answers[wanted] = bool(words := _words(wanted)) and f" {words} " in self._all_words
         return self._answers[wanted]

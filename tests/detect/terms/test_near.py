@@ -145,3 +145,8 @@ def test_the_sorted_vocabulary_finds_what_trying_every_slip_finds():
     answers = [prepared.one_slip_from(word) for word in words[400:]]
     assert answers == [Vocabulary(set(words[:400])).one_slip_from(word) for word in words[400:]]
     assert sum(map(bool, answers)) > 50
+
+
+def test_a_reader_who_has_seen_a_near_spelling_may_have_that_one_only():
+    left = found(gate_with("Kestrel"), "Kestral, Kestrl and Kestrel", known=["About Kestral"])
+    assert left == [("flag", "Kestrl"), ("block", "Kestrel")]
