@@ -24,7 +24,7 @@ _PADDING = re.compile(r"=(?<=[A-Z][A-Za-z0-9]=)(?![\w\"'])")
 _LONG_STEP = re.compile("[A-Za-z0-9]{14}")  # an address of words has none, and encoded text is full of them
 _STEP = re.compile(f"[A-Za-z0-9]{{{SHORTEST_RUN - 1},}}")
 # Left as strings, for `re` to compile when a draft first needs them.
-_NEXT_LINE = r"[ \t]*+\r?\n[ \t>]*+([A-Za-z0-9+/_-]++)"
+_NEXT_LINE = r"[ \t]*+\r?\n(?:[+-](?=[ \t]))?[ \t>]*+([A-Za-z0-9+/_-]++)"  # quoted, or in a diff
 # Random bytes spell twelve characters in a row about once in 100,000, and hardly ever a term among them.
 _TEXT_AMID_DATA = "[^\0-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f\udc80-\udcff]{12,}"
 

@@ -40,6 +40,8 @@ _ESCAPE_SIGNS = (
     ("\b", r"\x08"),
 )
 _MAIL_ESCAPE_SIGNS = (("=", r"=(?:[0-9A-F]{2}|\r?\n)"),)
+# Without its headers: a line broken inside the text, or the bytes of a letter.
+_QUOTED_PRINTABLE = r"=(?:(?<=[^\s=]=)\r?\n\w|[C-F][0-9A-F]=[89AB][0-9A-F])"
 
 
 class Layer(NamedTuple):
@@ -82,7 +84,7 @@ def layers_under(top: Layer, read_file: Callable[[bytes], bool], give_up: Callab
 
 
 def _unescaped(layer: Layer) -> Layer | None:
-    is_mail = "=" in layer.text and holds_encoded_mail(layer.text)
+    is_mail = "=" in layer.text and (holds_encoded_mail(layer.text) or re.search(_QUOTED_PRINTABLE, layer.text))
     lines = _lines_with(_ESCAPE_SIGNS + _MAIL_ESCAPE_SIGNS if is_mail else _ESCAPE_SIGNS, layer.text)
     if not lines:
         return None

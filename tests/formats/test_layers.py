@@ -209,3 +209,14 @@ def test_a_term_in_any_nesting_of_carriers_blocks_or_is_named_on_every_surface(c
             assert text in leaks or report["verdict"] != "block" or kinds == {"input"}, (surface, text)
         read = [report for report in reports if any(finding["type"] == 2 for finding in report["findings"])]
         assert len(read) >= 0.95 * len(leaks), surface
+
+
+def test_quoted_printable_is_read_without_its_headers(found):
+    assert found("see k=C4=B1rlang=C4=B1=C3=A7") == {("term.other", "body")}
+    assert found("We ship Amber Kes=\r\ntrel soon") == {("term.kestrel", "body")}
+
+
+@pytest.mark.parametrize("margin", ["+    ", "-  ", "> "])
+def test_wrapped_base64_is_read_across_the_margin_of_a_diff_or_a_quotation(found, margin):
+    lines = base64.encodebytes(b"x " * 25 + b"Amber Kestrel ships on Friday").decode().split()
+    assert found("".join(f"{margin}{line}\n" for line in lines)) == {("term.kestrel", "body")}
