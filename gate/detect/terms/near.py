@@ -177,7 +177,8 @@ class NearSpellings:
         if not is_latin and not PERSIAN.match(word):
             return []
         if is_latin not in self._names:
-            self._names[is_latin] = _names_by_skeleton(self._terms.terms, latin=not is_latin)
+            is_same_script = is_latin and "".join(self._spellings).isascii()
+            self._names[is_latin] = {} if is_same_script else _names_by_skeleton(self._terms.terms, latin=not is_latin)
         index = self._names[is_latin]
         names = index.get(skeleton(word), ()) if index else ()
         return [name for name in names if sound_alike(word, name.words[name.place])]

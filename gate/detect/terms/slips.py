@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from string import ascii_lowercase
 
 from gate.text.letters import is_spaceless
 
 # Sorting a long vocabulary costs as much as this many look-ups without it, and a hook makes only a few.
 _UNSORTED_LOOK_UPS = 200
+_ASCII_LETTERS = "abcdefghijklmnopqrstuvwxyz"  # `string` would cost a hook its import
 
 
 class Vocabulary:
@@ -23,7 +23,7 @@ class Vocabulary:
 
     def one_slip_from(self, word: str) -> set[str]:
         """A slip adds, drops or changes a letter, or swaps two neighbours."""
-        letters = ascii_lowercase if word.isascii() else self._alphabet
+        letters = _ASCII_LETTERS if word.isascii() else self._alphabet
         return self._words.intersection(_edits(word, self._places(word), letters)) - {word}
 
     def _places(self, word: str) -> range:
