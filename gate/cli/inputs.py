@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from gate.cli import console
@@ -24,6 +23,9 @@ class Failure(NamedTuple):
 class File(NamedTuple):
     path: str
     in_folder: bool = False
+
+    def __fspath__(self) -> str:  # pathlib would add a thirtieth to every run
+        return self.path
 
 
 def walk(names: Sequence[str]) -> Iterator[File | Draft | Failure]:
@@ -59,7 +61,7 @@ def drafts_in(file: File, kind: str) -> Iterator[Draft | Failure]:
         if file.path == "-":
             yield from read_drafts(console.read_standard_input(), kind=kind, name=name)
             return
-        for draft in read_drafts(Path(file.path), kind=kind, name=name):
+        for draft in read_drafts(file, kind=kind, name=name):
             text = next((source_of(part) for part in draft.parts if part.name == "body"), "")
             channel = draft.channel or (channel_of(file.path, text) if file.in_folder else None)
             yield draft._replace(path=file.path, channel=channel)
@@ -69,7 +71,7 @@ def drafts_in(file: File, kind: str) -> Iterator[Draft | Failure]:
 
 def texts_of(paths: Sequence[str]) -> list[str]:
     """Read `--known` or `--notes` files, in any format that a draft may have."""
-    drafts = [draft for path in paths for draft in read_drafts(Path(path), name=path)]
+    drafts = [draft for path in paths for draft in read_drafts(File(path), name=path)]
     for draft in drafts:
         if any(unread.rule == "input.encoding" for unread in draft.unread):
             console.notify(f"{draft.id}: its encoding is a guess, so words may have been misread; save it as UTF-8")
