@@ -45,16 +45,16 @@ class Gate:
             checker.evidence.prepare()
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str] | None = None) -> Gate:
-        """Use this policy alone or, with no path, the same ones that the command line would."""
-        return cls(_compile(lambda: load_policy(path if path is None else os.fspath(path))))
+    def load(cls, path: str | os.PathLike[str] | None = None, *, log: bool = False) -> Gate:
+        """Use this policy alone or, with no path, those that the command line would. `log` feeds `gate log`."""
+        return cls(_compile(lambda: load_policy(path if path is None else os.fspath(path)), log=log))
 
     @classmethod
-    def from_dict(cls, policy: Mapping[str, Any]) -> Gate:
+    def from_dict(cls, policy: Mapping[str, Any], *, log: bool = False) -> Gate:
         """Use this policy alone. Its paths are relative to the working directory."""
         if not isinstance(policy, Mapping):
             raise PolicyError("a policy is a mapping with the keys of gate.toml")
-        return cls(_compile(lambda: policy_from_dict(policy)))
+        return cls(_compile(lambda: policy_from_dict(policy), log=log))
 
     def check(
         self,
@@ -141,9 +141,9 @@ def only_gate_errors() -> Iterator[None]:
         raise
 
 
-def _compile(load: Callable[[], Policy]) -> Checker:
+def _compile(load: Callable[[], Policy], *, log: bool) -> Checker:
     with failing_closed():
         policy = load()
         if notice := notice_for(policy):
             warnings.warn(notice, stacklevel=3)
-        return Checker(policy)
+        return Checker(policy, log=log)

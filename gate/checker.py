@@ -32,16 +32,18 @@ _PLAIN = Request()
 
 
 class Checker:
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
+    def __init__(self, policy: Policy, *, log: bool = False) -> None:
+        """With `log`, what `count` is given also goes into the user's log."""
+        self.policy, self.log = policy, log
         self.evidence = Evidence(policy)
 
-    def __getstate__(self) -> tuple[Policy, set[str]]:
-        return self.policy, self.evidence.seen_stores
+    def __getstate__(self) -> tuple[Policy, set[str], bool]:
+        return self.policy, self.evidence.seen_stores, self.log
 
-    def __setstate__(self, state: tuple[Policy, set[str]]) -> None:
+    def __setstate__(self, state: tuple[Policy, set[str]] | tuple[Policy, set[str], bool]) -> None:
         self.policy, self.evidence = state[0], Evidence(state[0])
         self.evidence.seen_stores |= state[1]
+        self.log = len(state) > 2 and state[2]
 
     def readers(self, to: Sequence[str | Audience] = (), found: Sequence[str] = ()) -> list[Reader]:
         """Return the readers as all layers together see them. `found` is as `Draft.recipients`."""
@@ -67,21 +69,31 @@ class Checker:
 
         matched = self._matches(draft, request.channel or draft.channel or "document", detectors)
         findings: tuple[Finding, ...] = ()
+        exceptions: tuple[str, ...] = ()
         if matched or draft.unread or draft.causes:
             occasion = self._occasion(draft, request, readers, known, grants, today)
             findings = tuple(self._findings(draft, matched, occasion, cache(lambda name: self._name(name, detectors))))
+            exceptions = tuple(allowance.key for allowance in occasion.used.values())
         name = None if draft.id is None else self._name(draft.id, detectors)
         return Report(
             findings=findings,
             id=name.shown if name else None,
             audiences=tuple(dict.fromkeys(reader.name for reader in readers)),
             _id_is_private=name is not None and name.is_private,
+            _exceptions=exceptions,
         )
 
     def count(self, report: Report, draft: Draft, request: Request) -> Report:
-        """Enter a send in each store's usage log. A surface that narrows a report does so first."""
+        """Enter a send in each store's usage log, and in the user's log. A surface narrows its report first."""
+        if not (report.findings or (self.log and report._exceptions)):
+            return report
+        readers = self.readers(request.to, draft.recipients)
         for store in self.evidence.stores() if report.findings else ():
-            store.note(report, self.readers(request.to, draft.recipients))
+            store.note(report, readers)
+        if self.log:
+            from gate.log.file import record
+
+            record(report, readers)
         return report
 
     def read(self, source: object, kind: str = "auto", *, is_attachment: bool = False) -> Draft:
@@ -128,7 +140,7 @@ class Checker:
             own = parties_of(own_readers, known, policy, self.evidence.find_terms)
         paths = ways_to_name(draft.path, draft.top) if draft.path and policy.combined.allowances else []
         strict = request.strict or policy.strict
-        return Occasion(own, combined, grants, request.allow, strict, today, paths, draft.commit, draft.tree)
+        return Occasion(own, combined, grants, request.allow, strict, today, {}, paths, draft.commit, draft.tree)
 
     def _findings(
         self,

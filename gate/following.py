@@ -28,8 +28,9 @@ class PolicyFollower:
         *,
         cwd: str | None = None,
         seen: set[str] | None = None,
+        log: bool = False,
     ) -> None:
-        self._named, self._notify, self._cwd = named, notify, cwd
+        self._named, self._notify, self._cwd, self._log = named, notify, cwd, log
         self._seen = set() if seen is None else seen
         self._loaded: tuple[Checker, Watch] | None = None
         self._lock = Lock("the policy")
@@ -56,7 +57,7 @@ class PolicyFollower:
                 raise PolicyError(f"{path}: {_VANISHED}")
         if notice := notice_for(policy):
             self._notify(notice)
-        checker = Checker(policy)
+        checker = Checker(policy, log=self._log)
         checker.evidence.seen_stores.update(store.path for store in policy.stores if store.path in self._seen)
         checker.evidence.prepare()
         self._seen.update(checker.evidence.seen_stores, (file.path for file in policy.files if file.layer != "named"))

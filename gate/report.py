@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from gate.detect.kinds import kind_of_rule, shared_id
@@ -72,6 +72,12 @@ class Report:
     id: str | None = field(default=None, repr=False)
     audiences: tuple[str, ...] = field(default=(), repr=False)
     _id_is_private: bool = field(default=False, repr=False, compare=False)
+    _exceptions: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the keys of the allowances used
+
+    def __setstate__(self, state: list[Any]) -> None:
+        """An older pickle lacks the last fields."""
+        for position, declared in enumerate(fields(self)):
+            object.__setattr__(self, declared.name, state[position] if position < len(state) else declared.default)
 
     @property
     def verdict(self) -> Literal["pass", "flag", "block"]:

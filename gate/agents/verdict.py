@@ -10,6 +10,7 @@ from gate.checker import Checker
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy
 from gate.report import Finding, Report
+from gate.request import Request
 from gate.sends.drafts import UNKNOWN_TEXT, drafts_of, without_template
 from gate.sends.model import Send
 from gate.shell.model import is_known
@@ -24,11 +25,11 @@ def judge_sends(
     kinds = ["ask" if warnings else "pass"]
     reports: list[Report] = []
     unclaimed: list[str] = []
-    checker_at = cache(lambda place: Checker(load_policy(policy, cwd=place)))
+    checker_at = cache(lambda place: Checker(load_policy(policy, cwd=place), log=True))
     for send in [*sends, *excused]:
         for checker, draft in product(_governing(checker_at, folder, send.folder), drafts_of(send)):
             with protected_names_withheld(checker.policy):
-                report = without_template(checker.check(draft), draft, send.folder)
+                report = checker.count(without_template(checker.inspect(draft), draft, send.folder), draft, Request())
             if report.findings and report not in reports:
                 reports.append(report)
             for finding in report.findings:

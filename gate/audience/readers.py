@@ -12,6 +12,8 @@ from gate.errors import UsageError
 if TYPE_CHECKING:
     from gate.values import Audience
 
+_NOT_SCOPE = ("place", "folder", "until")
+
 
 class DeclaredAudience(NamedTuple):
     name: str
@@ -38,6 +40,14 @@ class Allowance(NamedTuple):
     paths: Sequence[str]  # as written
     commits: Sequence[str]
     until: str | None  # ISO dates compare as text
+
+    @property
+    def key(self) -> str:
+        """How the log names it: by what it allows, so that moving it or changing its end keeps its history."""
+        from hashlib import sha256
+
+        scope = {name: value for name, value in self._asdict().items() if value and name not in _NOT_SCOPE}
+        return sha256(ascii(sorted(scope.items())).encode()).hexdigest()[:12]
 
 
 class Authority(NamedTuple):

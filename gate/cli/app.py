@@ -21,6 +21,7 @@ COMMANDS = {
     "explain": "rules",
     "test": "test",
     "doctor": "doctor",
+    "log": "log",
     "suggest": "suggest",
     "install": "install",
     "uninstall": "install",

@@ -61,7 +61,7 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
     edited = os.environ.get("GIT_EDITOR") != ":"  # how git tells a hook that no editor ran
     try:
         repository = Repository()
-        checker = Checker(load_policy(policy, cwd=repository.top))  # pre-commit has just given any notice
+        checker = Checker(load_policy(policy, cwd=repository.top), log=True)  # pre-commit has just given any notice
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
         encoding = repository.setting("i18n.commitencoding")

@@ -21,7 +21,7 @@ _ECHOED = ("id", "meta")
 def answer_requests(flags: Flags, files: Sequence[str]) -> int:
     if flags.format not in ("text", "json"):
         raise UsageError("--jsonl always answers in JSON; leave out --format")
-    policy = PolicyFollower(flags.policy, console.notify)
+    policy = PolicyFollower(flags.policy, console.notify, log=True)
     policy.current()  # one that is broken from the start ends the run
     defaults = flags.request()
     verdicts = set()

@@ -51,4 +51,4 @@ def load_checker(named: str | None, cwd: str | None = None, *, in_hook: bool = F
     policy = load_policy(named, cwd=cwd)
     if (notice := notice_for(policy)) and not (in_hook and policy.files):
         console.notify(notice)
-    return Checker(policy)
+    return Checker(policy, log=True)

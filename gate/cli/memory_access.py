@@ -6,8 +6,12 @@ from contextlib import contextmanager
 
 from gate.cli import console
 from gate.errors import UsageError
-from gate.memory.api import Memory
+from gate.memory.api import Memory, folder_context
 from gate.memory.handle import Handle, OutOfReach
+from gate.policy.load import load_policy
+from gate.policy.model import Policy
+from gate.system.files import is_there
+from gate.system.userdirs import private_policy_path
 
 _CONFINED = "[folders] keeps programs in this folder within its context"
 
@@ -30,6 +34,17 @@ def as_owner(policy: str | None) -> Memory:
     if confined_to(memory):
         raise UsageError(f"{_CONFINED}, and this command reaches all of them; ask the user to run it on a terminal")
     return memory
+
+
+def refuse_confined_program(policy: Policy) -> None:
+    """For the log, which all policies share: so naming another one does not lift the limit."""
+    if on_terminal():
+        return
+    policies = [policy, load_policy()]
+    if is_there(private_policy_path()):
+        policies.append(load_policy(private_policy_path()))
+    if any(folder_context(each, ".") for each in policies):
+        raise UsageError(f"{_CONFINED}, and the log covers all of them; ask the user to run it on a terminal")
 
 
 @contextmanager

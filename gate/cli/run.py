@@ -29,7 +29,10 @@ def run(
     with flags.errors_fit_for_format(checker, files):
         request = flags.request()
         drafts, data = drafts_and_input(command, flags.kind, readers_named=bool(flags.to))
-        reports = [without_template(checker.check(draft, request), draft, os.getcwd()) for draft in drafts]
+        reports = [
+            checker.count(without_template(checker.inspect(draft, request), draft, os.getcwd()), draft, request)
+            for draft in drafts
+        ]
 
     reporter = Reporter(flags.format, sys.stderr, quiet=True)
     for report in [report for report in reports if report.findings] or reports[-1:]:

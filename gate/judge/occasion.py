@@ -10,7 +10,7 @@ from gate.audience.readers import Grant, Reader, canonical_name
 from gate.draft import Tree
 from gate.judge.known import Known
 from gate.match import Match
-from gate.policy.model import Policy
+from gate.policy.model import Allowance, Policy
 from gate.request import Request
 
 _MOST_ALIKE = 8
@@ -28,6 +28,7 @@ class Occasion(NamedTuple):
     allow: Sequence[str]
     strict: bool
     today: str
+    used: dict[str, Allowance]  # by place; the judge enters each allowance that excuses a match
     paths: Sequence[str] = ()  # the draft's file: absolute, and from the top of its repository
     commit: str | None = None
     tree: Tree | None = None

@@ -112,7 +112,10 @@ class _Bench:
         if any(_names_source(name, cause) or _names_rule(name, cause.rule) for name in self.occasion.allow):
             return True
         authority = self.policy.combined if _is_foreign(cause, self.policy) else self.policy.own
-        return any(self.allows(allowance, match, reader) for allowance in authority.allowances)
+        allowance = next((entry for entry in authority.allowances if self.allows(entry, match, reader)), None)
+        if allowance:
+            self.occasion.used[allowance.place] = allowance
+        return allowance is not None
 
     def is_explained(self, match: Match, reader: Reader) -> bool:
         """What the reader has must cover these words: sharing a sentence with a leak does not excuse it."""

@@ -1,12 +1,14 @@
 """Choose what `forget` and `purge` erase for good."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from gate.audience.contexts import is_within
 from gate.errors import UsageError
+from gate.log import file as log
 from gate.memory.entries import NO_SUCH_RECORD
 from gate.memory.records import Record
-from gate.memory.store import Store, Transaction
+from gate.memory.store import Choice, Store, Transaction
 from gate.memory.values import Selector
 
 
@@ -39,7 +41,9 @@ def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
         found, _, _ = store.erase(choose, dry_run=True, ask_backups=False)
         if set(chosen.ids) - {record.id for record in found} - store.gone(chosen.ids):
             raise UsageError(NO_SUCH_RECORD)
-    records, grants, backups = store.erase(choose, dry_run=dry_run, ask_backups=True)
+    records, grants, backups = store.erase(
+        choose if dry_run else _reaching_the_log(choose, chosen.ids or (), whole), dry_run=dry_run, ask_backups=True
+    )
     return Erasure(tuple(records), tuple(grants), tuple(backups))
 
 
@@ -51,5 +55,18 @@ def purge(store: Store, today: str, *, dry_run: bool) -> Erasure:
 
     expired = store.expire(today, dry_run=dry_run)
     # A backup is not asked what has expired: it may be older than the keep or the reopening that saved a record.
-    records, grants, backups = store.erase(choose, dry_run=dry_run, ask_backups=False)
+    records, grants, backups = store.erase(
+        choose if dry_run else _reaching_the_log(choose), dry_run=dry_run, ask_backups=False
+    )
     return Erasure(tuple(records), tuple(grants), tuple(backups), tuple(expired))
+
+
+def _reaching_the_log(choose: Choice, named: Iterable[str] = (), context: str | None = None) -> Choice:
+    """The log comes before the store: if it cannot be changed, the same command finds the same facts again."""
+
+    def choose_and_unlog(held: Transaction) -> tuple[list[Record], list[str]]:
+        records, grants = choose(held)
+        log.erase({*named, *(record.id for record in records)}, context)
+        return records, grants
+
+    return choose_and_unlog

@@ -12,6 +12,7 @@ import pytest
 import gate
 from gate.errors import StoreError
 from gate.memory.sqlite import database, index, side_files
+from gate.system import journal
 
 PRICE = "Quillfeather pays 41,500 for zymurgy consulting"
 
@@ -155,7 +156,7 @@ def test_an_odd_line_in_the_usage_log_is_passed_over(memory, line):
 
 
 def test_a_usage_log_that_stays_locked_holds_up_no_verdict_and_stops_forget(memory, monkeypatch):
-    monkeypatch.setattr(side_files, "_PATIENCE", 0.01)
+    monkeypatch.setattr(journal, "PATIENCE", 0.01)
     record = memory.open("personal").add(PRICE)
     with open(beside(memory, "usage.jsonl"), "w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)

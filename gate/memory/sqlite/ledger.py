@@ -12,7 +12,9 @@ from gate.errors import StoreError
 from gate.memory.absence import LEDGER
 from gate.memory.sqlite import side_files, sql
 from gate.memory.sqlite.database import Database
-from gate.memory.sqlite.side_files import Line, is_texts
+from gate.memory.sqlite.side_files import is_texts
+from gate.system import journal
+from gate.system.journal import Line
 
 
 def _is_sound(line: Line) -> bool:
@@ -25,7 +27,7 @@ def _is_sound(line: Line) -> bool:
 
 
 def _parsed(written: bytes) -> Line | None:
-    line = side_files.decoded(written)
+    line = journal.decoded(written)
     return line if line and _is_sound(line) else None
 
 
@@ -38,7 +40,7 @@ def _lines(store: str) -> list[Line]:
 
 
 def _append(store: str, line: Line) -> None:
-    side_files.append(store, LEDGER, side_files.encoded(line))
+    side_files.append(store, LEDGER, journal.encoded(line))
 
 
 def copy_into(database: Database) -> None:

@@ -16,6 +16,7 @@ from gate.memory.sqlite.transaction import SqliteTransaction
 from gate.memory.values import Batch, DamagedStore
 from gate.policy.model import MemorySettings
 from gate.system.files import is_there
+from gate.system.journal import Line
 from gate.system.locks import fork_barrier
 
 if TYPE_CHECKING:
@@ -125,7 +126,7 @@ class SqliteStore:
     def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
         return side_files.log(self.path, day, event, figures)
 
-    def events(self) -> list[side_files.Line]:
+    def events(self) -> list[Line]:
         return side_files.events(self.path)
 
     @contextmanager
