@@ -74,11 +74,6 @@ class Report:
     _id_is_private: bool = field(default=False, repr=False, compare=False)
     _exceptions: tuple[str, ...] = field(default=(), repr=False, compare=False)  # the keys of the allowances used
 
-    def __setstate__(self, state: list[Any]) -> None:
-        """An older pickle lacks the last fields."""
-        for position, declared in enumerate(fields(self)):
-            object.__setattr__(self, declared.name, state[position] if position < len(state) else declared.default)
-
     @property
     def verdict(self) -> Literal["pass", "flag", "block"]:
         if any(finding.action == "block" for finding in self.findings):
@@ -111,3 +106,16 @@ class Report:
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a Report is neither true nor false; use report.ok, which is true unless it is blocked")
+
+
+def restore_report(report: Report, state: list[Any]) -> None:
+    """A pickle lists the values in order, and a released one lacks `_exceptions`."""
+    names = [declared.name for declared in fields(report)]
+    if len(state) < len(names):
+        state.insert(names.index("_exceptions"), ())
+    for name, value in zip(names, state, strict=True):
+        object.__setattr__(report, name, value)
+
+
+# Set from outside, since before Python 3.11.4 `dataclass` replaces a class's own.
+Report.__setstate__ = restore_report  # type: ignore[attr-defined]

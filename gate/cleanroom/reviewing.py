@@ -16,7 +16,7 @@ from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.judge.findings import Name, in_source, locate, source_of
 from gate.judge.rulings import Ruling
 from gate.match import Cause, Match
-from gate.report import Finding, Report
+from gate.report import Finding, Report, restore_report
 from gate.request import Request
 from gate.system.shipped import shipped
 from gate.values import Fact
@@ -35,6 +35,9 @@ class Review(Report):
     """The gate's own report, followed by the reviewer's remarks."""
 
     discarded: int = 0  # remarks that did not quote the draft exactly
+
+
+Review.__setstate__ = restore_report  # type: ignore[attr-defined]
 
 
 def review(
