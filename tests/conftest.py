@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
+AGENTS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("GATE_", "XDG_", "GITHUB_", "GH_", "GIT_")) and name != "GIT_SSL_CAINFO":
+        if name.startswith(("GATE_", "XDG_", "GITHUB_", "GH_", "GIT_", *AGENTS)) and name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))

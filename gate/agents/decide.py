@@ -27,7 +27,7 @@ def decide(call: ToolCall, policy: str | None) -> Decision:
     from gate.agents import tools
     from gate.agents.outline import change_warnings, outline_for
 
-    outline = outline_for(call.folder, policy)
+    outline = outline_for(call.folders, policy)
     kind = tools.kind_of(call, outline)
     if kind == "shell":
         return _decide_command(call.input["command"], call, policy)
@@ -39,7 +39,7 @@ def decide(call: ToolCall, policy: str | None) -> Decision:
     if kind == "send":
         from gate.agents.verdict import judge_sends
 
-        return judge_sends([tools.send_in(call)], [], [], call.folder, policy)
+        return judge_sends([tools.send_in(call)], [], [], call.folders, policy)
     return Decision()
 
 
@@ -59,7 +59,7 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
 
     below = next((value for key in _FOLDER_KEYS if isinstance(value := call.input.get(key), str)), "")
     trace = walk_command(command, os.path.normpath(os.path.join(call.folder, below)))
-    warnings = loosening(trace, call.folder, policy)
+    warnings = loosening(trace, call.folders, policy)
     senders = "|".join(name for name in ("gate", *command_table("senders")) if name != "git")
     if any(re.search(_SENDER % senders, script) for script in trace.doubtful):
         warnings.append("part of this command could not be read, and it may send something; write it more simply")
@@ -71,7 +71,7 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
         return _warned(warnings)
     from gate.agents.verdict import judge_sends
 
-    return judge_sends(sends, excused, warnings, call.folder, policy)
+    return judge_sends(sends, excused, warnings, call.folders, policy)
 
 
 def _may_matter(command: str) -> bool:

@@ -18,13 +18,19 @@ class ToolCall(NamedTuple):
     folder: str
     server: str | None  # for an MCP tool: words that tell its server, if the name does not
     can_ask: bool
+    project: str  # where the agent was started; `folder` moves with each `cd`
+
+    @property
+    def folders(self) -> list[str]:
+        """The folders whose policies hold for this call."""
+        return list(dict.fromkeys([self.project, self.folder]))
 
 
 class Decision(NamedTuple):
     """`flag` is advice: where nobody can be asked, the call goes ahead. `ask` needs a yes, or it is a block."""
 
     kind: str = "pass"  # pass, flag, ask or block
-    reason: str = ""
+    reason: str = ""  # for a pass: protection that is not in force
 
 
 class Answer(NamedTuple):
@@ -51,16 +57,26 @@ def read_event(host: str, data: bytes) -> ToolCall:
     if not isinstance(name, str) or not name or not isinstance(arguments, dict):
         raise _malformed(host, "lacks tool_name or tool_input")
 
-    roots = event.get("workspace_roots")
-    folder = event.get("cwd") or (roots[0] if isinstance(roots, list) and roots else os.getcwd())
-    if not isinstance(folder, str) or not folder.isprintable():
+    project = _project_of(host, event)
+    folder = event.get("cwd") or project or os.getcwd()
+    project = project or folder
+    if not (isinstance(folder, str) and folder.isprintable() and isinstance(project, str)):
         raise _malformed(host, "has a cwd that is not a path")
     server = "" if name.lower().startswith(("mcp_", "mcp:")) else None
     if kind == "beforeMCPExecution":
         server = " ".join(str(event.get(key) or "") for key in ("mcp_server_name", "url", "command"))
     # Cursor also loads Claude Code's settings, and then calls that hook.
     can_ask = kind in _CURSOR_ASKS if host == "cursor" else host == "claude" and "cursor_version" not in event
-    return ToolCall(name, arguments, os.path.abspath(folder), server, can_ask)
+    return ToolCall(name, arguments, os.path.abspath(folder), server, can_ask, os.path.abspath(project))
+
+
+def _project_of(host: str, event: dict[str, Any]) -> object:
+    roots = event.get("workspace_roots")
+    if isinstance(roots, list) and roots:
+        return roots[0]
+    if host == "codex":  # it names no project, but starts the hook there
+        return os.getcwd()
+    return os.environ.get(f"{host.upper()}_PROJECT_DIR")
 
 
 def answer(host: str, decision: Decision, *, can_ask: bool) -> Answer:
@@ -68,17 +84,23 @@ def answer(host: str, decision: Decision, *, can_ask: bool) -> Answer:
     kind, reason = decision.kind, decision.reason[:_MOST_CHARACTERS]
     if kind == "block":
         return Answer(STOP, errors=f"{reason}\n")
-    if kind == "ask" and not can_ask:
+    # Cursor may run a call without showing its `ask`, so only a flag is left to that.
+    if kind == "ask" and (host == "cursor" or not can_ask):
         return Answer(STOP, errors=f"{reason}\nThis agent cannot ask the user, so the call was stopped. Tell them.\n")
-    if kind == "pass":
+    if kind == "pass" and not reason:
         return Answer(0, "{}\n" if host == "cursor" else "")  # under failClosed, Cursor takes silence for a failure
+    asks = can_ask and kind != "pass"
     if host == "cursor":
         shown = {"user_message": reason, "agent_message": reason}
-        return Answer(0, json.dumps({"permission": "ask", **shown} if can_ask else shown) + "\n")
-    if not can_ask:
+        return Answer(0, json.dumps({"permission": "ask", **shown} if asks else shown) + "\n")
+    if host == "gemini":
         return Answer(0, json.dumps({"systemMessage": reason}) + "\n")
-    output = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": reason}
-    return Answer(0, json.dumps({"hookSpecificOutput": output}) + "\n")
+    if asks:
+        output = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": reason}
+        return Answer(0, json.dumps({"hookSpecificOutput": output}) + "\n")
+    # A run without a screen, such as `codex exec`, shows `systemMessage` to nobody, so the model is told as well.
+    output = {"hookEventName": "PreToolUse", "additionalContext": f"{reason}\nThe call was not stopped. Tell the user."}
+    return Answer(0, json.dumps({"systemMessage": reason, "hookSpecificOutput": output}) + "\n")
 
 
 def _malformed(host: str, problem: str) -> InputError:

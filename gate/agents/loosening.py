@@ -34,13 +34,13 @@ _WRITES = (
 )
 
 
-def loosening(trace: Trace, folder: str, policy: str | None) -> list[str]:
+def loosening(trace: Trace, folders: list[str], policy: str | None) -> list[str]:
     """Return, in words for the user, each way in which the command weakens the gate."""
     warnings = [warning for call in trace.calls for warning in _warnings(call)]
     # Inline code cannot be followed, so it counts if it names a protected file and writes something.
     scripts = [script for script in map(_inline_code, trace.calls) if script and re.search(_WRITES, script)]
     if trace.changed or scripts:
-        outline = outline_for(folder, policy)
+        outline = outline_for(folders, policy)
         warnings += change_warnings(trace.changed, outline)
         for name in protected_names(outline) if scripts else ():
             if any(re.search(rf"['\"/]{re.escape(name)}['\"/]", script) for script in scripts):

@@ -28,7 +28,18 @@ class Outline(NamedTuple):
     problem: str | None = None  # why the policy does not load; the other fields then hold what was learned before
 
 
-def outline_for(folder: str, named: str | None) -> Outline:
+def outline_for(folders: Sequence[str], named: str | None) -> Outline:
+    """Join the outlines of the folders whose policies hold. A tool is ignored only if all of them ignore it."""
+    outlines = [_outline_at(folder, named) for folder in folders]
+    return outlines[0]._replace(
+        protected=[path for each in outlines for path in each.protected],
+        send_tools=[name for each in outlines for name in each.send_tools],
+        ignore_tools=[name for name in outlines[0].ignore_tools if all(name in each.ignore_tools for each in outlines)],
+        problem=next((each.problem for each in outlines if each.problem), None),
+    )
+
+
+def _outline_at(folder: str, named: str | None) -> Outline:
     paths = [value and os.path.abspath(value) for value in (named, *map(os.environ.get, _SETTINGS))]
     slot = Slot(repr(["outline", folder, config_dir(), data_dir(), *paths]))
     if stored := slot.load():

@@ -8,7 +8,7 @@ from itertools import product
 from gate.agents.hosts import Decision
 from gate.checker import Checker
 from gate.judge.withholding import protected_names_withheld
-from gate.policy.load import load_policy
+from gate.policy.load import load_policy, notice_for
 from gate.report import Finding, Report
 from gate.request import Request
 from gate.sends.drafts import UNKNOWN_TEXT, drafts_of, without_template
@@ -19,15 +19,19 @@ _SEVERITY = ("pass", "flag", "ask", "block")
 
 
 def judge_sends(
-    sends: Sequence[Send], excused: Sequence[Send], warnings: Sequence[str], folder: str, policy: str | None
+    sends: Sequence[Send], excused: Sequence[Send], warnings: Sequence[str], folders: list[str], policy: str | None
 ) -> Decision:
     """`excused` sends run under `gate run --allow`, so the user is shown what that would release."""
     kinds = ["ask" if warnings else "pass"]
     reports: list[Report] = []
     unclaimed: list[str] = []
+    notice = ""
     checker_at = cache(lambda place: Checker(load_policy(policy, cwd=place), log=True))
     for send in [*sends, *excused]:
-        for checker, draft in product(_governing(checker_at, folder, send.folder), drafts_of(send)):
+        checkers = _governing(checker_at, folders, send.folder)
+        if not any(checker.policy.files for checker in checkers):
+            notice = f"gate: {notice_for(checkers[0].policy)}"
+        for checker, draft in product(checkers, drafts_of(send)):
             with protected_names_withheld(checker.policy):
                 report = checker.count(without_template(checker.inspect(draft), draft, send.folder), draft, Request())
             if report.findings and report not in reports:
@@ -40,20 +44,22 @@ def judge_sends(
                 else:
                     kinds.append("ask" if (claimable and send.to_people) or send in excused else "block")
     if (kind := max(kinds, key=_SEVERITY.index)) == "pass":
-        return Decision()
+        return Decision("pass", notice)
     from gate.render.agent import render_for_agent
 
     return Decision(kind, render_for_agent(kind, reports, warnings, unclaimed))
 
 
-def _governing(checker_at: Callable[[str], Checker], project: str, folder: str) -> list[Checker]:
-    """The project's policy follows the agent through `cd`, and the policy of the other folder holds there too."""
-    home = checker_at(project)
-    there = checker_at(folder) if is_known(folder) and os.path.isdir(folder) else home
-    home_files, other_files = ({file.path for file in checker.policy.files} for checker in (home, there))
-    if other_files <= home_files:
-        return [home]
-    return [there] if home_files <= other_files else [home, there]
+def _governing(checker_at: Callable[[str], Checker], folders: list[str], target: str) -> list[Checker]:
+    """The project's policy follows the agent through `cd`, and the policy of the other folder holds there too.
+
+    A policy is left out if another has all its files, as a project's has those of the private policy alone.
+    """
+    places = [*folders, target] if is_known(target) and os.path.isdir(target) else folders
+    by_files: dict[frozenset[str], Checker] = {}
+    for checker in map(checker_at, places):
+        by_files.setdefault(frozenset(file.path for file in checker.policy.files), checker)
+    return [checker for files, checker in by_files.items() if not any(files < other for other in by_files)]
 
 
 def _claimable(finding: Finding, checker: Checker, recipients: Sequence[str]) -> Sequence[str]:

@@ -34,7 +34,8 @@ def test_a_flag_asks_the_user_in_claude_code(cli, event):
 
 @pytest.mark.parametrize("host", ["codex", "gemini"])
 def test_a_host_that_cannot_ask_is_told_of_a_flag_and_stopped_for_a_question(cli, event, host):
-    assert list(json.loads(cli("hook", host, stdin=event("Bash", FLAG)).stdout)) == ["systemMessage"]
+    output = cli("hook", host, stdin=event("Bash", FLAG)).stdout
+    assert "Sandpiper" in json.loads(output)["systemMessage"] and "ecision" not in output
     assert_stopped(cli("hook", host, stdin=event("Bash", UNKNOWN)), "cannot ask")
 
 
@@ -44,6 +45,45 @@ def test_cursor_has_events_of_its_own(cli, project):
     arguments = json.dumps({"channel": "C200", "text": "Copper Finch"})
     mcp = {"hook_event_name": "beforeMCPExecution", "tool_name": "post_message", "command": "npx slack-mcp"}
     assert_stopped(cli("hook", "cursor", stdin=json.dumps({**mcp, "tool_input": arguments})), "Copper Finch")
+
+
+def test_cursor_is_never_left_to_ask_about_more_than_a_flag(cli, project):
+    shell = {"hook_event_name": "beforeShellExecution", "cwd": str(project), **UNKNOWN}
+    assert_stopped(cli("hook", "cursor", stdin=json.dumps(shell)), "cannot ask")
+    arguments = json.dumps({"channel": "C999", "text": "Copper Finch"})
+    mcp = {"hook_event_name": "beforeMCPExecution", "tool_name": "post_message", "command": "npx slack-mcp"}
+    assert_stopped(cli("hook", "cursor", stdin=json.dumps({**mcp, "tool_input": arguments})), "No audience claims")
+
+
+def test_a_flag_reaches_the_model_of_codex(cli, event):
+    output = json.loads(cli("hook", "codex", stdin=event("Bash", FLAG)).stdout)
+    assert "Sandpiper" in output["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_send_without_a_policy_goes_ahead_and_says_so(cli, event, project, host):
+    (project / "gate.toml").unlink()
+    done = cli("hook", host, stdin=event("Bash", LEAK))
+    assert done.returncode == 0 and "no gate policy was found" in done.stdout and "permission" not in done.stdout
+    assert cli("hook", host, stdin=event("Bash", {"command": "ls"})).stdout in ("", "{}\n")
+
+
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("term", ["Copper Finch", "Reed Bunting"])
+def test_the_policies_of_the_project_and_of_the_current_folder_both_hold(cli, event, project, home, write, host, term):
+    other = write(home / "open/gate.toml", '[[terms]]\nmatch = "Reed Bunting"\n').parent
+    roots = {"workspace_roots": [str(project)]} if host == "cursor" else {}
+    call = event("Bash", {"command": f"gh pr create -R tern/open -t T -b '{term}'"}, cwd=str(other), **roots)
+    variables = {f"{host.upper()}_PROJECT_DIR": str(project)} if host in ("claude", "gemini") else {}
+    assert_stopped(cli("hook", host, stdin=call, env=variables, cwd=project if host == "codex" else other), term)
+
+
+def test_the_projects_own_tools_and_files_are_known_in_another_folder(cli, event, project, home, write):
+    write("gate.toml", 'include = ["lists/names.txt"]\n[agent]\nsend_tools = ["mcp__pager__escalate"]\n')
+    page = event("mcp__pager__escalate", {"text": "Marsh Wren"}, cwd=str(home))
+    assert_stopped(cli("hook", "codex", stdin=page), "Marsh Wren")
+    removal = event("Bash", {"command": f"rm {project}/lists/names.txt"}, cwd=str(home))
+    assert_stopped(cli("hook", "codex", stdin=removal), "names.txt")
 
 
 def test_the_policy_is_found_from_the_events_folder(cli, event):

@@ -35,7 +35,7 @@ def pr_rules(gate, *arguments):
 def agent_verdict(repo, command):
     repositories, folder = Repositories(), str(repo.path)
     sends = [send for call in walk_command(command, folder).calls if (send := send_of(call, repositories))]
-    return judge_sends(sends, [], [], folder, None).kind
+    return judge_sends(sends, [], [], [folder], None).kind
 
 
 @pytest.mark.parametrize("path", ["PLAN.md", "docs/plans/importer.md", "specs/001-importer/tasks.md"])
