@@ -10,6 +10,7 @@ from gate.audience.readers import canonical_name
 from gate.detect.rules.packs import builtin_rules
 from gate.errors import GateError, PolicyError
 from gate.match import Action, Cause, rule_selected
+from gate.policy.meaning import meaning_settings
 from gate.policy.model import (
     Allowance,
     Authority,
@@ -83,6 +84,7 @@ def assemble(
         rule_actions=[_rule_actions(layer) for layer in (own, found) if layer],
         strict=any(source.table["strict"] for source in sources),
         ocr=any(source.table["input"]["ocr"] for source in sources),
+        meaning=meaning_settings(own, found),
         stores=_stores(own, found, extra_store, default_store),
         memory=_memory_settings(own),
         folders={resolved(s.folder, path): context for s in own for path, context in s.table["folders"].items()},

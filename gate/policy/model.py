@@ -52,6 +52,16 @@ class MemorySettings(NamedTuple):
     backup_days: int | None = None
 
 
+class MeaningSettings(NamedTuple):
+    """`[meaning]`, switched on. A model is a name on the hub, or the absolute path of a folder."""
+
+    embedder: str
+    model: str
+    hooks: bool = False
+    seconds: int = 120
+    withdraws: bool = True  # not if only an untrusted found policy asks for the stage, beside the user's own
+
+
 class PolicyFile(NamedTuple):
     path: str
     layer: str  # named, private, found or trusted
@@ -85,3 +95,4 @@ class Policy(NamedTuple):
     ignore_tools: Sequence[str]
     displaces_private: bool = False  # it is a repository's recorded policy, and the user has one of their own
     ocr: bool = False  # `[input]`
+    meaning: MeaningSettings | None = None

@@ -100,6 +100,13 @@ def _commit(value: str) -> str:
     return value.lower()
 
 
+def _language(value: str) -> str:
+    code = value.lower().replace("_", "-").partition("-")[0]
+    if not (code.isascii() and code.isalpha() and len(code) in (2, 3)):
+        raise UsageError("write a language as its code, such as en, tr or fa")
+    return code
+
+
 def _flattened(table: object, prefix: str = "") -> object:
     """TOML reads an unquoted `residue.preamble = ...` as nested tables."""
     if not isinstance(table, Mapping):
@@ -237,6 +244,15 @@ class InputTable(Strict):
     ocr: bool = False
 
 
+class MeaningTable(Strict):
+    enabled: bool = False
+    languages: OneOrMore[Annotated[Text, _checked_by(_language)]] = []
+    embedder: Text | None = None
+    model: Text | None = None
+    hooks: bool = False
+    seconds: Annotated[int, Field(ge=1, le=3600)] | None = None
+
+
 class PolicyTable(Strict):
     version: int = FORMAT_VERSION
     include: OneOrMore[Text] = []
@@ -253,6 +269,7 @@ class PolicyTable(Strict):
     memory: MemoryTable = MemoryTable()
     folders: dict[str, Context] = {}
     input: InputTable = InputTable()
+    meaning: MeaningTable = MeaningTable()
     git: GitTable = GitTable()
     agent: AgentTable = AgentTable()
 

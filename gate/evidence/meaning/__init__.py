@@ -1,0 +1,1 @@
+"""The opt-in stage that finds a fact by its meaning. Nothing here is imported unless `[meaning]` is enabled."""
