@@ -17,6 +17,7 @@ from gate.formats import read_draft
 from gate.formats.collector import INLINE_DATA
 from gate.judge.findings import Name, finding_for, has_secret, in_source, locate, name_of, source_of
 from gate.judge.occasion import KnownTexts, Occasion, parties_of
+from gate.judge.remedies import Remedies
 from gate.judge.rulings import judge
 from gate.match import Cause, Match
 from gate.policy.model import Policy
@@ -138,7 +139,7 @@ class Checker:
         if policy.own is not policy.combined:
             own_readers = resolve(request.to, draft.recipients, policy.own, policy.combined.audiences)
             own = parties_of(own_readers, known, policy, self.evidence.find_terms)
-        paths = ways_to_name(draft.path, draft.top) if draft.path and policy.combined.allowances else []
+        paths = ways_to_name(draft.path, draft.top) if draft.path else []
         strict = request.strict or policy.strict
         return Occasion(own, combined, grants, request.allow, strict, today, {}, paths, draft.commit, draft.tree)
 
@@ -150,14 +151,15 @@ class Checker:
         named: Callable[[str], Name],
     ) -> Iterator[Finding]:
         mask_encoded = any(INLINE_DATA in part.name and has_secret(matches) for part, matches in matched)
+        remedies = Remedies(self.policy, occasion, named)
         for part, matches in matched:
             rulings = judge(source_of(part), matches, self.policy, occasion)
-            yield from locate(part, rulings, matches, named, mask_encoded=mask_encoded)
+            yield from locate(part, rulings, matches, named, remedies=remedies, mask_encoded=mask_encoded)
         # Unread parts, and what the draft is as a whole, have no span.
         unplaced = [(unread.part, Cause(unread.rule, 0, "flag", None, unread.message)) for unread in draft.unread]
         for name, cause in [*unplaced, *(("body", cause) for cause in draft.causes)]:
             for ruling in judge("", [Match(0, 0, cause)], self.policy, occasion):
-                yield finding_for(ruling, named(name), Detail())
+                yield finding_for(ruling, named(name), Detail(remedy=remedies(ruling)))
 
     def _name(self, name: str, detectors: Sequence[Detector]) -> Name:
         return Name(name) if name == "body" else name_of(name, self.evidence.find(name, "code", detectors))

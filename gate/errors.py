@@ -44,7 +44,7 @@ class Blocked(GateError):
         blocks = [finding.redacted() for finding in self.report.findings if finding.action == "block"]
         places = [f"{f.rule} in {f.part}" + (f", line {f.line}" if f.line else "") for f in blocks[:5]]
         more = f" and {len(blocks) - len(places)} more" if len(blocks) > len(places) else ""
-        return f"draft blocked: {'; '.join(places)}{more}. See .report; if this is wrong, pass allow=[its rule id]"
+        return f"draft blocked: {'; '.join(places)}{more}. See .report; `gate check` shows a person what to do"
 
     def __repr__(self) -> str:
         return f"Blocked({str(self)!r})"

@@ -17,6 +17,8 @@ class Cause(NamedTuple):
     source: str | None = None  # the id of the fact or document
     foreign: bool = False  # declared by a found policy that is not trusted, so it clears nothing private
     sensitive: bool = False  # a stored fact that moves only by a grant of its own
+    exact_id: str | None = None  # of one fact, where `source` stands for a whole entry's files
+    positional_id: str | None = None  # by line or position, as allowances of release 0.1 name a fact or pattern
 
 
 class Match(NamedTuple):

@@ -13,6 +13,18 @@ REPORT_VERSION = 1
 WITHHELD = "(name withheld)"
 
 
+class Remedy(NamedTuple):
+    """The arguments of the narrowest `gate allow` that releases a finding. They hold no secret and no fact."""
+
+    id: str
+    to: tuple[str, ...] = ()
+    path: str | None = None
+    commit: str | None = None
+    phrase: str | None = None
+    until: str | None = None
+    policy: str | None = None
+
+
 class Detail(NamedTuple):
     """What the renderers need beyond the public fields."""
 
@@ -26,6 +38,7 @@ class Detail(NamedTuple):
     shared_message: str | None = None  # a built-in rule's own wording, which names no reader
     part_is_private: bool = False  # the part's name holds a term
     replacement: str | None = None
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from gate.cli.onlooker import UNATTENDED
+
 AGENTS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_")
 
 
@@ -15,6 +17,8 @@ def home(tmp_path_factory, tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GATE_", "XDG_", "GITHUB_", "GH_", "GIT_", *AGENTS)) and name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
+    for name in UNATTENDED:
+        monkeypatch.delenv(name, raising=False)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command would compile the package anew

@@ -40,6 +40,7 @@ class Allowance(NamedTuple):
     paths: Sequence[str]  # as written
     commits: Sequence[str]
     until: str | None  # ISO dates compare as text
+    phrase: str | None = None
 
     @property
     def key(self) -> str:

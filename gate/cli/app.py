@@ -19,6 +19,7 @@ COMMANDS = {
     "init": "init",
     "rules": "rules",
     "explain": "rules",
+    "allow": "allow",
     "test": "test",
     "doctor": "doctor",
     "log": "log",

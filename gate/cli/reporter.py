@@ -7,10 +7,11 @@ from collections import Counter
 from typing import Any, TextIO
 
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
+from gate.cli.onlooker import is_person
 from gate.errors import GateError
 from gate.render.ci import Note, annotation, notes_of, render_sarif
 from gate.render.terminal import counted
-from gate.render.text import render_text
+from gate.render.text import Viewer, render_text
 from gate.report import REPORT_VERSION, Report
 
 FORMATS = ("text", "json", "github", "sarif")
@@ -33,7 +34,7 @@ class Reporter:
     ) -> None:
         """`quiet` says nothing when all passes, as hooks and filters should. The names of files count from `top`."""
         self._format, self._stream, self._top = format, stream or sys.stdout, top
-        self._quiet, self._has_allow_flag = quiet, has_allow_flag
+        self._quiet, self._viewer = quiet, Viewer(is_person(self._stream), has_allow_flag)
         self._verdicts: Counter[str] = Counter()
         self._audiences: dict[str, None] = {}
         self._results: list[Note] = []
@@ -53,7 +54,7 @@ class Reporter:
             self._results += notes_of(report, _file_below(self._top, report.id))
         else:
             colour = console.use_colour(self._stream)
-            self._write(render_text(report, colour=colour, has_allow_flag=self._has_allow_flag))
+            self._write(render_text(report, self._viewer, colour=colour))
 
     def add_error(self, error: GateError, name: str | None) -> None:
         """Record one input that could not be checked; the run goes on, to exit 2."""

@@ -88,8 +88,9 @@ def _explanation(name: str, policy: Policy) -> list[str]:
     ]
 
 
-def _policy_entry(name: str, policy: Policy) -> Cause | None:
-    causes = [
+def policy_causes(policy: Policy) -> list[Cause]:
+    """Return every entry of the policy, under the ids that its findings have."""
+    return [
         *(
             term.cause._replace(rule=term.cause.rule or derived_rule(spelling))
             for term in policy.terms
@@ -99,7 +100,13 @@ def _policy_entry(name: str, policy: Policy) -> Cause | None:
         *(fact.cause for fact in policy.facts),
         *(files.cause for files in (*policy.fact_files, *policy.documents)),
     ]
-    return next((cause for cause in causes if name in (cause.rule, cause.rule.partition(".")[2], cause.source)), None)
+
+
+def _policy_entry(name: str, policy: Policy) -> Cause | None:
+    for cause in policy_causes(policy):
+        if name in (cause.rule, cause.rule.partition(".")[2], cause.source, cause.positional_id):
+            return cause
+    return None
 
 
 def _rule(rule: Rule, policy: Policy) -> Iterator[str]:
@@ -114,7 +121,9 @@ def _rule(rule: Rule, policy: Policy) -> Iterator[str]:
             yield _field("" if number else label, example)
     advice = cause.message.partition("; ")[2]
     yield _field("Do", f"{advice[:1].upper()}{advice[1:]}.")
-    yield _field("If wrong", f'Pass --allow {cause.rule} once, or put "{cause.rule}" = "off" under [rules].')
+    yield _field(
+        "If wrong", f"Release one case with `gate allow {cause.rule}` and a --phrase, --path, --to or --commit."
+    )
 
 
 def _heading(name: str, cause: Cause, policy: Policy) -> str:

@@ -1,6 +1,5 @@
 """`gate suggest`: policy entries for what the documents seem to hold and the policy does not list."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -12,12 +11,15 @@ from gate.audience.contexts import INTERNAL, PUBLIC
 from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath
 from gate.detect.patterns import find_patterns
+from gate.documents.homes import context_by_folder, contexts_by_recipient
 from gate.documents.mining import Candidate, Mine, is_ordinary
-from gate.documents.reading import read_document
+from gate.documents.reading import Document, read_document
 from gate.errors import UsageError
 from gate.evidence.gather import Evidence
 from gate.match import Cause
+from gate.memory.api import folder_context
 from gate.notes.listing import Listing, current_files
+from gate.policy.edit import toml_value
 from gate.policy.load import load_policy
 from gate.policy.model import FileSet, Policy
 from gate.render.terminal import counted, printable
@@ -41,7 +43,7 @@ def suggest(
     entries = [_entry_for(path) for path in paths] if paths else loaded.documents
     if not entries:
         raise UsageError("the policy has no [[documents]]; add some, or name the files or folders to read")
-    mine, public_text, count = _mined(entries)
+    mine, public_text, count = _mined(entries, loaded)
     is_settled = _settled_by(loaded, public_text)
     names = [_term(*row) for row in mine.names() if not is_settled(row[1].examples)]
     shapes = [_pattern(*row) for row in mine.shapes() if not is_settled(row[1].examples)]
@@ -55,7 +57,7 @@ def suggest(
     return PASSED
 
 
-def _mined(entries: Sequence[FileSet]) -> tuple[Mine, str, int]:
+def _mined(entries: Sequence[FileSet], policy: Policy) -> tuple[Mine, str, int]:
     """Return what the closed texts hold, the public text, and the number of documents."""
     mine, public_texts = Mine(), []
     listings = list(map(Listing, entries))
@@ -64,13 +66,23 @@ def _mined(entries: Sequence[FileSet]) -> tuple[Mine, str, int]:
         document = read_document(path, listing.entry)
         if document.unread:
             console.notify(f"{listing.name(path)}: holds pictures or data whose words cannot be read")
-        for text in document.texts:
-            context = text.context or listing.entry.cause.context or INTERNAL
+        for text, context in zip(document.texts, _contexts(document, listing, path, policy), strict=True):
             if context == PUBLIC:
                 public_texts.append(text.words)
             else:
                 mine.add(text.words, path, context)
     return mine, "\n".join(public_texts), len(files)
+
+
+def _contexts(document: Document, listing: Listing, path: str, policy: Policy) -> list[str]:
+    """A mark or an entry's own context comes first. Only what would be plainly internal gets a guess."""
+    declared = listing.entry.cause.context or INTERNAL
+    if declared != INTERNAL:
+        return [text.context or declared for text in document.texts]
+    mailed = contexts_by_recipient(path, policy)
+    words = "\n".join(text.words for text in document.texts)
+    filed = folder_context(policy, os.path.dirname(path)) or context_by_folder(listing.name(path), words, policy)
+    return [text.context or mailed.get(text.words) or filed or INTERNAL for text in document.texts]
 
 
 def _entry_for(path: str) -> FileSet:
@@ -91,20 +103,18 @@ def _settled_by(policy: Policy, public_text: str) -> Callable[[Iterable[str]], b
     return lambda examples: all(map(is_settled, examples))
 
 
-def _string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=not text.isprintable())
-
-
 def _entry(table: str, found: Candidate, remark: str, lines: list[str]) -> str:
     context = min(found.contexts, key=lambda name: (-found.contexts[name], name))
+    if others := sorted(found.contexts.keys() - {context}):
+        remark += f"; also seen in {', '.join(others)}"
     if context != INTERNAL:
-        lines.append(f"context = {_string(context)}")
+        lines.append(f"context = {toml_value(context)}")
     seen = f"{counted(found.count, 'time')} in {counted(len(found.files), 'document')}"
     return "\n".join([f"# {seen}{printable(remark)}", f"[[{table}]]", *lines, ""])
 
 
 def _term(name: str, found: Candidate) -> str:
-    lines = [f"match = {_string(name)}"]
+    lines = [f"match = {toml_value(name)}"]
     if is_ordinary(name):
         lines.append("case_sensitive = true  # an ordinary word")
     return _entry("terms", found, ", introduced as a project's name" if "introduced" in found.signs else "", lines)

@@ -9,6 +9,7 @@ from gate.formats.decode import decode_text
 from gate.match import Cause
 from gate.notes.items import Item, Note, prose_spans, word_count
 from gate.notes.listing import Listing, current_files, how_to_leave_out, marked_cause, unreadable
+from gate.policy.ids import fact_fingerprint
 from gate.policy.model import FileSet
 from gate.system.cache import cached
 from gate.system.files import TooLarge, read_file
@@ -32,16 +33,23 @@ class LiveFacts:
         return loaded[1]
 
     def _read(self, files: Sequence[Iterable[str]]) -> Iterator[GuardedFact]:
-        named = [(listing.entry, path) for listing, paths in zip(self._listings, files, strict=True) for path in paths]
-        notes = [Note(_text(entry, path), path) for entry, path in named]
+        named = [(listing, path) for listing, paths in zip(self._listings, files, strict=True) for path in paths]
+        notes = [Note(_text(listing.entry, path), path) for listing, path in named]
         # Only line numbers are kept. They spare a hook the Markdown parser while no note changes.
         slot = repr([(listing.entry.folder, listing.entry.globs) for listing in self._listings])
         inputs = [note.markdown.encode(errors="surrogatepass") for note in notes]
         outlines = cached(slot, inputs, lambda: [prose_spans(note.markdown) for note in notes])
-        for (entry, path), note, spans in zip(named, notes, outlines, strict=True):
+        for (listing, path), note, spans in zip(named, notes, outlines, strict=True):
+            home = listing.name(path)  # counted from the policy, so an id is the same in every copy of a repository
             for item in (*note.description(), *note.items(spans)):
-                source = entry.cause.source or f"{os.path.basename(path)}:{item.line}"
-                yield from _facts(item, marked_cause(entry.cause, item.context)._replace(source=source))
+                yield from _facts(item, _named(marked_cause(listing.entry.cause, item.context), home, item))
+
+
+def _named(cause: Cause, home: str, item: Item) -> Cause:
+    name, letters = os.path.basename(home), fact_fingerprint(home, item.text)
+    if cause.source:
+        return cause._replace(exact_id=f"{cause.source}:{letters}")
+    return cause._replace(source=f"{name}:{letters}", positional_id=f"{name}:{item.line}")
 
 
 def _text(entry: FileSet, path: str) -> str:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from gate.detect.kinds import kind_of_rule
 from gate.draft import Part
+from gate.judge.phrases import phrase_round
 from gate.judge.rulings import Ruling
 from gate.match import Match
-from gate.report import Detail, Finding
+from gate.report import Detail, Finding, Remedy
 from gate.text.spans import Spans
 
 MASK = "********"
@@ -84,6 +85,7 @@ def locate(
     matches: Sequence[Match],
     named: Callable[[str], Name],
     *,
+    remedies: Callable[[Ruling], Remedy] | None = None,
     mask_encoded: bool = False,
 ) -> Iterator[Finding]:
     """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed.
@@ -97,6 +99,7 @@ def locate(
         marked = Spans(ruling.match[:2] for ruling in rulings)
         nearby = _secrets(matches, runs)
         secrets = _secrets(matches, [(start, end) for start, end in runs if marked.covers(start - 1, end + 1)])
+    taken = Spans((match.start, match.end) for match in matches)
     places = part.places
     offsets = [offset for offset, _ in places]
     base = counted = line_start = 0
@@ -111,16 +114,27 @@ def locate(
         line += text.count("\n", counted, start)
         line_start = max(line_start, text.rfind("\n", counted, start) + 1)
         counted = start
+        shown = _masked(text, start, end, secrets)
+        excerpt = _excerpt(text, start, end, line_start, max(end, piece_end), secrets, nearby)
+        if remedies and ruling.action == "block":
+            phrase = None if mask_encoded or MASK in shown else _phrase(ruling.match, text, taken)
+            excerpt = excerpt._replace(remedy=remedies(ruling)._replace(phrase=phrase))
         yield finding_for(
             ruling,
             named(name),
-            _excerpt(text, start, end, line_start, max(end, piece_end), secrets, nearby),
+            excerpt,
             start=start - base,
             end=end - base,
             line=line,
             column=start - line_start + 1,
-            text=_masked(text, start, end, secrets),
+            text=shown,
         )
+
+
+def _phrase(match: Match, text: str, taken: Spans) -> str | None:
+    """The words of a fact or a document are never put in a command."""
+    kind = kind_of_rule(match.cause.rule)
+    return phrase_round(match, text, taken) if kind.declares_labels or kind.by_wording else None
 
 
 def _masked(text: str, start: int, end: int, secrets: Spans) -> str:

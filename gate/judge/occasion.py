@@ -13,7 +13,7 @@ from gate.match import Match
 from gate.policy.model import Allowance, Policy
 from gate.request import Request
 
-_MOST_ALIKE = 8
+MOST_ALIKE = 8
 
 
 class Party(NamedTuple):
@@ -56,7 +56,7 @@ def parties_of(
 ) -> list[Party]:
     known = cache(lambda had: Known(had, find_terms))
     parties = [Party(reader, known(texts.of(reader))) for reader in readers]
-    if len(parties) <= _MOST_ALIKE:
+    if len(parties) <= MOST_ALIKE:
         return parties
     audiences = policy.combined.audiences
     addressed = [canonical_name(name, audiences) for entry in policy.combined.allowances for name in entry.to]
@@ -70,4 +70,4 @@ def _without_lookalikes(parties: Iterable[Party], addressed: Sequence[str]) -> l
         reader = party.reader
         sort = reader.name, tuple(reader.reads), reader.shared, party.known, *map(reader.answers_to, addressed)
         sorts.setdefault(sort, []).append(party)
-    return [party for alike in sorts.values() for party in alike[:_MOST_ALIKE]]
+    return [party for alike in sorts.values() for party in alike[:MOST_ALIKE]]

@@ -16,7 +16,9 @@ from gate.detect.kinds import kind_of_rule
 from gate.judge.known import can_be_looked_up
 from gate.judge.occasion import Occasion, Party
 from gate.judge.overlap import best_explanations, best_readings, reported, without_doubles
+from gate.judge.phrases import is_inside
 from gate.match import Action, Cause, Match, detector_of, rule_selected
+from gate.policy.ids import is_positional
 from gate.policy.model import Allowance, Policy
 from gate.system.globs import path_matches
 from gate.text.fold import fold
@@ -109,7 +111,7 @@ class _Bench:
             return True
         if reader.is_barred_from(cause.context):
             return False
-        if any(_names_source(name, cause) or _names_rule(name, cause.rule) for name in self.occasion.allow):
+        if any(names_source(name, cause) or names_rule(name, cause) for name in self.occasion.allow):
             return True
         authority = self.policy.combined if _is_foreign(cause, self.policy) else self.policy.own
         allowance = next((entry for entry in authority.allowances if self.allows(entry, match, reader)), None)
@@ -143,15 +145,17 @@ class _Bench:
         occasion, cause = self.occasion, match.cause
         if allowance.until and occasion.today > allowance.until:
             return False
-        if allowance.rule and not _names_rule(allowance.rule, cause.rule):
+        if allowance.rule and not names_rule(allowance.rule, cause):
             return False
-        if allowance.source and not _names_source(allowance.source, cause):
+        if allowance.source and not names_source(allowance.source, cause):
             return False
         if allowance.commits and not (occasion.commit or "").startswith(tuple(allowance.commits)):
             return False
         if allowance.paths and not _covers_path(allowance, occasion.paths):
             return False
         if allowance.match and not _is_same(allowance.match, self.text[match.start : match.end], match):
+            return False
+        if allowance.phrase and not is_inside(allowance.phrase, self.text, match):
             return False
         audiences = self.policy.combined.audiences
         return not allowance.to or any(reader.answers_to(canonical_name(name, audiences)) for name in allowance.to)
@@ -170,15 +174,19 @@ def _is_same(allowed: str, written: str, match: Match) -> bool:
     return any(spelling(fold(words)) == spelling(fold(allowed)) for words in (written, match.key) if words)
 
 
-def _names_rule(name: str, rule: str) -> bool:
+def names_rule(name: str, cause: Cause) -> bool:
     """A policy entry also answers to its bare id."""
-    return rule_selected(rule, name) or rule in (f"term.{name}", f"pattern.{name}")
+    if detector_of(cause.rule) == "pattern" and is_positional(name, cause):
+        return True
+    return rule_selected(cause.rule, name) or cause.rule in (f"term.{name}", f"pattern.{name}")
 
 
-def _names_source(name: str, cause: Cause) -> bool:
+def names_source(name: str, cause: Cause) -> bool:
     """A document's source is `entry:path`, and the entry's id stands for all its files."""
     source = cause.source or ""
-    return name == cause.source or (detector_of(cause.rule) == "document" and source.startswith(f"{name}:"))
+    if source and name in (source, cause.exact_id, cause.positional_id):
+        return True
+    return detector_of(cause.rule) == "document" and source.startswith(f"{name}:")
 
 
 def _covers_path(allowance: Allowance, paths: Sequence[str]) -> bool:

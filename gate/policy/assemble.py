@@ -10,6 +10,7 @@ from gate.audience.readers import canonical_name
 from gate.detect.rules.packs import builtin_rules
 from gate.errors import GateError, PolicyError
 from gate.match import Action, Cause, rule_selected
+from gate.policy.ids import fact_fingerprint, fingerprint, positional_notices
 from gate.policy.meaning import meaning_settings
 from gate.policy.model import (
     Allowance,
@@ -63,8 +64,9 @@ def assemble(
     combined = _authority_of(sources, watch)
     _check_recipients(combined)
     terms, patterns, facts, documents = (_declared(sources, kind) for kind in ("term", "pattern", "fact", "document"))
+    chosen_ids = {each.entry["id"] for each in (*terms, *patterns, *facts, *documents)}
     return Policy(
-        files=[_summary(source) for source in sources],
+        files=[_summary(source, chosen_ids) for source in sources],
         terms=[
             Term(entry["match"], cause, entry["case_sensitive"], entry["unless"], entry["typos"])
             for entry, cause, *_ in terms
@@ -102,35 +104,38 @@ def _declared(sources: Sequence[Source], kind: str) -> list[_Declared]:
     declared: list[_Declared] = []
     for source in sources:
         for number, entry in enumerate(source.table[f"{kind}s"], 1):
-            rule, origin = _ids(kind, entry, len(declared) + 1)
+            rule, origin, positional = _ids(kind, entry, len(declared) + 1)
             action: Action = "flag" if entry["context"] == UNLABELLED else entry["action"]
             message = _MESSAGES.get((kind, entry["type"]), "")
             foreign = source.layer == "found"
             cause = Cause(rule, entry["type"], action, entry["context"], message, entry.get("say"), origin, foreign)
+            cause = cause._replace(positional_id=positional)
             place = f"{source.name}: {kind}s[{entry.get('number', number)}]"
             declared.append(_Declared(entry, cause, place, source.folder))
     return declared
 
 
-def _ids(kind: str, entry: dict[str, Any], position: int) -> tuple[str, str | None]:
-    """Return the entry's rule id and source id. A term without an id is named after the spelling that matches."""
+def _ids(kind: str, entry: dict[str, Any], position: int) -> tuple[str, str | None, str | None]:
+    """Return the rule id, source id and positional id. A term without an id is named after the spelling found."""
     if kind == "term":
-        return f"term.{entry['id']}" if entry["id"] else "", None
+        return f"term.{entry['id']}" if entry["id"] else "", None, None
+    if kind == "pattern" and entry["id"]:
+        return f"pattern.{entry['id']}", None, None
     if kind == "pattern":
-        return f"pattern.{entry['id'] or position}", None
-    if entry.get("text"):
-        return kind, entry["id"] or f"policy-{position}"
-    return kind, entry["id"]
+        return f"pattern.{fingerprint(entry['context'], entry['regex'])}", None, f"pattern.{position}"
+    if entry.get("text") and not entry["id"]:
+        return kind, f"policy-{fact_fingerprint(entry['context'], entry['text'])}", f"policy-{position}"
+    return kind, entry["id"], None
 
 
-def _summary(source: Source) -> PolicyFile:
+def _summary(source: Source, chosen_ids: set[str]) -> PolicyFile:
     table = source.table
     spelt_out = [*table["terms"], *table["patterns"], *(fact for fact in table["facts"] if fact["text"])]
     contexts = sorted({entry["context"] for entry in spelt_out})
     terms = sum(len(term["match"]) for term in table["terms"])
     patterns, facts, documents = (len(table[key]) for key in ("patterns", "facts", "documents"))
     first_terms = list(islice((spelling for term in table["terms"] for spelling in term["match"]), _TERMS_SHOWN))
-    notices = table.get("notices", ())
+    notices = [*table.get("notices", ()), *positional_notices(table, chosen_ids)]
     return PolicyFile(source.name, source.layer, contexts, terms, patterns, facts, documents, notices, first_terms)
 
 

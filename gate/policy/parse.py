@@ -60,7 +60,7 @@ def parse_table(raw: Mapping[str, Any], name: str) -> Table:
     return _grouped(validate(raw, name))
 
 
-def _text(path: str, content: bytes) -> str:
+def policy_text(path: str, content: bytes) -> str:
     from gate.formats.decode import decode_text
 
     try:
@@ -74,7 +74,7 @@ def _toml(path: str, content: bytes) -> Table:
     import tomllib
 
     try:
-        table = tomllib.loads(re.sub("\r(?!\n)", "\n", _text(path, content)))
+        table = tomllib.loads(re.sub("\r(?!\n)", "\n", policy_text(path, content)))
     except (ValueError, RecursionError) as error:
         # Some of tomllib's messages quote a key or a character; the place is all that is safe to repeat.
         place = re.search(r"line \d+, column \d+|end of document", str(error))
@@ -92,7 +92,7 @@ def _validate_list(path: str, content: bytes) -> Table:
     from gate.policy.lists import read_list
     from gate.policy.schema import validate
 
-    rows, notices = read_list(_text(path, content), path)
+    rows, notices = read_list(policy_text(path, content), path)
     if not rows:
         raise PolicyError(f"{path}: the file lists no term; restore it, or remove it from `include`")
     table = validate({"terms": [term for _, term in rows]}, path, lambda index: f"line {rows[index][0]}")

@@ -197,6 +197,7 @@ class AudienceTable(Strict):
 class AllowEntry(Strict):
     id: Text | None = None
     match: Text | None = None
+    phrase: Text | None = None
     rule: Text | None = None
     source: Text | None = None
     to: OneOrMore[Text] = []
@@ -207,8 +208,8 @@ class AllowEntry(Strict):
 
     @model_validator(mode="after")
     def _is_narrow(self) -> Self:
-        if not (self.match or self.rule or self.source or self.paths or self.commits):
-            raise ValueError("say what it allows, with `match`, `rule`, `source`, `paths` or `commits`")
+        if not (self.match or self.phrase or self.rule or self.source or self.paths or self.commits):
+            raise ValueError("say what it allows, with `match`, `phrase`, `rule`, `source`, `paths` or `commits`")
         if empty := [
             key for key in ("to", "paths", "commits") if key in self.model_fields_set and not getattr(self, key)
         ]:

@@ -1,24 +1,31 @@
 """Diagnostics for a person: what, where, why, and what to do."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gate.audience.contexts import UNLABELLED
 from gate.detect.kinds import kind_of_rule
 from gate.match import detector_of
 from gate.render.terminal import counted, printable, width
-from gate.report import Finding, Report
+from gate.report import Finding, Remedy, Report
 
 MOST_SHOWN = 20
 _COLOURS = {"block": "1;31", "flag": "1;33", "frame": "34"}
+_IF_WRONG = "if this is wrong"
 
 
-def render_text(report: Report, *, colour: bool = False, has_allow_flag: bool = True) -> str:
-    """`has_allow_flag` is false in hooks, where the only way past a wrong block is the policy."""
+class Viewer(NamedTuple):
+    is_person: bool  # an agent or a log is never told how to release a block
+    has_allow_flag: bool  # false in hooks, where the only way past a wrong block is the policy
+
+
+def render_text(report: Report, viewer: Viewer, *, colour: bool = False) -> str:
     entries = _merge_alternatives(report)
     # In a flood, the blocks are what the person must see.
     chosen = sorted(range(len(entries)), key=lambda index: entries[index][0].action != "block")[:MOST_SHOWN]
-    shown = [_diagnostic(*entries[index], report.id, colour, has_allow_flag) for index in sorted(chosen)]
+    shown = [_diagnostic(*entries[index], report.id, colour, viewer) for index in sorted(chosen)]
     if len(entries) > MOST_SHOWN:
         left_out = set(range(len(entries))).difference(chosen)
         counts = Counter(entries[index][0].rule for index in sorted(left_out)).most_common()
@@ -50,7 +57,7 @@ def _bare(text: str | None) -> str:
     return "".join("".join([pieces[0], *(piece.partition(">")[2] for piece in pieces[1:])]).split()) or text or ""
 
 
-def _diagnostic(finding: Finding, also_in: list[str], name: str | None, colour: bool, has_allow_flag: bool) -> str:
+def _diagnostic(finding: Finding, also_in: list[str], name: str | None, colour: bool, viewer: Viewer) -> str:
     def paint(text: str, role: str) -> str:
         return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if colour else text
 
@@ -68,7 +75,7 @@ def _diagnostic(finding: Finding, also_in: list[str], name: str | None, colour: 
             f"{paint(f'{finding.line} |', 'frame')} {before}{marked}{printable(detail.after)}".rstrip(),
             f"{bar} {' ' * width(before)}{paint('^' * max(1, width(marked)), finding.action)}",
         ]
-    for label, note in _notes(finding, also_in, has_allow_flag):
+    for label, note in _notes(finding, also_in, viewer):
         lines.append(f"{margin} {paint('=', 'frame')} {label}: {printable(note)}")
     return "\n".join(lines) + "\n"
 
@@ -78,7 +85,7 @@ def place_of(finding: Finding, name: str | None) -> str:
     return where if finding.line is None else f"{where}:{finding.line}:{finding.column}"
 
 
-def _notes(finding: Finding, also_in: list[str], has_allow_flag: bool) -> Iterator[tuple[str, str]]:
+def _notes(finding: Finding, also_in: list[str], viewer: Viewer) -> Iterator[tuple[str, str]]:
     detail, detector = finding._detail, detector_of(finding.rule)
     if also_in:
         parts = list(dict.fromkeys(also_in))
@@ -99,18 +106,33 @@ def _notes(finding: Finding, also_in: list[str], has_allow_flag: bool) -> Iterat
     elif detector == "fact" and finding.line is not None:
         yield "help", "leave it out of this draft"
     if finding.action == "block":
-        yield "if this is wrong", _way_past(finding, has_allow_flag)
+        yield from _ways_past(finding, viewer)
 
 
-def _way_past(finding: Finding, has_allow_flag: bool) -> str:
-    if finding._detail.barred:
-        return "nothing opens personal matters to a shared space; reword it, or correct or forget that entry"
-    key, name = ("source", finding.source) if finding.source else ("rule", finding.rule)
-    once = f"pass --allow {_shell_word(name)} this once, or " if has_allow_flag else ""
-    return f'{once}add an [[allow]] with {key} = "{name}" and a reason to the policy'
+def _ways_past(finding: Finding, viewer: Viewer) -> Iterator[tuple[str, str]]:
+    detail = finding._detail
+    if detail.barred:
+        yield _IF_WRONG, "nothing opens personal matters to a shared space; reword it, or correct or forget that entry"
+    elif not viewer.is_person:
+        yield _IF_WRONG, "a person who runs this in a terminal is shown how to release it"
+    else:
+        if detail.remedy:
+            yield _IF_WRONG, _allow_command(detail.remedy)
+        if viewer.has_allow_flag:
+            name = detail.remedy.id if detail.remedy else finding.source or finding.rule
+            yield "for one run", f"pass --allow {shlex.quote(name)}"
 
 
-def _shell_word(word: str) -> str:
-    import shlex
-
-    return word if all(char.isalnum() or char in "._-/" for char in word) else shlex.quote(word)
+def _allow_command(remedy: Remedy) -> str:
+    options = [
+        ("--phrase", remedy.phrase),
+        *(("--to", name) for name in remedy.to),
+        ("--path", remedy.path),
+        ("--commit", remedy.commit),
+        ("--until", remedy.until),
+        ("--policy", remedy.policy),
+        ("--reason", "not a leak here"),
+    ]
+    words = [word for flag, value in options if value for word in (flag, value)]
+    arguments = [*words, "--", remedy.id] if remedy.id.startswith("-") else [remedy.id, *words]
+    return shlex.join(["gate", "allow", *arguments])

@@ -23,7 +23,7 @@ def reports(done):
 
 
 def test_a_diagnostic_says_where_why_and_what_to_do(cli, write):
-    write("draft.txt", "Hi,\r\n東京 blue-heron ships.\r\n")
+    draft = write("draft.txt", "Hi,\r\n東京 blue-heron ships.\r\n")
     done = cli("check", "draft.txt", "--to", "bo@orla.example")
     assert done.returncode == 1
     assert done.stdout.splitlines() == [
@@ -34,8 +34,9 @@ def test_a_diagnostic_says_where_why_and_what_to_do(cli, write):
         "  |      ^^^^^^^^^^",
         "  = why: the name belongs to shared/internal, which orla does not read",
         '  = help: write "the migration" instead',
-        "  = if this is wrong: pass --allow term.blue-heron this once, "
-        'or add an [[allow]] with rule = "term.blue-heron" and a reason to the policy',
+        "  = if this is wrong: gate allow term.blue-heron --phrase 'blue-heron ships' --to bo@orla.example"
+        f" --path {draft} --reason 'not a leak here'",
+        "  = for one run: pass --allow term.blue-heron",
         "",
         "blocked for orla",
     ]

@@ -73,3 +73,32 @@ def test_files_that_cannot_be_read_are_listed(write, capsys):
     write("notes/scan.png", b"\x89PNG\r\n\x1a\n" + bytes(64))
     assert run(["suggest", "notes"]) == 0
     assert "notes/scan.png: holds pictures" in capsys.readouterr().err
+
+
+AUDIENCES = """\
+[audiences.acme]
+addresses = ["*@acme.example"]
+reads = ["case/acme", "project/docs"]
+[audiences.team]
+addresses = ["*@firm.example"]
+reads = ["shared/internal", "case/*"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("policy", "path", "heading", "context"),
+    [
+        (AUDIENCES, "notes/Acme/2026/plan.md", "", "case/acme"),
+        (AUDIENCES, "notes/drafts/plan.md", "Drafts", None),
+        ("version = 1", "notes/borealis/plan.md", "We met Borealis.", "case/borealis"),
+        ('[folders]\n"notes/x" = "project/x"', "notes/x/plan.md", "", "project/x"),
+        (AUDIENCES, "notes/acme/plan.md", "---\ncontext: personal\n---", "personal"),
+        (AUDIENCES, "notes/1.eml", "From: s@firm.example\nTo: a@acme.example\nCc: t@firm.example", "case/acme"),
+        (AUDIENCES, "notes/1.eml", "From: s@firm.example\nTo: t@firm.example", None),
+    ],
+)
+def test_a_context_comes_from_the_folder_or_the_recipients(write, suggested, policy, path, heading, context):
+    write("gate.toml", policy)
+    write(path, f"{heading}\n\nProject Kestrel starts in March.\n")
+    terms = suggested("notes", "--policy", "gate.toml")["terms"]
+    assert {term["match"]: term.get("context") for term in terms}["Kestrel"] == context
