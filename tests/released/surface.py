@@ -95,6 +95,11 @@ def state(value):
     return value
 
 
+def without_made_up_ids(findings):
+    """The release numbered a note's facts by line. tests/policy/test_ids.py shows that such ids work in a policy."""
+    return re.sub(r"\.md:\w+", ".md", json.dumps(findings))
+
+
 def outcome(report):
     """Return what a policy decides. Wording and the edges of a span may improve."""
     return [[f.rule, f.action, f.type, f.context, f.source, f.say] for f in report.findings]

@@ -16,6 +16,7 @@ from tests.released.surface import (
     recorded,
     state,
     without_additions,
+    without_made_up_ids,
 )
 
 STATES = recorded("pickles")
@@ -38,7 +39,8 @@ def test_a_pickle_loads_with_its_values_and_can_be_pickled_again(load, place, na
 def test_a_gate_gives_the_released_findings_for_every_kind_of_entry(load):
     checker = load("Gate")
     for check in recorded("checks"):
-        assert outcome(checker.check(check["text"], check["to"])) == check["findings"], check
+        found = outcome(checker.check(check["text"], check["to"]))
+        assert without_made_up_ids(found) == without_made_up_ids(check["findings"]), check
 
 
 def test_a_fact_and_an_audience_can_be_passed_to_a_check(load):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import gate
-from tests.released.surface import outcome, recorded, state, without_additions
+from tests.released.surface import outcome, recorded, state, without_additions, without_made_up_ids
 
 
 @pytest.fixture
@@ -21,7 +21,8 @@ def assert_holds_the_released_export(memory, place):
 def test_a_policy_gives_the_released_findings_for_every_kind_of_entry(place):
     checker = gate.Gate.load("gate.toml")
     for check in recorded("checks"):
-        assert outcome(checker.check(check["text"], check["to"])) == check["findings"], check
+        found = outcome(checker.check(check["text"], check["to"]))
+        assert without_made_up_ids(found) == without_made_up_ids(check["findings"]), check
 
 
 def test_a_policy_may_name_every_released_rule():
