@@ -9,12 +9,13 @@ from gate.cli import PASSED, console
 from gate.errors import GateError, UsageError
 
 Host = Annotated[Literal["git", "claude", "codex", "cursor", "gemini"], Argument(help="Whose hooks.")]
-User = Annotated[bool, Option("--user", help="In an agent's settings for all your projects, not this one's.")]
+_USER_HELP = "In an agent's settings for all your projects, or for this one. Codex and Gemini CLI default to --user."
+User = Annotated[bool | None, Option("--user/--project", help=_USER_HELP, show_default=False)]
 
 
 def install(
     host: Host,
-    user: User = False,
+    user: User = None,
     policy: Annotated[str | None, Option("--policy", metavar="FILE", help="Make the hooks use this policy.")] = None,
 ) -> int:
     """Put the gate in front of git or a coding agent. Hooks that are already there keep running."""
@@ -28,10 +29,14 @@ def install(
 
         _say(install_agent(host, user=user, policy=policy))
     _warm_up(policy)
+    if host != "git":
+        from gate.cli.doctor_agents import closing_words
+
+        _say(closing_words(host))
     return PASSED
 
 
-def uninstall(host: Host, user: User = False) -> int:
+def uninstall(host: Host, user: User = None) -> int:
     """Remove what `gate install` put in place, and nothing else."""
     if host == "git":
         from gate.install.git import uninstall_git
@@ -62,7 +67,7 @@ def _warm_up(policy: str | None) -> None:
         console.notify(f"warning: the hooks will stop every send until this is repaired:\n{error}")
 
 
-def _refuse_user(user: bool) -> None:
+def _refuse_user(user: bool | None) -> None:
     if user:
         raise UsageError("git's hooks belong to one repository; leave out --user, and run this in each")
 

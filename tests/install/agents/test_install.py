@@ -2,11 +2,14 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from gate.errors import InputError, PolicyError
-from gate.install.agents import agent_status, install_agent, uninstall_agent
+from gate.install.agent_line import hook_line
+from gate.install.agents import install_agent, uninstall_agent
+from gate.system.shipped import shipped
 
 LOCAL = ".claude/settings.local.json"
 FILES = {
@@ -94,10 +97,27 @@ def test_a_named_policy_is_recorded_and_kept(project, write, event):
     assert "Reed Bunting" in call(command, event("Bash", {"command": "git commit -m 'Reed Bunting'"})).stderr
 
 
-def test_status_tells_when_the_program_is_gone(project):
-    assert not list(agent_status())
-    install()
-    assert list(agent_status()) == [("ok", f"Claude Code: hook in {project / LOCAL}")]
-    (project / LOCAL).write_text((project / LOCAL).read_text().replace("/gate hook", "/gone/gate hook"))
-    ((level, line),) = agent_status()
-    assert level == "problem" and "program is gone" in line
+@pytest.mark.parametrize("host", ["codex", "gemini"])
+def test_a_host_that_loses_project_settings_gets_the_users_by_default(project, home, cli, host):
+    assert cli("install", host).returncode == 0
+    assert (home / FILES[host]).exists() and not (project / FILES[host]).exists()
+    assert "removed" in cli("uninstall", host).stdout
+    assert cli("install", host, "--project").returncode == 0
+    assert f"already in {project / FILES[host]}" in install(host, user=None)
+    assert not (home / FILES[host]).exists()
+
+
+def test_one_projects_policy_is_not_put_on_all_projects(project, home):
+    install("gemini", user=None, policy="gate.toml")
+    assert (project / FILES["gemini"]).exists() and not (home / FILES["gemini"]).exists()
+
+
+def test_gemini_cli_home_moves_the_users_settings(project, home, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(home / "moved"))
+    install("gemini", user=True)
+    assert (home / "moved" / FILES["gemini"]).exists()
+
+
+@pytest.mark.parametrize("host", FILES)
+def test_the_shipped_settings_hold_the_line_that_is_installed(host):
+    assert installed_command(Path(shipped("hooks", "agents", f"{host}.json"))) == hook_line(host, "gate", None)
