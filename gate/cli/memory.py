@@ -249,6 +249,17 @@ def audit(form: Form = "text", policy: PolicyPath = None) -> int:
     return output.result(form, fields, output.audit_lines(health, grants, today()))
 
 
+@memory.command()
+def reindex(
+    fresh: Annotated[bool, Option("--fresh", help="First drop the vectors of every embedder.")] = False,
+    form: Form = "text",
+    policy: PolicyPath = None,
+) -> int:
+    """Make the sentence vectors that the meaning stage lacks."""
+    made = as_owner(policy).reindex(fresh=fresh)
+    return output.result(form, {"made": made}, [f"made {counted(made, 'vector')}"])
+
+
 @memory.command("import")
 def import_(
     file: Annotated[str, Argument(metavar="FILE", help="A file, or a folder of Markdown files.")],

@@ -1,13 +1,14 @@
 """The public `Memory`: the whole store, as its owner sees it."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 
 from gate.audience.contexts import UNLABELLED
-from gate.errors import UsageError
-from gate.memory import entries, erase, recall, records
+from gate.errors import GateError, UsageError
+from gate.memory import entries, erase, recall, records, vectors
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
@@ -45,6 +46,8 @@ class Memory:
     Nothing is created until the first fact is added. Give a model or an agent a handle from `open`, never this.
     """
 
+    _embedder: vectors.Embedder | None = None  # a released pickle has none
+
     def __init__(self, path: AnyPath | None = None, *, policy: AnyPath | None = None) -> None:
         self._policy = load_policy(policy if policy is None else _path(policy))
         if policy is None and not self._policy.stores:
@@ -67,7 +70,7 @@ class Memory:
 
     def open(self, context: str, *, step: str = "api", owner: str | None = None) -> Handle:
         """Return a handle on one context. `step` and `owner` go into each record that it writes."""
-        return Handle(self._store, context, step, owner)
+        return Handle(self._store, context, step, owner, self._embedder)
 
     def elsewhere(self, query: str, *, context: str) -> list[Hint]:
         """Return relevant facts that `context` does not have but could be granted. Show them to the owner only."""
@@ -193,7 +196,16 @@ class Memory:
     ) -> Imported:
         """Import all of a file or nothing. `mapping` is from its scopes to contexts; `context` is for the rest."""
         name, mapping = _path(path), mapping or {}
-        return import_file(self._store, name, today(), mapping=mapping, context=context, source=source, dry_run=dry_run)
+        return import_file(
+            self._store,
+            name,
+            today(),
+            mapping=mapping,
+            context=context,
+            source=source,
+            dry_run=dry_run,
+            embedder=self._embedder,
+        )
 
     def export(self, *, context: str | None = None, format: str = "jsonl") -> str:
         """Return records, grants and closed cases as `jsonl` or `csv`. Forgetting does not reach such a copy."""
@@ -210,4 +222,19 @@ class Memory:
     def restore(self, path: AnyPath, *, replace_damaged: bool = False) -> Imported:
         """Add what the store lacks from a backup, except what has been forgotten since."""
         batch = self._store.prepare_restore(_path(path), replace_damaged=replace_damaged)
-        return merge(self._store, batch, today(), restoring=True)
+        restored = merge(self._store, batch, today(), restoring=True)
+        if self._embedder:  # afterwards, so that a missing model cannot leave a replaced store empty
+            try:
+                self.reindex()
+            except GateError as error:
+                warnings.warn(f"restored without vectors: {error}; then run `gate memory reindex`", stacklevel=2)
+        return restored
+
+    def reindex(self, *, fresh: bool = False) -> int:
+        """Make the vectors that `[meaning]` lacks, and count them. `fresh` first drops those of every embedder."""
+        if self._embedder is None and not fresh:
+            raise UsageError("the policy needs no vectors; set `enabled = true` under [meaning] first")
+        if fresh:
+            with self._store.writing() as held:
+                held.drop_vectors()
+        return vectors.reindex(self._store, self._embedder) if self._embedder else 0

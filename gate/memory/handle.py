@@ -12,6 +12,7 @@ from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT, Recall, recall
 from gate.memory.records import Record, case_of, future_day, valid_fact, valid_place, valid_preference, valid_text
 from gate.memory.store import Store
+from gate.memory.vectors import Embedder, NewVectors
 from gate.system.clock import today
 
 
@@ -22,8 +23,10 @@ class OutOfReach(UsageError):
 class Handle:
     """Reads and writes one context and those below it, and can reach no other. Get one from `Memory.open`."""
 
-    def __init__(self, store: Store, context: str, step: str, owner: str | None) -> None:
-        self._store, self._context = store, valid_place(context)
+    _embedder: Embedder | None = None  # a released pickle has none
+
+    def __init__(self, store: Store, context: str, step: str, owner: str | None, embedder: Embedder | None) -> None:
+        self._store, self._context, self._embedder = store, valid_place(context), embedder
         self._step = valid_text(step, "the step")
         self._owner = records.current_user() if owner is None else valid_text(owner, "the owner")
 
@@ -80,7 +83,7 @@ class Handle:
             if self._store.exists():
                 self._store.log(today(), "refused")
             raise
-        if found := recall(self._store, [reader], query, limit, today()):
+        if found := recall(self._store, [reader], query, limit, today(), self._embedder):
             return Recall(tuple(found))
         with self._store.reading() as held:
             return Recall((), closed=entries.is_closed(held, reader.name))
@@ -148,6 +151,7 @@ class Handle:
             sensitive=bool(sensitive),
             preference=valid_preference(preference),
         )
+        vectors = NewVectors(self._embedder, [record.text])
         with self._store.writing(create=corrects is None, texts=[record.text]) as held:
             entries.require_open(held, record.context)
             if corrects:
@@ -158,4 +162,5 @@ class Handle:
                     raise UsageError("a correction stays in the context of what it corrects; leave the context out")
                 record = replace(record, sensitive=record.sensitive or latest.sensitive, keep=latest.keep)
             held.add([record])
+            vectors.write(held, [record])
             return entries.versions(held, record.id)[-1]

@@ -16,6 +16,7 @@ from gate.memory.entries import is_closed
 from gate.memory.records import MAX_TEXT, Record
 from gate.memory.store import Store, Transaction
 from gate.memory.values import Leave, Scope
+from gate.memory.vectors import MOST_RANKED, Embedder, completed, ranked
 
 DEFAULT_LIMIT = 10
 _MOST_HINTS = 5
@@ -55,7 +56,14 @@ class Hint:
     sensitive: bool
 
 
-def recall(store: Store, readers: Sequence[Reader], query: str | None, limit: int | None, today: str) -> list[Record]:
+def recall(
+    store: Store,
+    readers: Sequence[Reader],
+    query: str | None,
+    limit: int | None,
+    today: str,
+    embedder: Embedder | None = None,
+) -> list[Record]:
     """Return the best matches for `query`, or without one the newest records."""
     if limit is not None and (not isinstance(limit, int) or not 0 < limit < 1 << 62):
         raise UsageError("a recall's limit is a whole number from 1 up")
@@ -64,7 +72,14 @@ def recall(store: Store, readers: Sequence[Reader], query: str | None, limit: in
     query = _valid_query(query)
     with store.reading() as held:
         leave = held.leave(contexts, today)
-        found = [] if is_closed(held, *contexts) else held.search(_scope(held, readers, leave), query, limit, today)
+        scope = Scope(()) if is_closed(held, *contexts) else _scope(held, readers, leave)
+        found = held.search(scope, query, limit, today)
+        if embedder and query:
+            in_scope = held.search(scope, None, MOST_RANKED, today)
+            stored = held.vectors(embedder.identity, [record.id for record in in_scope])
+    if embedder and query and in_scope:  # the model runs with the store unlocked
+        vectors = completed(store.path, embedder, {record.id: record.text for record in in_scope}, stored)
+        found = ranked(found, in_scope, embedder.similarities(query, vectors))[:limit]
     return _accounted(store, readers, found, leave, today) if store.exists() else found
 
 

@@ -35,6 +35,15 @@ class Transaction(Protocol):
 
     def add(self, records: Sequence[Record]) -> None: ...
 
+    def vectors(self, embedder: str, ids: Collection[str]) -> dict[str, bytes]:
+        """Return what this embedder made of these records, by id. One that is missing or damaged is left out."""
+
+    def set_vectors(self, embedder: str, by_id: Mapping[str, bytes]) -> None:
+        """Pass over an id that has no record. A vector is erased with its record, and is in no backup or export."""
+
+    def drop_vectors(self) -> None:
+        """Drop those of every embedder."""
+
     def label(self, records: Sequence[Record], context: str, until: str) -> None: ...
 
     def keep(self, record_id: str, kept: Keep) -> None:
@@ -102,6 +111,15 @@ class Guard(Protocol):
 
     def candidates(self, keys: Collection[str]) -> list[Candidate]:
         """Return every record that a draft with these keys may give away, whether it is current or not."""
+
+    def revision(self) -> int:
+        """Return a number that changes whenever `facts` or `vectors` would. It is asked in every check."""
+
+    def facts(self) -> list[Candidate]:
+        """Return every record, current or not, oldest first."""
+
+    def vectors(self, embedder: str, ids: Collection[str]) -> dict[str, bytes]:
+        """As `Transaction.vectors`."""
 
     def log(self, day: str, event: str, **figures: int | list[str]) -> bool: ...
 

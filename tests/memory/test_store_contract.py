@@ -296,3 +296,52 @@ def test_backups_expire_by_the_setting_and_events_after_a_year(store, guard):
     assert len(store.events()) == 2
     assert [store.expire(day, dry_run=False) for day in ("2030-01-17", "2030-01-18", LATER)] == [[], [backup], []]
     assert store.events() == [{"day": TODAY, "event": "stopped", "findings": 2}]
+
+
+def test_vectors_are_kept_by_record_and_embedder(store, guard):
+    fill(store, record("m1"), record("m2"))
+    assert read(store, "vectors", "small", ["m1"]) == guard.vectors("small", ["m1"]) == {}
+    write(store, "set_vectors", "small", {"m1": b"old", "m2": b"\0\xff"})
+    write(store, "set_vectors", "small", {"m1": b"new"})
+    write(store, "set_vectors", "large", {"m1": b"other"})
+    assert read(store, "vectors", "small", ["m1", "m2", "m3"]) == {"m1": b"new", "m2": b"\0\xff"}
+    assert guard.vectors("small", ["m2"]) == {"m2": b"\0\xff"}
+    assert guard.vectors("large", ["m1", "m2"]) == {"m1": b"other"}
+    write(store, "drop_vectors")
+    assert guard.vectors("small", ["m1"]) == guard.vectors("large", ["m1"]) == {}
+
+
+def test_a_vector_goes_with_its_record_and_cannot_be_written_after_it(store, guard):
+    fill(store, record("m1"), record("m2"))
+    for embedder in ("small", "large"):
+        write(store, "set_vectors", embedder, {"m1": b"one", "m2": b"two"})
+    erase(store, Selector(["m1"]))
+    write(store, "set_vectors", "small", {"m1": b"late"})
+    assert guard.vectors("small", ["m1", "m2"]) == guard.vectors("large", ["m1", "m2"]) == {"m2": b"two"}
+
+
+def test_a_labelled_record_keeps_its_vector(store, guard):
+    fill(store, unlabelled := record("m1", "unlabelled"))
+    write(store, "set_vectors", "small", {"m1": b"one"})
+    write(store, "label", [unlabelled], "personal", LAST)
+    assert guard.vectors("small", ["m1"]) == {"m1": b"one"}
+
+
+def test_the_guard_lists_every_fact_and_its_revision_follows_each_change(store, guard):
+    fill(store, record("m1", until=YESTERDAY), unlabelled := record("m2", "unlabelled", PRICE, sensitive=True))
+    assert [fact[:4] for fact in guard.facts()] == [
+        ("A walnut tree", "project/a", "m1", False),
+        (PRICE, "unlabelled", "m2", True),
+    ]
+    for change in (
+        lambda: fill(store, record("m3", corrects="m1")),
+        lambda: write(store, "label", [unlabelled], "personal", LAST),
+        lambda: write(store, "set_vectors", "small", {"m1": b"one"}),
+        lambda: erase(store, Selector(["m2"])),
+    ):
+        before = guard.revision()
+        read(store, "grants")
+        assert guard.revision() == before
+        change()
+        assert guard.revision() != before
+    assert ids(guard.facts()) == "m1 m3"

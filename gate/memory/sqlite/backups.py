@@ -32,6 +32,7 @@ def make(database: Database, target: str | None, today: str) -> str:
         raise UsageError(f"{target}: this exists and is not a backup of this memory; name a new file")
     with in_memory(database.path) as copy:
         index.drop(copy)
+        copy.rows(sql.DROP_VECTORS)
         copy.rows(sql.DROP_LEDGER)
         copy.rows(sql.SET_ANALYSER, analyser=_mark(database.path))
         copy.rows(sql.COMPACT)

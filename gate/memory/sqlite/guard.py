@@ -11,7 +11,7 @@ from zlib import crc32
 from gate.audience.readers import Grant
 from gate.detect.facts.index import ShareTable
 from gate.detect.facts.profile import filing
-from gate.memory.sqlite import index, side_files, sql
+from gate.memory.sqlite import index, side_files, sql, vectors
 from gate.memory.sqlite.database import Database, connect, translated
 from gate.memory.values import Candidate, Leave, preference_leave
 from gate.policy.model import MemorySettings
@@ -48,6 +48,21 @@ class SqliteGuard:
                 refiled = self._refiled = revision, facts, cache(lambda: _table_of(facts))  # filed outside the lock
         _, held, table = refiled
         return [held[number] for number in table().reached_by(keys)]
+
+    @fork_barrier
+    def revision(self) -> int:
+        return self._database().state()[1]
+
+    @fork_barrier
+    def facts(self) -> list[Candidate]:
+        database = self._database()
+        return [_candidate(database, row) for row in database.rows(sql.ALL_GUARDED)]
+
+    @fork_barrier
+    def vectors(self, embedder: str, ids: Collection[str]) -> dict[str, bytes]:
+        database = self._database()
+        with database.transaction():
+            return vectors.read(database, embedder, ids)
 
     def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
         return side_files.log(self._path, day, event, figures)

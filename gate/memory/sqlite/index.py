@@ -7,7 +7,7 @@ from zlib import crc32
 from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE
 from gate.detect.facts.packing import FIELDS
 from gate.detect.facts.window import SHARE_OF, DraftKeys
-from gate.memory.sqlite import postings, sql
+from gate.memory.sqlite import postings, sql, vectors
 from gate.memory.sqlite.analyses import Analyses, Analysis, search_keys
 from gate.memory.sqlite.database import Database
 
@@ -79,6 +79,7 @@ def erase(database: Database, ids: list[str], grants: list[str]) -> None:
     unfile_records(database, ids)
     for statement in sql.ERASE:
         database.rows(statement, ids=ids, grants=grants)
+    vectors.erase_orphans(database)
 
 
 def is_stale(database: Database) -> bool:

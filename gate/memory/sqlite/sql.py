@@ -70,9 +70,15 @@ INDEX_SCHEMA = (
     "CREATE TABLE index_windows (seq INTEGER PRIMARY KEY, words INTEGER NOT NULL, negated INTEGER NOT NULL)",
     "CREATE TABLE index_profiles (seq INTEGER PRIMARY KEY, packed BLOB NOT NULL, checksum INTEGER NOT NULL)",
 )
-INDEX_DROPS = (
-    """SELECT printf('DROP TABLE "%w"', name) FROM sqlite_master WHERE type = 'table' AND name GLOB 'index_*'"""
-)
+INDEX_DROPS = """SELECT printf('DROP TABLE "%w"', name) FROM sqlite_master
+    WHERE type = 'table' AND name GLOB 'index_*' AND name <> 'index_vectors'"""
+
+# Vectors owe nothing to the analyser and are slow to make, so they outlast a rebuild; another layout takes another
+# name. A gate that does not know them drops them with the other index_* tables, so its `forget` leaves none behind.
+VECTORS_SCHEMA = """CREATE TABLE IF NOT EXISTS index_vectors (
+    id TEXT NOT NULL, embedder TEXT NOT NULL, vector BLOB NOT NULL, checksum INTEGER NOT NULL, UNIQUE (id, embedder))"""
+HAS_VECTORS = "SELECT 1 FROM sqlite_master WHERE name = 'index_vectors'"
+DROP_VECTORS = "DROP TABLE IF EXISTS index_vectors"
 
 # The copy of the ledger is optional, so a store has the same format with it and without it.
 LEDGER_SCHEMA = "CREATE TABLE IF NOT EXISTS ledger (line BLOB NOT NULL UNIQUE)"
@@ -136,6 +142,12 @@ ADD_WINDOW = "INSERT INTO index_windows VALUES (?, ?, ?)"
 ADD_PROFILES = "INSERT INTO index_profiles VALUES (?, ?, ?)"
 UNFILE = tuple(f"DELETE FROM {table} WHERE seq {_among('seqs')}" for table in ("index_windows", "index_profiles"))
 SET_ANALYSER = "UPDATE state SET analyser = :analyser"
+
+# Vectors
+VECTORS = f"""SELECT id, CAST(ifnull(vector, '') AS BLOB), checksum FROM index_vectors
+    WHERE id {_among("ids")} AND embedder = :embedder"""
+SET_VECTOR = "REPLACE INTO index_vectors SELECT id, ?, ?, ? FROM records WHERE id = ?"
+ERASE_VECTORS = "DELETE FROM index_vectors WHERE id NOT IN (SELECT id FROM records)"
 
 # Records
 ADD_CONTEXT = """INSERT OR IGNORE INTO contexts (name, closed, until) VALUES (

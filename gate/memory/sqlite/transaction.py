@@ -1,13 +1,13 @@
 """Records, cases and grants, read and written on one connection."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, astuple
 from itertools import islice
 from typing import Any
 
 from gate.audience.contexts import is_within
 from gate.memory.records import Carry, Keep, Record, case_of
-from gate.memory.sqlite import index, ledger, sql
+from gate.memory.sqlite import index, ledger, sql, vectors
 from gate.memory.sqlite.analyses import Analyses
 from gate.memory.sqlite.database import Database
 from gate.memory.sqlite.guard import leave_in
@@ -61,6 +61,15 @@ class SqliteTransaction:
             self._add_context(context)
         self._database.insert(sql.ADD_RECORD, map(_row, records))
         self._file(records)
+
+    def vectors(self, embedder: str, ids: Collection[str]) -> dict[str, bytes]:
+        return vectors.read(self._database, embedder, ids)
+
+    def set_vectors(self, embedder: str, by_id: Mapping[str, bytes]) -> None:
+        vectors.write(self._database, embedder, by_id)
+
+    def drop_vectors(self) -> None:
+        self._rows(sql.DROP_VECTORS)
 
     def label(self, records: Sequence[Record], context: str, until: str) -> None:
         ids = [record.id for record in records]

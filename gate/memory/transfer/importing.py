@@ -13,6 +13,7 @@ from gate.memory.transfer import columns
 from gate.memory.transfer.merge import Imported, merge
 from gate.memory.transfer.sources import Sources
 from gate.memory.values import Batch
+from gate.memory.vectors import Embedder
 
 
 class _Contexts:
@@ -46,6 +47,7 @@ def import_file(
     context: str | None,
     source: str | None,
     dry_run: bool,
+    embedder: Embedder | None,
 ) -> Imported:
     contexts, rows = _Contexts(mapping, context), Sources(path, mapping)
     name = os.fsencode(os.path.basename(os.path.abspath(path))).decode(errors="replace")
@@ -66,7 +68,8 @@ def import_file(
     if contexts.unused:
         # With a fallback, a mistyped scope would send its rows to the wrong context.
         raise UsageError(f"{path}: a mapped scope is not in this file; a dry run without the mapping lists its scopes")
-    imported = merge(store, Batch(records, grants, closures), today, source=name, dry_run=dry_run)
+    batch = Batch(records, grants, closures)
+    imported = merge(store, batch, today, source=name, dry_run=dry_run, embedder=embedder)
     return replace(imported, scopes=dict(sorted(contexts.unmapped.items())), notices=tuple(rows.notices))
 
 

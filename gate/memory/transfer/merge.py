@@ -11,6 +11,7 @@ from gate.memory import entries
 from gate.memory.records import Carry, Record, case_of, default_until, new_id
 from gate.memory.store import Store, Transaction
 from gate.memory.values import Batch, Selector
+from gate.memory.vectors import Embedder, NewVectors
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,14 @@ class _Plan:
 
 
 def merge(
-    store: Store, batch: Batch, today: str, *, source: str = "", dry_run: bool = False, restoring: bool = False
+    store: Store,
+    batch: Batch,
+    today: str,
+    *,
+    source: str = "",
+    dry_run: bool = False,
+    restoring: bool = False,
+    embedder: Embedder | None = None,
 ) -> Imported:
     """`source` goes to the records that have none."""
     with store.reading(may_be_new=True) as held:
@@ -123,12 +131,14 @@ def merge(
     if not dry_run and (plan.added or plan.labels or plan.grants):
         texts = [record.text for record in plan.added]
         del plan  # two of them would double what a large import holds
+        vectors = NewVectors(embedder, texts)
         with store.writing(create=True, texts=texts) as held:
             # Planned again under the lock, since another process may have written meanwhile.
             plan = _Plan(held, batch, store.gone(batch.ids()), restoring=restoring)
             until = cache(lambda context: default_until(context, store.settings, today))
             plan.added = [replace(r, source=r.source or source, until=r.until or until(r.context)) for r in plan.added]
             held.add(plan.added)
+            vectors.write(held, plan.added)
             for context in sorted(set(plan.labels.values())):
                 ids = [record for record, labelled in plan.labels.items() if labelled == context]
                 entries.label(held, Selector(ids), context, until(context))
