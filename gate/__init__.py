@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from gate.api import Gate, check
     from gate.cleanroom import Brief, Handoff, Review, brief, handoff, review
     from gate.errors import Blocked, GateError, InputError, PolicyError, StoreError, UnexpectedError, UsageError
-    from gate.memory.api import Memory
+    from gate.memory_api import Memory
     from gate.report import Finding, Report
     from gate.values import Audience, Fact
 
@@ -24,7 +24,7 @@ _HOMES = {
     "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
     "errors": ("Blocked", "GateError", "InputError", "PolicyError", "StoreError", "UnexpectedError", "UsageError"),
     "adapters.decorator": ("guard",),
-    "memory.api": ("Memory",),
+    "memory_api": ("Memory",),
     "report": ("Finding", "Report"),
     "values": ("Audience", "Fact"),
 }

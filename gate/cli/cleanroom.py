@@ -148,7 +148,7 @@ def _boundary(policy: Policy) -> str | None:
     if not policy.folders:
         return None
     from gate.cli.memory_access import on_terminal
-    from gate.memory.api import folder_context
+    from gate.memory_api import folder_context
 
     return None if on_terminal() else folder_context(policy, os.getcwd())
 

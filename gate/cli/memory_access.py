@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from gate.cli import console
 from gate.errors import UsageError
-from gate.memory.api import Memory, folder_context
+from gate.memory_api import Memory, folder_context
 from gate.memory.handle import Handle, OutOfReach
 from gate.policy.load import load_policy
 from gate.policy.model import Policy

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gate.memory.records import Record
     from gate.memory.store import Store, Transaction
 
-MOST_MADE_ON_THE_FLY = 500  # a few seconds of one core
+MOST_MADE_ON_THE_FLY = 500  # some seconds of one core
 MOST_RANKED = 5000  # the newest records in a recall's scope; older ones are found by their words alone
 _WRITTEN_AT_ONCE = 1000
 _LEAST_SIMILAR = 0.3
@@ -27,6 +27,9 @@ class Embedder(Protocol):
         """Changes whenever the vector of a text would."""
 
     def vectors(self, texts: Sequence[str]) -> list[bytes]: ...
+
+    def is_sound(self, vector: bytes) -> bool:
+        """Return whether it could have made this. A checksum says only that the store kept what it was given."""
 
     def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
         """Return the cosine of each to the query."""
@@ -52,7 +55,8 @@ def reindex(store: Store, embedder: Embedder) -> int:
     for start in range(0, len(records), _WRITTEN_AT_ONCE):
         some = records[start : start + _WRITTEN_AT_ONCE]
         with store.reading() as held:
-            sound = held.vectors(identity, [record.id for record in some])
+            stored = held.vectors(identity, [record.id for record in some])
+        sound = _sound(embedder, stored)
         if lacking := [record for record in some if record.id not in sound]:
             vectors = NewVectors(embedder, [record.text for record in lacking])
             with store.writing() as held:
@@ -63,6 +67,7 @@ def reindex(store: Store, embedder: Embedder) -> int:
 
 def completed(path: str, embedder: Embedder, texts: Mapping[str, str], stored: Mapping[str, bytes]) -> list[bytes]:
     """Return a vector for each of `texts`, in order. Both go by id. Those that are not stored are made, not saved."""
+    stored = _sound(embedder, stored)
     lacking = [text for record, text in texts.items() if record not in stored]
     if len(lacking) > MOST_MADE_ON_THE_FLY:
         problem = f"more than {MOST_MADE_ON_THE_FLY} facts have no vector from the policy's embedder"
@@ -80,6 +85,10 @@ def ranked(by_words: Sequence[Record], records: Sequence[Record], similarities: 
         for rank, record in enumerate(ranking):
             scores[record] = scores.get(record, 0) + 1 / (_FUSION_OFFSET + rank)
     return sorted(scores, key=lambda record: -scores[record])
+
+
+def _sound(embedder: Embedder, stored: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {record: vector for record, vector in stored.items() if embedder.is_sound(vector)}
 
 
 def _made(embedder: Embedder, texts: Collection[str]) -> dict[str, bytes]:
