@@ -13,12 +13,12 @@ from gate.cli import memory_output as output
 from gate.cli.memory_access import as_owner, confirmed, handle_for, on_terminal, reach_of, staying_inside
 from gate.cli.options import PolicyPath
 from gate.errors import StoreError, UsageError
-from gate.memory_api import Memory
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT
 from gate.memory.records import check_route, future_day, valid_place
 from gate.memory.transfer.columns import record_fields
 from gate.memory.values import DamagedStore
+from gate.memory_api import Memory
 from gate.render.terminal import counted, printable
 from gate.system.clock import today
 from gate.system.files import cause_of

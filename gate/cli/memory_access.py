@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from gate.cli import console
 from gate.errors import UsageError
-from gate.memory_api import Memory, folder_context
 from gate.memory.handle import Handle, OutOfReach
+from gate.memory_api import Memory, folder_context
 from gate.policy.load import load_policy
 from gate.policy.model import Policy
 from gate.system.files import is_there

@@ -1,6 +1,10 @@
 """Offer a store's facts and grants to the scanner. Imported only once the store exists."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gate.audience.contexts import UNLABELLED
 from gate.audience.readers import Grant, Reader
@@ -12,12 +16,18 @@ from gate.policy.model import MemorySettings, StoreLocation
 from gate.report import Report
 from gate.system import clock
 
+if TYPE_CHECKING:
+    from gate.evidence.meaning.models import Embedder, Vectors
+    from gate.evidence.meaning.nearest import Neighbour
+    from gate.evidence.meaning.stored import StoredVectors
+
 
 class StoreGuard:
     """One per Gate and store; every method may be called from several threads, and after a fork."""
 
     def __init__(self, store: StoreLocation, settings: MemorySettings) -> None:
         self._guard, self._foreign = backend_for(store).open_guard(store, settings), store.foreign
+        self._path = store.path
 
     def grants(self, contexts: Sequence[str], today: str) -> Sequence[Grant]:
         """Called first in every check, so it raises StoreError for a bad store even if the draft is empty."""
@@ -25,6 +35,12 @@ class StoreGuard:
 
     def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
         return list(map(self._guarded, self._guard.candidates(keys)))
+
+    def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterable[Neighbour]:
+        from gate.evidence.meaning.nearest import Neighbour
+
+        found = self._vectors.nearest(embedder, sentences, floor)
+        return (Neighbour(self._guarded(fact), cosine) for fact, cosine in found)
 
     def note(self, report: Report, readers: Sequence[Reader]) -> None:
         """Called after a check that had findings, for the usage log."""
@@ -37,6 +53,12 @@ class StoreGuard:
             if detector_of(finding.rule) == "fact" and any(reader.is_barred_from(finding.context) for reader in readers)
         }:
             self._guard.log(today, "flagged", personal=len(personal))
+
+    @cached_property
+    def _vectors(self) -> StoredVectors:
+        from gate.evidence.meaning.stored import StoredVectors
+
+        return StoredVectors(self._path, self._guard)
 
     def _guarded(self, fact: Candidate) -> GuardedFact:
         action: Action = "flag" if fact.context == UNLABELLED else "block"
