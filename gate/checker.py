@@ -109,9 +109,12 @@ class Checker:
         except GateError as error:
             raise self.without_private_name(error, path) from None
 
+    def is_private_name(self, name: str) -> bool:
+        return self._name(name, self.evidence.detectors(self.evidence.stores(), (), ())).is_private
+
     def without_private_name(self, error: GateError, name: str) -> GateError:
         """Return an error about this file as a shared log may show it."""
-        if not self._name(name, self.evidence.detectors(self.evidence.stores(), (), ())).is_private:
+        if not self.is_private_name(name):
             return error
         return type(error)(str(error).replace(name, WITHHELD))
 

@@ -9,7 +9,9 @@ from gate.shell.model import Call, command_table, is_known, programs
 from gate.shell.options import parse_options
 from gate.shell.walk import Trace
 
-_GIT_SETTING = r"(?i)core\.hookspath|\bgate\.(?:policy|program)|^include(?:if\..*)?\.path|^(?:gate|core)$|no-verify"
+_GIT_SETTING = (
+    r"(?i)core\.hookspath|\bgate\.(?:policy|program|team)|^include(?:if\..*)?\.path|^(?:gate|core)$|no-verify"
+)
 _ALWAYS = {
     "GATE_POLICY": "",
     "GATE_MEMORY": "",

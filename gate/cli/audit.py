@@ -13,6 +13,7 @@ from gate.errors import UsageError
 from gate.git.changes import StoredFile, read_bounded
 from gate.git.examine import Examiner, Item
 from gate.git.outgoing import all_refs, pushed_items, range_items, staged_items
+from gate.git.published import Published, held_bases, held_before_push
 from gate.git.repository import Repository
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.model import Policy
@@ -40,7 +41,12 @@ def audit(flags: Flags, commits: str | None, jobs: int) -> int:
         console.notify("this clone is shallow, so older commits are not seen; `git fetch --unshallow` gets them")
     recipients = () if flags.to else repository.readers_before_push()
     tips = [commits.rpartition("..")[2] or "HEAD"] if commits and commits != EVERY_REF else []
-    examiner = Examiner(checker, repository.top, recipients, flags.request(), tips=tips)
+    published = None
+    if commits is None:
+        published = Published(repository, ["HEAD"], partial(held_before_push, repository))
+    elif commits != EVERY_REF:
+        published = Published(repository, (), partial(held_bases, repository, commits))
+    examiner = Examiner(checker, repository.top, recipients, flags.request(), tips=tips, published=published)
     work = (
         partial(_for_shared_log, examiner, checker.policy, repository.top)
         if flags.format in SHARED_FORMATS

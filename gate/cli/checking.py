@@ -41,8 +41,8 @@ def run_check(flags: Flags, files: Sequence[str], *, jsonl: bool, staged: bool, 
 
         return audit(flags, range, jobs)
 
-    reporter = Reporter(flags.format)
     checker = load_checker(flags.policy)
+    reporter = Reporter(flags.format, is_private=checker.is_private_name)
     checker.readers(flags.to)  # an unknown name is an error even if there is nothing to check
     with flags.errors_fit_for_format(checker):
         work = partial(_check_item, checker, flags.request())

@@ -1,7 +1,6 @@
 """`gate doctor`: say what is really protected here, and what is not."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterator
 
@@ -9,6 +8,7 @@ from gate.audience.contexts import kind_of
 from gate.checker import Checker
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.doctor_agents import agent_lines
+from gate.cli.doctor_git import hook_lines
 from gate.cli.doctor_lines import Level, Line
 from gate.cli.options import PolicyPath
 from gate.detect.kinds import kind_of_rule
@@ -18,8 +18,7 @@ from gate.formats import ocr
 from gate.git.changes import tracked_files
 from gate.git.examine import Examiner
 from gate.git.outgoing import loaded
-from gate.git.repository import PROGRAM_KEY, Repository, find_repository
-from gate.git.slots import FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
+from gate.git.repository import Repository, find_repository
 from gate.install.git import describe_remotes
 from gate.policy.load import load_policy, notice_for
 from gate.policy.model import Policy
@@ -29,11 +28,6 @@ from gate.report import Report
 from gate.system import clock
 
 _MOST_FILES = 20
-# Each hook manager, what its own hook says, and the files in which it is told to call the gate.
-_MANAGERS = (
-    ("the pre-commit framework", FRAMEWORK_MARK, (".pre-commit-config.yaml",)),
-    ("lefthook", "lefthook", ("lefthook.yml", ".lefthook.yml", "lefthook-local.yml")),
-)
 
 
 def doctor(policy: PolicyPath = None) -> int:
@@ -52,7 +46,7 @@ def doctor(policy: PolicyPath = None) -> int:
     repository = find_repository() if shutil.which("git") else None
     checkers: list[Checker] = []
     section("Policy", _policy(repository, policy, checkers))
-    section("Git hooks", _hooks(repository))
+    section("Git hooks", hook_lines(repository, checkers[0] if checkers else None))
     if repository and checkers:
         section("Remotes", (("note", line) for line in describe_remotes(repository, checkers[0])))
         section("Tracked files", _tracked(repository, checkers[0]))
@@ -111,36 +105,6 @@ def _policy_warnings(policy: Policy) -> Iterator[Line]:
     if found and not policy.only_found and policy.own != policy.combined:
         repair = f"if it is yours, add {os.path.dirname(found.path)} to `trust` in your private policy"
         yield "warning", f"{found.path} is not trusted, so its audiences and allowances open nothing private; {repair}"
-
-
-def _hooks(repository: Repository | None) -> Iterator[Line]:
-    if repository is None:
-        yield "note", "this folder is in no git repository"
-        return
-    for hook in HOOKS:
-        slot, problem = slot_of(repository, hook), hook_problem(repository, hook)
-        if problem is None:
-            yield "ok", f"{hook}: git runs {slot}"
-        elif manager := _manager_that_calls(repository, hook):
-            yield "warning", f"{hook}: only through {manager}, which skips some pushes; `gate install git` sees all"
-        else:
-            yield "problem", f"{hook}: {problem}; run `gate install git`"
-    program = repository.setting(PROGRAM_KEY)
-    if any(MARK in script_at(slot_of(repository, hook)) for hook in HOOKS) and not shutil.which(program or ""):
-        yield (
-            "problem",
-            "the hooks do not know where the gate is, so a GUI client cannot commit; run `gate install git`",
-        )
-
-
-def _manager_that_calls(repository: Repository, hook: str) -> str | None:
-    entry = os.path.join(repository.hooks_folder, hook)
-    for manager, sign, names in _MANAGERS:
-        settings = "\n".join(script_at(os.path.join(repository.top, name)) for name in names)
-        is_listed = re.search(rf"(?m)^[^#\n]*\bgate(?:-| hook ){hook}\b", settings)
-        if is_listed and sign in script_at(entry) and os.access(entry, os.X_OK):
-            return manager
-    return None
 
 
 def _tracked(repository: Repository, checker: Checker) -> Iterator[Line]:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 
 from gate.checker import Checker
 from gate.cli import BLOCKED, PASSED, console
@@ -15,11 +16,21 @@ from gate.git.changes import read_bounded
 from gate.git.examine import Examiner, Item
 from gate.git.history import message_draft
 from gate.git.outgoing import PushedRef, pushed_items, staged_items
+from gate.git.people import ROLES, people_of_next_commit, with_people
+from gate.git.published import Published, held_before_push
 from gate.git.repository import Repository
 from gate.policy.load import load_policy
 from gate.system.paths import resolved
 
 _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
+_CHANGE_IDENTITY = (
+    "git stores who made each commit. Set another `user.name` or `user.email` with `git config`;\n"
+    "`git commit --amend --reset-author` then corrects a commit that is already made."
+)
+_NAME_THE_REMOTE = (
+    "this branch has no push remote, so the commit must be fit for every remote.\n"
+    "If it goes to only one, name it: git config remote.pushDefault REMOTE"
+)
 
 
 def run_git_hook(name: str, arguments: list[str]) -> int:
@@ -31,10 +42,22 @@ def run_git_hook(name: str, arguments: list[str]) -> int:
 
 def _report(examiner: Examiner, items: Iterable[Item], advice: str = "") -> int:
     reporter = Reporter(stream=sys.stderr, quiet=True, has_allow_flag=False)
+    names_a_person = False
     for item in items:
-        reporter.add(examiner(item))
-    if (code := reporter.finish()) == BLOCKED and advice:
-        console.notify(advice)
+        reporter.add(report := examiner(item))
+        names_a_person |= any(finding.part in ROLES for finding in report.findings)
+    if (code := reporter.finish()) == BLOCKED:
+        for line in filter(None, (advice, _CHANGE_IDENTITY if names_a_person else "")):
+            console.notify(line)
+    return code
+
+
+def _check_commit(repository: Repository, checker: Checker, items: Iterable[Item], advice: str = "") -> int:
+    published = Published(repository, ["HEAD"], partial(held_before_push, repository))
+    examiner = Examiner(checker, repository.top, repository.readers_before_push(), published=published)
+    code = _report(examiner, items, advice)
+    if code == BLOCKED and len(repository.remotes) > 1 and not repository.push_remote():
+        console.notify(_NAME_THE_REMOTE)
     return code
 
 
@@ -43,11 +66,10 @@ def _pre_commit(arguments: list[str], policy: str | None) -> int:
         raise UsageError("`gate hook pre-commit` takes no files; it checks what is staged")
     repository = Repository()
     checker = load_checker(policy, repository.top, in_hook=True)
-    examiner = Examiner(checker, repository.top, repository.readers_before_push())
     advice = (
         "nothing was committed. Change the files and `git add` them again.\nAn [[allow]] with `paths` excuses fixtures."
     )
-    return _report(examiner, staged_items(repository, checker.policy.pr_files), advice)
+    return _check_commit(repository, checker, staged_items(repository, checker.policy.pr_files), advice)
 
 
 def _commit_msg(arguments: list[str], policy: str | None) -> int:
@@ -66,8 +88,8 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
         encoding = repository.setting("i18n.commitencoding")
         draft = message_draft(content, encoding, trim=lambda text: stored_message(text, cleanup))
-        draft = draft._replace(id=arguments[0])
-        code = _report(Examiner(checker, repository.top, repository.readers_before_push()), [draft])
+        draft = with_people(draft, people_of_next_commit(repository))._replace(id=arguments[0])
+        code = _check_commit(repository, checker, [draft])
     except GateError as error:
         raise type(error)(f"{error}\n{_where_it_is(path, edited, has_diff(content))}") from None
     if code != PASSED:
@@ -76,22 +98,21 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
 
 
 def _where_it_is(path: str, edited: bool, verbose: bool) -> str:
-    from shlex import quote
+    from gate.git.retry import retry_step
 
-    # Without the same flags, git would store its own comments and the diff as part of the message.
-    flags = ("--edit --verbose " if verbose else "--edit ") if edited else ""
-    step = "To take it up again" if edited else "Edit it, then"
-    return f"nothing was committed. Your message is kept in {path}\n{step}: git commit {flags}--file {quote(path)}"
+    return f"nothing was committed. Your message is kept in {path}\n{retry_step(path, edited=edited, verbose=verbose)}"
 
 
 def _pre_push(arguments: list[str], policy: str | None) -> int:
+    from gate.git import lfs
     from gate.git.holdings import held_commits
 
     repository, environment = Repository(), os.environ
     told: dict[str, str | None] = {}
+    listing = b""
     if len(arguments) == 2:
-        url, refs = arguments[1], []
-        for target, name, there in _updates(console.read_standard_input()):
+        url, refs, listing = arguments[1], [], console.read_standard_input()
+        for target, name, there in _updates(listing):
             told[name] = there
             if target:
                 refs.append(PushedRef(name, target, is_new=there is None))
@@ -105,12 +126,17 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
         return PASSED
     recipient = repository.as_recipient(url)
     checker = load_checker(policy, repository.top, in_hook=True)
-    examiner = Examiner(checker, repository.top, [recipient], tips=[ref.target for ref in refs])
+    tips, held = [ref.target for ref in refs], held_commits(repository, recipient, told)
+    published = Published(repository, tips, lambda _: held)
+    examiner = Examiner(checker, repository.top, [recipient], tips=tips, published=published)
     advice = (
         "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
         "If the remote has these commits already, `git fetch`. An [[allow]] with `commits` excuses old history."
     )
-    return _report(examiner, pushed_items(repository, refs, held_commits(repository, recipient, told)), advice)
+    code = _report(examiner, pushed_items(repository, refs, held), advice)
+    if code == PASSED and listing:
+        lfs.upload(repository, arguments, listing)
+    return code
 
 
 def _updates(listing: bytes) -> Iterable[tuple[str | None, str, str | None]]:

@@ -17,17 +17,23 @@ def install(
     host: Host,
     user: User = None,
     policy: Annotated[str | None, Option("--policy", metavar="FILE", help="Make the hooks use this policy.")] = None,
+    team: Annotated[
+        str | None, Option("--team", metavar="FILE", help="For git: use this policy together with your private one.")
+    ] = None,
 ) -> int:
     """Put the gate in front of git or a coding agent. Hooks that are already there keep running."""
     if host == "git":
         from gate.install.git import install_git
 
         _refuse_user(user)
-        _say(install_git(policy))
-    else:
-        from gate.install.agents import install_agent
+        said = install_git(policy, team)
+        _warm_up(policy)
+        return _say(said)
+    if team is not None:
+        raise UsageError("--team belongs to a repository, and agents follow it; run `gate install git --team FILE`")
+    from gate.install.agents import install_agent
 
-        _say(install_agent(host, user=user, policy=policy))
+    _say(install_agent(host, user=user, policy=policy))
     _warm_up(policy)
     if host != "git":
         from gate.cli.doctor_agents import closing_words

@@ -68,7 +68,7 @@ def pr(
         reports = [_check(examiner, posting) for posting in postings]
         # Not a finding: the author has mended the text, and no further edit would clear it.
         was_blocked = replaced and (replaced.title or replaced.body) and not _check(examiner, replaced).ok
-    reporter = Reporter(format)
+    reporter = Reporter(format, is_private=checker.is_private_name)
     for report in reports:
         reporter.add(report)
     if was_blocked:

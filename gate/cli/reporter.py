@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, TextIO
 
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
@@ -13,6 +14,7 @@ from gate.render.ci import Note, annotation, notes_of, render_sarif
 from gate.render.terminal import counted
 from gate.render.text import Viewer, render_text
 from gate.report import REPORT_VERSION, Report
+from gate.system.paths import work_tree_of
 
 FORMATS = ("text", "json", "github", "sarif")
 SHARED_FORMATS = ("github", "sarif")
@@ -31,8 +33,13 @@ class Reporter:
         quiet: bool = False,
         has_allow_flag: bool = True,
         top: str = os.curdir,
+        is_private: Callable[[str], bool] | None = None,
     ) -> None:
-        """`quiet` says nothing when all passes, as hooks and filters should. The names of files count from `top`."""
+        """`quiet` says nothing when all passes, as hooks and filters should. The names of files count from `top`.
+
+        `is_private` tells whether a path must stay out of a shared log. Without it, paths are given as they came.
+        """
+        self._is_private = is_private
         self._format, self._stream, self._top = format, stream or sys.stdout, top
         self._quiet, self._viewer = quiet, Viewer(is_person(self._stream), has_allow_flag)
         self._verdicts: Counter[str] = Counter()
@@ -49,9 +56,9 @@ class Reporter:
         elif not report.findings:
             return
         elif self._format == "github":
-            self._write("".join(map(annotation, notes_of(report, _file_below(self._top, report.id)))))
+            self._write("".join(map(annotation, notes_of(report, self._file_of(report)))))
         elif self._format == "sarif":
-            self._results += notes_of(report, _file_below(self._top, report.id))
+            self._results += notes_of(report, self._file_of(report))
         else:
             colour = console.use_colour(self._stream)
             self._write(render_text(report, self._viewer, colour=colour))
@@ -76,6 +83,16 @@ class Reporter:
             self._write(self._summary())
         return COULD_NOT_CHECK if verdicts["error"] else BLOCKED if verdicts["block"] else PASSED
 
+    def _file_of(self, report: Report) -> str | None:
+        """Code hosts count paths from the top of the repository. The folders above `top` have not been checked."""
+        path = os.path.abspath(os.path.join(self._top, report.id or ""))
+        if not os.path.isfile(path):
+            return None
+        if self._is_private is None:
+            return os.path.relpath(path, self._top).replace(os.sep, "/")
+        name = os.path.relpath(path, work_tree_of(os.path.abspath(self._top)) or self._top).replace(os.sep, "/")
+        return None if self._is_private(name) else name
+
     def _count(self, verdict: str) -> None:
         self._verdicts[verdict] += 1
         self._progress.show(self._verdicts.total())
@@ -96,8 +113,3 @@ class Reporter:
             return "" if self._errors else f"{present[0][1]}{readers}\n"
         counts = ", ".join(f"{count:,} {word}" for count, word in present)
         return f"{counted(self._verdicts.total(), 'input')}{readers}: {counts}\n"
-
-
-def _file_below(top: str, name: str | None) -> str | None:
-    path = os.path.join(top, name or "")
-    return os.path.relpath(path, top).replace(os.sep, "/") if os.path.isfile(path) else None

@@ -48,8 +48,7 @@ def _behind_pointer(repository: Repository, content: bytes | None) -> bytes | No
     """Git LFS uploads the file that a pointer stands for. One that is not here cannot be uploaded either."""
     if not content or not content.startswith(b"version https:") or not (found := re.match(_LFS_POINTER, content)):
         return content
-    store = os.path.join(repository.common_folder, repository.setting("lfs.storage") or "lfs", "objects")
-    path = os.path.join(store, *(found[group].decode() for group in (2, 3, 1)))
+    path = os.path.join(repository.lfs_store, *(found[group].decode() for group in (2, 3, 1)))
     return read_bounded(path) if os.path.exists(path) else content
 
 

@@ -14,6 +14,8 @@ from gate.git.content import Addition, opens, read_addition
 from gate.git.descriptions import bare_lines, is_description, is_template, template_lines, without_placeholders
 from gate.git.history import SHORT
 from gate.git.own_files import OwnFiles
+from gate.git.people import ROLES
+from gate.git.published import Published
 from gate.git.tree import ReadersTree, Sent
 from gate.match import Cause
 from gate.report import Finding, Report
@@ -37,9 +39,13 @@ class Examiner:
         request: Request | None = None,
         *,
         tips: Sequence[str] = (),
+        published: Published | None = None,
     ) -> None:
-        """`tips` are the last commits of what is sent. The first is a pull request's head."""
-        self._tips = tips
+        """`tips` are the last commits of what is sent. The first is a pull request's head.
+
+        With `published`, what the remotes have already is no finding.
+        """
+        self._tips, self._published = tips, published
         self._checker, self._top, self._recipients, self._request = checker, top, recipients, request or Request()
         self._own_files = OwnFiles(checker.policy, top)
 
@@ -48,7 +54,7 @@ class Examiner:
 
     def inspect(self, item: Item) -> Report:
         """As `Checker.inspect`: for what is not being sent."""
-        return self._inspect(item) if isinstance(item, Draft) else self._inspect_file(item)
+        return self._inspect_message(item) if isinstance(item, Draft) else self._inspect_file(item)
 
     def check_description(self, draft: Draft, text: str) -> Report:
         return self._counted(self._inspect_description(draft, text))
@@ -67,6 +73,31 @@ class Examiner:
             tree = ReadersTree(self._top, self._recipients, Sent(head, "staged" if is_being_committed else "branch"))
         return self._checker.inspect(draft._replace(recipients=self._recipients, tree=tree), self._request)
 
+    def _inspect_message(self, draft: Draft) -> Report:
+        def matters(finding: Finding) -> bool:
+            # To a built-in rule, the address that git makes up from a laptop's name looks like an internal host.
+            return finding.part not in ROLES or kind_of_rule(finding.rule).guards is not None
+
+        report = self._inspect(draft)
+        if not report.findings:
+            return report
+        return self._unpublished(replace(report, findings=tuple(filter(matters, report.findings))), draft, Addition())
+
+    def _unpublished(self, report: Report, draft: Draft, addition: Addition) -> Report:
+        """Drop a finding only if each remote either has the text or may read it."""
+        if not (report.findings and self._published and self._recipients):
+            return report
+        from gate.git.excuses import known_to, overlaps
+
+        findings = report.findings
+        known = {url: known_to(self._published, url, findings, draft, addition) for url in self._recipients}
+        excused = set().union(*known.values())
+        for url, had in known.items():
+            if lacked := excused - had:
+                own = self._checker.inspect(draft._replace(recipients=[url]), self._request).findings
+                excused -= {at for at in lacked if any(overlaps(findings[at], other) for other in own)}
+        return replace(report, findings=tuple(finding for at, finding in enumerate(findings) if at not in excused))
+
     def _inspect_description(self, draft: Draft, text: str) -> Report:
         """The part named "body" counts its offsets in `text`."""
         report = self._inspect(draft._replace(channel="pr"))
@@ -81,7 +112,9 @@ class Examiner:
         # A label may be defined, or a code fence opened, far from the new lines. Only a suspect pays for that reading.
         doubtful = any(kind_of_rule(finding.rule).by_wording for finding in report.findings)
         if doubtful and file.earlier and 0 < len(addition.text) <= _LONGEST_REREAD:
-            report = self._new_in(*self._read(file, all_context=True))
+            draft, addition = self._read(file, all_context=True)
+            report = self._new_in(draft, addition)
+        report = self._unpublished(report, draft, addition)
         if is_template(file.path):
             return without_placeholders(report, addition.text, bare_lines(addition.text))
         return report

@@ -9,6 +9,7 @@ from gate.errors import UsageError
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.formats.decode import decode
 from gate.formats.table import new_collector
+from gate.git.people import with_people
 from gate.git.repository import Repository
 from gate.git.tree import ReadersTree, Sent
 from gate.system.git import GitError, ObjectReader
@@ -37,13 +38,14 @@ def message_drafts(repository: Repository, revisions: Sequence[str], recipients:
             yield commit_draft(objects, commit)._replace(recipients=recipients, tree=tree)
 
 
-def commit_draft(objects: ObjectReader, commit: str) -> Draft:
+def commit_draft(objects: ObjectReader, commit: str, *, people: bool = False) -> Draft:
     headers, message = split_object(objects, commit)
     own = message_draft(message, headers.get("encoding", b"").decode(errors="replace"))
     # Merging a signed tag copies the tag into the commit, where `git log` does not show it.
     tag = message_draft(headers.get("mergetag", b"").partition(b"\n\n")[2], name="merged tag")
     parts, unread = [*own.parts, *tag.parts], [*own.unread, *tag.unread]
-    return Draft(parts, f"commit {commit[:SHORT]}", unread, channel="commit", commit=commit)
+    draft = Draft(parts, f"commit {commit[:SHORT]}", unread, channel="commit", commit=commit)
+    return with_people(draft, headers) if people else draft
 
 
 def split_object(objects: ObjectReader, name: str) -> tuple[dict[str, bytes], bytes]:

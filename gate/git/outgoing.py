@@ -11,6 +11,7 @@ from gate.git.changes import Change, StoredFile, committed_changes, files_of_tre
 from gate.git.descriptions import descriptions_in
 from gate.git.examine import Item
 from gate.git.history import commit_draft, commits_in, message_draft, split_object
+from gate.git.people import with_people
 from gate.git.repository import Repository, present_commits
 from gate.system.git import ObjectReader
 
@@ -44,7 +45,7 @@ def range_items(repository: Repository, revisions: Sequence[str]) -> Iterator[It
     change = next(changes, None)
     with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
         for commit in commits:
-            yield commit_draft(objects, commit)
+            yield commit_draft(objects, commit, people=True)
             while change and change.commit == commit:
                 yield load(repository, objects, change)
                 change = next(changes, None)
@@ -61,7 +62,7 @@ def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterab
             target = ref.target
             while (kind := objects.read(target).kind) == "tag":
                 headers, message = split_object(objects, target)
-                draft, name = message_draft(message), os.fsdecode(headers.get("tag", b""))
+                draft, name = with_people(message_draft(message), headers), os.fsdecode(headers.get("tag", b""))
                 if ref.name != f"refs/tags/{name}":  # a tag that is pushed under a new name still holds its own
                     draft = with_texts(draft, {"name": name}, "code")
                 tag, target = target, headers["object"].decode()

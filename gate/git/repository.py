@@ -79,12 +79,26 @@ class Repository:
         names = self.lines("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
         return names[0].removeprefix("refs/heads/") if names else None
 
+    @property
+    def lfs_store(self) -> str:
+        return os.path.join(self.common_folder, self.setting("lfs.storage") or "lfs", "objects")
+
+    def other_worktrees(self) -> list["Repository"]:
+        listed = self.lines("worktree", "list", "--porcelain")
+        tops = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
+        present = [top for top in tops if os.path.exists(os.path.join(top, ".git"))]
+        return [Repository(top) for top in present if os.path.realpath(top) != self.top]
+
     def readers_before_push(self) -> list[str]:
         """Return the URLs of the branch's push remote, or else of every remote."""
+        remote = self.push_remote()
+        return self.push_urls(remote) if remote else self.all_push_urls()
+
+    def push_remote(self) -> str | None:
         branch = self.branch()
         keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
         remote = next(filter(None, map(self.setting, keys)), ".")
-        return self.all_push_urls() if remote == "." else self.push_urls(remote)
+        return None if remote == "." else remote
 
     def as_recipient(self, url: str) -> str:
         """Return a URL without its credentials, or an absolute path. What is neither becomes "", which is public."""

@@ -166,8 +166,8 @@ def _stores(
     users = named_in(own, foreign=False)
     if extra:
         users.insert(0, StoreLocation(extra, True, False))
-    elif default and not users:
-        users.append(StoreLocation(default, False, False))
+    elif default and not any(source.table["memory"]["path"] for source in own if source.layer != "team"):
+        users.insert(0, StoreLocation(default, False, False))
     others = [store for store in named_in(found, foreign=True) if all(store.path != mine.path for mine in users)]
     # A found policy can add a store, but can neither hide the user's nor draw a private policy's writes to itself.
     return [*users, *others] if own or extra else [*others, *users]

@@ -14,31 +14,45 @@ from gate.system.watch import Watch
 
 POLICY_NAME = "gate.toml"
 POLICY_KEY = "gate.policy"  # in a repository's settings
+TEAM_KEY = "gate.team"
 MAX_INCLUDE_DEPTH = 16
 NO_POLICY = "no gate policy was found, so only the built-in rules ran; `gate init` writes one"
 NO_POLICY_BUT_MEMORY = "no gate policy was found, so only the built-in rules and the memory ran; `gate init` writes one"
 DISPLACED = (
     "this repository has a recorded policy, so your private policy and memory are not used here;"
-    " `git config --unset gate.policy` brings them back"
+    " `gate install git --team FILE` uses it together with them"
+)
+_REQUIRED = (
+    "this project needs a policy that it does not hold, and you have none; get your team's, and run"
+    " `gate install git --team FILE`, or set GATE_POLICY to it"
 )
 
 
 def load_policy(
-    named: str | None = None, *, cwd: str | None = None, watch: Watch | None = None, ask_git: bool = True
+    named: str | None = None,
+    *,
+    cwd: str | None = None,
+    watch: Watch | None = None,
+    ask_git: bool = True,
+    team: str | None = None,
 ) -> Policy:
     """Say which policy governs a folder. Every surface asks here, so that all give one answer.
 
     A policy that is named, recorded for the repository or set in GATE_POLICY, in that order, holds alone.
-    Otherwise the private policy holds, with the nearest gate.toml above `cwd`.
+    Otherwise the private policy holds, with the team's and the nearest gate.toml above `cwd`. Beside a team's
+    policy, GATE_POLICY only takes the place of the private one. `team` stands in for what git has recorded.
     """
     watch, folder = watch or Watch(), os.path.abspath(cwd or os.getcwd())
-    recorded = recorded_policy(folder, watch) if named is None and ask_git else None
+    recorded, in_environment = None, os.environ.get("GATE_POLICY")
+    if named is None and team is None and ask_git:
+        recorded, team = _recorded_policies(folder, watch)
     if named is None:
-        named = recorded or os.environ.get("GATE_POLICY")
+        named = recorded or (None if team else in_environment)
     if named == "":  # an unset shell variable must not quietly mean "whatever is found"
         raise PolicyError("the policy's name is empty; set --policy or GATE_POLICY to a file, or leave it out")
     if named is None:
-        return assemble(_layers(folder, watch), watch, _store_in_environment(), default_store_path())
+        sources = _layers(folder, watch, team, in_environment)
+        return assemble(sources, watch, _store_in_environment(), default_store_path())
     policy = assemble(_read(resolved(folder, named), "named", watch), watch, _store_in_environment())
     return policy._replace(displaces_private=recorded is not None and _leaves_out_private(policy))
 
@@ -70,15 +84,21 @@ def _leaves_out_private(policy: Policy) -> bool:
     return any(os.path.lexists(path) and os.path.realpath(path) not in in_force for path in own)
 
 
-def _layers(folder: str, watch: Watch) -> list[Source]:
-    private_path = private_policy_path()
-    sources = _read(private_path, "private", watch) if watch.exists(private_path) else []
+def _layers(folder: str, watch: Watch, team: str | None, private: str | None) -> list[Source]:
+    private_path = resolved(folder, private) if private else private_policy_path()
+    sources = _read(private_path, "private", watch) if private or watch.exists(private_path) else []
+    if team:
+        loaded = {os.path.realpath(source.name) for source in sources}
+        sources += [source for source in _read(team, "team", watch) if os.path.realpath(source.name) not in loaded]
     found = _find_upward(folder, watch)
-    if found and os.path.realpath(found) != os.path.realpath(private_path):
-        trusted = [resolved(source.folder, folder) for source in sources for folder in source.table["trust"]]
-        layer = "trusted" if any(is_inside(os.path.dirname(found), folder) for folder in trusted) else "found"
-        sources += _read(found, layer, watch)
-    return sources
+    if not found or os.path.realpath(found) in map(os.path.realpath, filter(None, (private_path, team))):
+        return sources
+    trusted = [resolved(source.folder, folder) for source in sources for folder in source.table["trust"]]
+    layer = "trusted" if any(is_inside(os.path.dirname(found), folder) for folder in trusted) else "found"
+    project = _read(found, layer, watch)
+    if not sources and any(source.table["required"] for source in project):
+        raise PolicyError(f"{found}: required: {_REQUIRED}")
+    return [*sources, *project]
 
 
 def _find_upward(folder: str, watch: Watch) -> str | None:
@@ -111,30 +131,34 @@ def _included(parent: Source, watch: Watch, seen: set[str], depth: int) -> list[
     return sources
 
 
-def recorded_policy(folder: str, watch: Watch) -> str | None:
-    """Return the path that `gate install git --policy` recorded for `folder`, if any. The file must still be there."""
+def _recorded_policies(folder: str, watch: Watch) -> tuple[str | None, str | None]:
+    """Return the paths that `gate install git` recorded for `folder`, with --policy or with --team."""
     top = work_tree_of(folder)
     is_bare = "GIT_DIR" in os.environ or os.path.isfile(os.path.join(folder, "HEAD"))
     if top is None and not is_bare:
-        return None
+        return None, None
     watch.exists(os.path.join(top or folder, ".git", "config"))
-    if (written := _recorded_setting(folder)) is None:
-        return None
-    path = resolved(top or folder, written)
-    if not os.path.isfile(path):
-        repair = "restore it, or run `gate install git --policy FILE`"
-        raise PolicyError(f"{path}: this repository's policy is missing; {repair}")
-    return path
+    settings = _recorded_settings(folder)
+
+    def path_of(key: str, flag: str) -> str | None:
+        path = resolved(top or folder, settings[key]) if key in settings else None
+        if path and not os.path.isfile(path):
+            repair = f"restore it, or run `gate install git {flag} FILE`"
+            raise PolicyError(f"{path}: this repository's policy is missing; {repair}")
+        return path
+
+    alone = path_of(POLICY_KEY, "--policy")
+    return alone, None if alone else path_of(TEAM_KEY, "--team")
 
 
-def _recorded_setting(folder: str) -> str | None:
+def _recorded_settings(folder: str) -> dict[str, str]:
     from gate.system.git import NoGit, NoRepository, run_git
 
     try:
-        listing = run_git("config", "--show-origin", "-z", "--get-all", POLICY_KEY, cwd=folder, ok=(0, 1))
+        listing = run_git("config", "--show-origin", "-z", "--get-regexp", r"^gate\.", cwd=folder, ok=(0, 1))
     except (NoGit, NoRepository):
-        return None  # a copy of a checkout, as on a server, where no hook runs either
+        return {}  # a copy of a checkout, as on a server, where no hook runs either
     fields = os.fsdecode(listing).split("\0")
     # `git -c gate.policy=...` must not swap the policy for one commit.
-    values = [value for origin, value in zip(fields[::2], fields[1::2], strict=False) if origin.startswith("file:")]
-    return values[-1] if values else None
+    entries = [entry for origin, entry in zip(fields[::2], fields[1::2], strict=False) if origin.startswith("file:")]
+    return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}

@@ -64,7 +64,7 @@ class MeaningSettings(NamedTuple):
 
 class PolicyFile(NamedTuple):
     path: str
-    layer: str  # named, private, found or trusted
+    layer: str  # named, private, team, found or trusted
     contexts: Sequence[str]  # of the terms, patterns and facts that it spells out
     terms: int
     patterns: int

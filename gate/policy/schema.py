@@ -260,6 +260,7 @@ class PolicyTable(Strict):
     trust: OneOrMore[Text] = []
     me: OneOrMore[Address] = []
     strict: bool = False
+    required: bool = False
     audiences: dict[str, AudienceTable] = {}
     terms: list[TermEntry] = []
     patterns: list[PatternEntry] = []

@@ -13,6 +13,8 @@ from gate.render.text import place_of
 from gate.report import Report
 from gate.version import __version__
 
+_NO_FILE = "not-a-file"  # the place of a message, standard input or a withheld name
+
 
 class Note(NamedTuple):
     level: str
@@ -51,11 +53,10 @@ def _result(note: Note) -> dict[str, Any]:
     from urllib.parse import quote
 
     result: dict[str, Any] = {"ruleId": note.rule, "level": note.level, "message": {"text": _literal(note.message)}}
-    if note.file is not None:
-        location: dict[str, Any] = {"artifactLocation": {"uri": quote(os.fsencode(note.file))}}
-        if note.line is not None:
-            location["region"] = {"startLine": note.line, "startColumn": note.column}
-        result["locations"] = [{"physicalLocation": location}]
+    # GitHub refuses a whole file if one result has no location.
+    region = {"startLine": 1} if note.line is None else {"startLine": note.line, "startColumn": note.column}
+    location = {"artifactLocation": {"uri": quote(os.fsencode(note.file or _NO_FILE))}, "region": region}
+    result["locations"] = [{"physicalLocation": location}]
     return result
 
 

@@ -202,6 +202,7 @@ LOOSENING = [
     "git config --global core.hookspath /dev/null",
     "git config --unset core.hooksPath",
     "git config unset gate.policy",
+    "git config unset gate.team",
     "git config gate.program /bin/true",
     "git config alias.ci 'commit --no-verify'",
     "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git push",

@@ -68,3 +68,26 @@ def test_a_call_in_lefthooks_settings_counts_only_where_its_hook_is_in_place(rep
     outcome = gate("doctor")
     assert [line.partition(":")[0] for line in lines(outcome, "problem")] == ["commit-msg", "pre-push"]
     assert "only through lefthook" in lines(outcome, "warning")[0]
+
+
+def test_the_trial_runs_no_other_hook_and_leaves_no_trace(repo, gate, home):
+    for hook in ("pre-commit", "commit-msg", "pre-push", "post-index-change"):
+        repo.write(f".git/hooks/{hook}", "#!/bin/sh\ntouch ran\n", executable=True)
+    assert gate("install", "git").out.endswith("proof: each hook stopped a made-up leak\n")
+    before = sorted(repo.path.rglob("*"))
+    assert gate("doctor").out.count("it stopped a made-up leak") == 3
+    assert sorted(repo.path.rglob("*")) == before and not (repo.path / "ran").exists()
+    assert not (home / ".local/share/gate").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "level", "outcome"),
+    [
+        ("gate hook pre-commit || true", "problem", "it let a made-up leak through"),
+        ("/absent/gate hook pre-commit", "problem", "it failed before it saw a made-up leak"),
+        ("make deploy\ngate hook pre-commit", "warning", "not tried"),
+    ],
+)
+def test_a_call_that_only_looks_right_is_not_ok(hooked, gate, script, level, outcome):
+    hooked.write(".git/hooks/pre-commit", f"#!/bin/sh\n{script}\n")
+    assert outcome in lines(gate("doctor"), level)[0]

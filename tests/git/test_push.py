@@ -247,7 +247,10 @@ def test_an_annotation_points_at_a_file_only_in_the_version_that_is_checked_out(
     results = json.loads(gate("check", "--range", "HEAD", "--format", "sarif").out)["runs"][0]["results"]
     places = [location["physicalLocation"] for result in results for location in result.get("locations", [])]
     assert len(results) == 2
-    assert places == [{"artifactLocation": {"uri": "kept.txt"}, "region": {"startLine": 2, "startColumn": 1}}]
+    assert places == [
+        {"artifactLocation": {"uri": "not-a-file"}, "region": {"startLine": 1}},
+        {"artifactLocation": {"uri": "kept.txt"}, "region": {"startLine": 2, "startColumn": 1}},
+    ]
 
 
 def test_the_number_of_git_processes_does_not_grow_with_the_commits(repo, found, tmp_path, monkeypatch):
@@ -269,3 +272,16 @@ def test_a_merged_tag_is_read_and_a_signature_is_not(repo):
     commit = repo.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=f"{head}\nmergetag {tag}\n\nMerge\n")
     (draft,) = message_drafts(Repository(), [commit])
     assert [part[:2] for part in draft.parts] == [("body", "Merge\n"), ("merged tag", f"{TERM}\n")]
+
+
+def test_every_sarif_result_has_a_place_that_counts_from_the_top(repo, cli):
+    def places(folder, *arguments):
+        done = cli("check", *arguments, "--format", "sarif", stdin=TERM, cwd=repo.path / folder)
+        results = json.loads(done.stdout)["runs"][0]["results"]
+        return [result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results]
+
+    repo.commit(TERM)
+    repo.write("docs/a.txt", TERM)
+    repo.write("acme/a.txt", TERM)
+    assert places("docs", "a.txt") == ["docs/a.txt"]
+    assert places("docs") == places("acme", "a.txt") == places(".", "--range", "HEAD") == ["not-a-file"]

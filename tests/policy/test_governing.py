@@ -117,3 +117,41 @@ def test_a_check_in_git_leaves_the_current_folder_alone(repo, gate, monkeypatch)
     monkeypatch.chdir("docs")
     assert "file=docs/notes.md" in gate("check", "--staged", "--format", "github").out
     assert os.getcwd() == str(repo.path / "docs")
+
+
+@pytest.mark.parametrize("has_private", [True, False])
+def test_a_teams_policy_holds_beside_the_users_policy_and_memory(repo, gate, write, policy, has_private):  # noqa: F811
+    team = write("team.toml", TEAM + '[memory]\npath = "team.db"\n')
+    fact = "Sam is allergic to shellfish and carries an injector"
+    assert (
+        gate("memory", "add", "The office moves to Leeds in May", "--context", "personal", "--policy", team).code == 0
+    )
+    assert gate("memory", "add", fact, "--context", "personal").code == 0
+    if not has_private:
+        policy.unlink()
+    gate("install", "git", "--policy", team)
+    assert "not used here" not in gate("install", "git", "--team", team).out
+    assert not library.check("Marsh Wren").ok and not library.check(fact).ok
+    assert library.check(TERM).ok != has_private
+    assert "term.wren" in repo.attempt("commit", "--allow-empty", "-m", "Marsh Wren").stderr
+    team.unlink()
+    assert "--team FILE" in gate("check", write("a.txt", "Hello")).err
+    gate("uninstall", "git")
+    assert library.check("Marsh Wren").ok
+
+
+def test_a_required_policy_stops_every_surface_until_there_is_one(repo, gate, cli, write, policy):  # noqa: F811
+    gate("install", "git")
+    repo.write("gate.toml", "required = true\n")
+    assert cli("check", stdin="Hello").returncode == 0
+    policy.unlink()
+    call = {"hook_event_name": "PreToolUse", "cwd": str(repo.path), "tool_name": "Bash"}
+    event = json.dumps(call | {"tool_input": {"command": "gh pr create --title Hello --body Hello"}})
+    for arguments in (["check"], ["filter"], ["pr", "--title", "Hello"], ["doctor"], ["hook", "claude"]):
+        done = cli(*arguments, stdin=event)
+        assert done.returncode == 2 and "--team FILE" in done.stdout + done.stderr, arguments
+    assert "--team FILE" in repo.attempt("commit", "--allow-empty", "-m", "Hello").stderr
+    with pytest.raises(library.PolicyError, match="required"):
+        library.check("Hello")
+    assert gate("install", "git", "--team", write("team.toml", TEAM)).code == 0
+    assert library.check("Hello").ok

@@ -118,24 +118,6 @@ def test_a_global_hooks_folder_guards_only_the_repositories_that_asked(repo, gat
     assert os.listdir(tmp_path / "shared") == []
 
 
-def test_under_husky_the_scripts_go_where_it_does_not_overwrite_them(repo, gate, monkeypatch):
-    repo.write(".husky/_/h", 's="$(dirname "$(dirname "$0")")/$(basename "$0")"\n[ ! -f "$s" ] || sh -e "$s" "$@"\n')
-    for hook in HOOKS:
-        repo.write(f".husky/_/{hook}", '#!/bin/sh\n. "$(dirname "$0")/h"\n', executable=True)
-    repo.write(".husky/pre-commit", "echo earlier\n")
-    repo.git("config", "core.hooksPath", ".husky/_")
-    generated = snapshot(repo.path / ".husky/_")
-    gate("install", "git")
-    stopped = commit(repo, TERM)
-    assert "earlier" in stopped.stderr and "term.heron" in stopped.stderr
-    assert snapshot(repo.path / ".husky/_") == generated
-    repo.git("config", "--unset", "gate.program")  # as in a colleague's clone, if the scripts are committed
-    assert commit(repo).returncode == 0 and "term.heron" in commit(repo, TERM).stderr
-    gate("install", "git")
-    monkeypatch.setenv("HUSKY", "0")
-    assert gate("doctor").code == 1
-
-
 def test_a_hook_that_replaced_ours_never_costs_the_earlier_one(repo, gate):
     repo.write(".git/hooks/pre-push", "#!/bin/sh\necho first\n", executable=True)
     gate("install", "git")

@@ -1,0 +1,19 @@
+"""The lines that the user adds to another tool's files, which we never write."""
+
+from gate.git.repository import PROGRAM_KEY
+
+_IF_INSTALLED = f"if gate=$(git config --local {PROGRAM_KEY}); then"
+
+LEFTHOOK = [
+    "pre-commit: {commands: {gate: {run: gate hook pre-commit}}}",
+    'commit-msg: {commands: {gate: {run: "gate hook commit-msg {1}"}}}',
+    'pre-push: {commands: {gate: {run: "gate hook pre-push {1} {2}", use_stdin: true}}}',
+]
+
+
+def shell_lines(hook: str, *, has_other_commands: bool) -> list[str]:
+    """They do nothing for a teammate who has not run `gate install git`."""
+    call = f'"$gate" hook {hook}' if hook == "pre-commit" else f'"$gate" hook {hook} "$@"'
+    if hook == "pre-push" and has_other_commands:  # which may read the refs too
+        return [f'{_IF_INSTALLED} refs=$(cat); echo "$refs" | {call} || exit; exec <<END', "$refs", "END", "fi"]
+    return [f"{_IF_INSTALLED} {call} || exit; fi"]
