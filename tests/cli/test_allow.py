@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import random
@@ -237,3 +238,24 @@ def test_a_git_hook_shows_the_command_only_to_a_person_at_a_terminal(private, wr
         assert "term.tamarind" in hidden and "gate allow" not in hidden
     assert do(*offered(on_terminal())[0])[0] == 0
     assert commit(subprocess.PIPE).returncode == 0
+
+
+def test_an_agent_that_runs_the_command_is_stopped_for_the_user(private, cli):
+    call = {"command": shlex.join(["gate", *CHUTNEY])}
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": call, "cwd": os.getcwd()}
+    answer = json.loads(cli("hook", "claude", stdin=json.dumps(event)).stdout)["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "ask" and "loosen" in answer["permissionDecisionReason"]
+
+
+def test_a_commit_in_the_history_is_released_alone(private, write, do):
+    def commit():
+        identity = ["-c", "user.name=Sam", "-c", "user.email=sam@x.example"]
+        subprocess.run(["git", *identity, "commit", "-q", "--allow-empty", "-m", "Add tamarind chutney"], check=True)
+
+    subprocess.run(["git", "init", "-q"], check=True)
+    commit()
+    [command] = offered(do("check", "--range", "HEAD")[1])
+    assert "--commit" in command and do(*command)[0] == 0
+    assert do("check", "--range", "HEAD")[0] == 0
+    commit()
+    assert do("check", "--range", "HEAD")[0] == 1
