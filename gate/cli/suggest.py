@@ -17,7 +17,7 @@ from gate.documents.reading import Document, read_document
 from gate.errors import UsageError
 from gate.evidence.gather import Evidence
 from gate.match import Cause
-from gate.memory.api import folder_context
+from gate.memory_api import folder_context
 from gate.notes.listing import Listing, current_files
 from gate.policy.edit import toml_value
 from gate.policy.load import load_policy
