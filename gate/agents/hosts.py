@@ -23,7 +23,7 @@ class ToolCall(NamedTuple):
     @property
     def folders(self) -> list[str]:
         """The folders whose policies hold for this call."""
-        return list(dict.fromkeys([self.project, self.folder]))
+        return [self.folder] if _shares_policy(self.folder, self.project) else [self.project, self.folder]
 
 
 class Decision(NamedTuple):
@@ -68,6 +68,16 @@ def read_event(host: str, data: bytes) -> ToolCall:
     # Cursor also loads Claude Code's settings, and then calls that hook.
     can_ask = kind in _CURSOR_ASKS if host == "cursor" else host == "claude" and "cursor_version" not in event
     return ToolCall(name, arguments, os.path.abspath(folder), server, can_ask, os.path.abspath(project))
+
+
+def _shares_policy(folder: str, project: str) -> bool:
+    """A plain subfolder has the project's policy, and loading that twice would slow every call made there."""
+    while folder != project:
+        has_own = any(os.path.lexists(os.path.join(folder, name)) for name in ("gate.toml", ".git", "HEAD"))
+        if has_own or os.path.islink(folder) or folder == os.path.dirname(folder):
+            return False
+        folder = os.path.dirname(folder)
+    return True
 
 
 def _project_of(host: str, event: dict[str, Any]) -> object:

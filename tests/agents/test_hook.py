@@ -78,6 +78,13 @@ def test_the_policies_of_the_project_and_of_the_current_folder_both_hold(cli, ev
     assert_stopped(cli("hook", host, stdin=call, env=variables, cwd=project if host == "codex" else other), term)
 
 
+@pytest.mark.parametrize("file", ["app/src/main.py", "app/gate.toml"])
+def test_the_projects_policy_holds_in_a_subfolder_with_or_without_its_own(cli, event, project, write, file):
+    write(file, "version = 1\n")
+    (project / "app/src").mkdir(exist_ok=True)
+    assert_stopped(cli("hook", "codex", stdin=event("Bash", LEAK, cwd=str(project / "app/src"))), "Copper Finch")
+
+
 def test_the_projects_own_tools_and_files_are_known_in_another_folder(cli, event, project, home, write):
     write("gate.toml", 'include = ["lists/names.txt"]\n[agent]\nsend_tools = ["mcp__pager__escalate"]\n')
     page = event("mcp__pager__escalate", {"text": "Marsh Wren"}, cwd=str(home))
