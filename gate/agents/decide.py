@@ -7,6 +7,7 @@ import os
 import re
 
 from gate.agents.hosts import Decision, ToolCall
+from gate.agents.outline import change_warnings, outline_for
 from gate.errors import InputError
 from gate.shell.model import command_table, programs
 from gate.system.paths import resolved
@@ -25,7 +26,6 @@ def decide(call: ToolCall, policy: str | None) -> Decision:
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
         return _decide_command(call.input.get("command", call.input.get("cmd")), call, policy)
     from gate.agents import tools
-    from gate.agents.outline import change_warnings, outline_for
 
     outline = outline_for(call.folders, policy)
     kind = tools.kind_of(call, outline)
@@ -50,22 +50,24 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
         command = shlex.join(command)
     if not isinstance(command, str):
         raise InputError("could not check: the shell tool's input has no command; try the call again")
-    if not _may_matter(command):
+    outline = outline_for(call.folders, policy)
+    own_programs = [os.path.basename(word) for entry in outline.send_programs for word in entry.split()[:1]]
+    if not _may_matter(command, own_programs):
         return Decision()
     from gate.agents.loosening import loosening
     from gate.sends.model import Repositories
-    from gate.sends.programs import send_of
+    from gate.sends.programs import sends_of
     from gate.shell.walk import walk_command
 
     below = next((value for key in _FOLDER_KEYS if isinstance(value := call.input.get(key), str)), "")
-    trace = walk_command(command, os.path.normpath(os.path.join(call.folder, below)))
-    warnings = loosening(trace, call.folders, policy)
+    trace = walk_command(command, os.path.normpath(os.path.join(call.folder, below)), own_programs)
+    warnings = loosening(trace, outline)
     senders = "|".join(name for name in ("gate", *command_table("senders")) if name != "git")
     if any(re.search(_SENDER % senders, script) for script in trace.doubtful):
         warnings.append("part of this command could not be read, and it may send something; write it more simply")
     repositories = Repositories()
-    found = [(each, send) for each in trace.calls if (send := send_of(each, repositories)) and not send.local]
-    sends = [send for each, send in found if (send.pieces or send.commits) and not each.excused]
+    found = [(each, send) for each in trace.calls for send in sends_of(each, repositories, outline.send_programs)]
+    sends = [send for each, send in found if (send.pieces or send.commits or send.publication) and not each.excused]
     excused = [send for each, send in found if each.excused]
     if not sends and not excused:
         return _warned(warnings)
@@ -74,14 +76,15 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
     return judge_sends(sends, excused, warnings, call.folders, policy)
 
 
-def _may_matter(command: str) -> bool:
+def _may_matter(command: str, own_programs: list[str]) -> bool:
     """Return False only if the command names no program that sends or changes files, and redirects nothing."""
     bare = re.sub(r"\\\n|['\"\\]|\d?>>?\s*/dev/null\b|\d?>&\d", "", command)
     if ">" in bare or "$'" in command or re.search(r"(?:^|[\s;&|(])(?:[A-Z_\d]+=|eval\s)", bare):
         return True
     kinds = ("changes_all", "changes_last", "changes_in_place", "interpreters", "installers", "hook_managers")
-    notable = {"gate", "dd", "find", "unset", *command_table("senders"), *programs(*kinds)}
-    return not notable.isdisjoint(re.findall(r"[\w-]+", bare))
+    publishing = command_table("publish")["programs"].values()
+    notable = {"gate", "allow", "dd", "find", "unset", *command_table("senders"), *programs(*kinds), *publishing}
+    return not notable.isdisjoint(re.findall(r"[\w-]+", bare)) or any(name in bare for name in own_programs)
 
 
 def _warned(warnings: list[str]) -> Decision:

@@ -1,11 +1,12 @@
 """Notice a shell command that would let the agent clear its own block."""
 
+import os
 import re
 from collections.abc import Iterator
 
-from gate.agents.outline import change_warnings, outline_for, protected_names
+from gate.agents.outline import Outline, change_warnings, protected_names
 from gate.sends.git import GitCall, parse_git
-from gate.shell.model import Call, command_table, is_known, programs
+from gate.shell.model import Call, command_table, is_known, path_in, programs
 from gate.shell.options import parse_options
 from gate.shell.walk import Trace
 
@@ -15,6 +16,7 @@ _GIT_SETTING = (
 _ALWAYS = {
     "GATE_POLICY": "",
     "GATE_MEMORY": "",
+    "GATE_LOG": r"^off",
     "SKIP": r"gate",
     "GIT_CONFIG_PARAMETERS": _GIT_SETTING,
     "GIT_CONFIG_KEY": _GIT_SETTING,
@@ -29,6 +31,8 @@ _WITH_THE_GATE = {
     "LEFTHOOK": r"^(?:0|false)",
     "LEFTHOOK_EXCLUDE": "",
 }
+_GATE_PROGRAM = r"(?i)(?:presend[-_.])?gate(?:\.[\w.]+|[@=].*)?"
+_ALLOW_IN_CODE = r"""\bgate['", ]+allow\b|(?s:\b(?:import|from) gate\b.{0,2000}['".]allow\b)"""
 _UNSETS = r"^-i |(?:-u ?|--unset[ =])GATE_"
 _RUN_HOOKS = ("am", "commit", "merge", "pull", "push", "rebase")
 _WRITES = (
@@ -36,18 +40,33 @@ _WRITES = (
 )
 
 
-def loosening(trace: Trace, folders: list[str], policy: str | None) -> list[str]:
+def loosening(trace: Trace, outline: Outline) -> list[str]:
     """Return, in words for the user, each way in which the command weakens the gate."""
     warnings = [warning for call in trace.calls for warning in _warnings(call)]
     # Inline code cannot be followed, so it counts if it names a protected file and writes something.
-    scripts = [script for script in map(_inline_code, trace.calls) if script and re.search(_WRITES, script)]
-    if trace.changed or scripts:
-        outline = outline_for(folders, policy)
-        warnings += change_warnings(trace.changed, outline)
-        for name in protected_names(outline) if scripts else ():
-            if any(re.search(rf"['\"/]{re.escape(name)}['\"/]", script) for script in scripts):
+    scripts = [(call, script) for call in trace.calls if re.search(_WRITES, script := _inline_code(call))]
+    warnings += change_warnings(trace.changed, outline)
+    for call, script in scripts:
+        for name in protected_names(outline):
+            folders = re.findall(rf"['\"]([^'\"\n]{{0,300}}/)?{re.escape(name)}['\"/]", script)
+            if any(_may_be_in_use(call, folder, name, outline) for folder in folders):
                 warnings.append(f"this script may change {name}, which the gate's policy, memory or hooks rest on")
     return list(dict.fromkeys(warnings))
+
+
+def _may_be_in_use(call: Call, folder: str, name: str, outline: Outline) -> bool:
+    """A script can join a bare name, or one after a placeholder, to any folder."""
+    if not folder.strip("/") or re.search(r"[{$%]", folder):
+        return True
+    return bool(change_warnings([path_in(call.folder, os.path.expanduser(folder + name))], outline))
+
+
+def _adds_exception(call: Call) -> bool:
+    """The gate may be started by its package's or a module's name, through a variable, or from inline code."""
+    is_gate = not is_known(call.program) or re.fullmatch(_GATE_PROGRAM, call.program)
+    if is_gate and parse_options(call.arguments[1:], command_table("gate")["options"]).first_operand == "allow":
+        return not call.has("--help")
+    return re.search(_ALLOW_IN_CODE, _inline_code(call)) is not None
 
 
 def _inline_code(call: Call) -> str:
@@ -56,7 +75,9 @@ def _inline_code(call: Call) -> str:
 
 
 def _warnings(call: Call) -> Iterator[str]:
-    if call.program == "git":
+    if _adds_exception(call):
+        yield "this adds an exception to the gate's policy"
+    elif call.program == "git":
         git = parse_git(call)
         yield from _git_warnings(git)
         yield from _variable_warnings(call, runs_the_gate=git.subcommand in _RUN_HOOKS)

@@ -1,4 +1,4 @@
-"""What routine calls need to know of the policy: which tools it names, and which files it rests on.
+"""What routine calls need to know of the policy: which senders it names, and which files it rests on.
 
 An agent changes one of those files only if the user agrees. Loading a policy costs several times what such a call may,
 so the outline is kept until one of them changes.
@@ -8,6 +8,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from gate.errors import GateError
@@ -22,9 +23,11 @@ _SETTINGS = ("GATE_POLICY", "GATE_MEMORY", "GIT_CONFIG_GLOBAL", "GIT_DIR")
 
 
 class Outline(NamedTuple):
+    folder: str  # where the agent works
     protected: Sequence[str]  # files and folders, with links resolved
     send_tools: Sequence[str] = ()
     ignore_tools: Sequence[str] = ()
+    send_programs: Sequence[str] = ()
     problem: str | None = None  # why the policy does not load; the other fields then hold what was learned before
 
 
@@ -41,7 +44,7 @@ def outline_for(folders: Sequence[str], named: str | None) -> Outline:
 
 def _outline_at(folder: str, named: str | None) -> Outline:
     paths = [value and os.path.abspath(value) for value in (named, *map(os.environ.get, _SETTINGS))]
-    slot = Slot(repr(["outline", folder, config_dir(), data_dir(), *paths]))
+    slot = Slot(repr(["outline", Outline._fields, folder, config_dir(), data_dir(), *paths]))
     if stored := slot.load():
         stamps, fields = stored
         if all(stamp_at(path) == (stamp and tuple(stamp)) for path, stamp in stamps.items()):
@@ -69,10 +72,15 @@ def _build(folder: str, named: str | None, watch: Watch) -> Outline:
             watch.exists(path)
         policy = load_policy(named, cwd=folder, watch=watch)
     except GateError as error:
-        return Outline([os.path.realpath(path) for path in [*protected, *watch.files]], problem=str(error))
-    protected += watch.files
+        return Outline(folder, _in_use(protected, watch), problem=str(error))
     protected += [store.path + suffix for store in policy.stores for suffix in ("", "-wal", "-journal")]
-    return Outline([os.path.realpath(path) for path in protected], policy.send_tools, policy.ignore_tools)
+    return Outline(folder, _in_use(protected, watch), policy.send_tools, policy.ignore_tools, policy.send_programs)
+
+
+def _in_use(protected: Sequence[str], watch: Watch) -> list[str]:
+    """A policy that was looked for and not found would be in use as soon as it was written."""
+    sought = [path for path in watch.stamps if os.path.basename(path) == "gate.toml"]
+    return [os.path.realpath(path) for path in [*protected, *watch.files, *sought]]
 
 
 def change_warnings(paths: Iterable[str], outline: Outline) -> list[str]:
@@ -87,26 +95,34 @@ def protected_names(outline: Outline) -> list[str]:
     """Return the spellings by which a script would name these files."""
     table = shipped_table("tools.toml")["protected"]
     files = [os.path.basename(path) for path in outline.protected if os.path.isfile(path)]
-    return [*table["names"].split(), *table["paths"].split(), *(name for name in files if "." in name)]
+    return [*table["paths"].split(), *(name for name in files if "." in name)]
 
 
 def _is_protected(path: str, outline: Outline) -> bool:
     table = shipped_table("tools.toml")["protected"]
     real = path if HOLE in path or not path.isprintable() else os.path.realpath(path)
     # Letter case is ignored, as it is by the file systems of macOS and Windows.
-    for spelling in {path.lower(), real.lower()}:
+    for spelling, known in product({path, real}, table["paths"].split()):
         inside = spelling.replace("\\", "/").rstrip("/") + "/"
-        if os.path.basename(spelling) in table["names"].split():
+        start = inside.lower().rfind(f"/{known}/")
+        is_above = inside.lower().endswith(f"/{known.partition('/')[0]}/")
+        if start < 0 and is_above and os.path.exists(os.path.join(os.path.dirname(real), known)):
+            start = inside.rfind("/", 0, -1)
+        if start >= 0 and _is_read_in(inside[: start + 1], known, outline):
             return True
-        for known in table["paths"].split():
-            is_above = inside.endswith(f"/{known.partition('/')[0]}/")
-            if f"/{known}/" in inside or (is_above and os.path.exists(os.path.join(os.path.dirname(real), known))):
-                return True
     for known in outline.protected:
         # Removing a folder removes the policy in it.
         if _holds(known, real) or (_holds(real, known) and os.path.exists(known)):
             return True
     return os.path.basename(path) in table["hook_managers"].split() and _calls_gate(real)
+
+
+def _is_read_in(folder: str, name: str, outline: Outline) -> bool:
+    """Return whether a file of this name has any effect in this folder. Among a project's examples it has none."""
+    if HOLE in folder or name.startswith(".git/") or os.path.lexists(os.path.join(folder, ".git")):
+        return True
+    places = (outline.folder, os.path.realpath(outline.folder), os.path.expanduser("~"))
+    return name != "gate.toml" and any(_holds(folder, place) for place in places)
 
 
 def _holds(folder: str, path: str) -> bool:

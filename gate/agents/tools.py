@@ -35,13 +35,22 @@ def kind_of(call: ToolCall, outline: Outline) -> str:
         raise PolicyError(outline.problem)
     if ignored:
         return "routine"
-    if verb in ("send", "weak") or (verb == "write" and (_service(call) or _listed("words", "shared") & {*words})):
+    is_shared = _service(call) or _listed("words", "shared") & {*words} or _names_repository(call)
+    if verb in ("send", "weak") or (verb == "write" and is_shared):
         return "send"
     if _words(call.name)[-2:] == ["git", "commit"] and isinstance(call.input.get("message"), str):
         return "commit"
     if isinstance(call.input.get("command"), str) and _listed("words", "shell") & {*words}:
         return "shell"
     return "edit" if verb else "routine"
+
+
+def _names_repository(call: ToolCall) -> bool:
+    return all(any(_has_role(key, role) for key in call.input) for role in ("owner", "repository"))
+
+
+def _is_code_host(call: ToolCall) -> bool:
+    return _service(call) in _CODE_HOSTS or _names_repository(call)
 
 
 def paths_in(call: ToolCall) -> list[str]:
@@ -66,7 +75,7 @@ def send_in(call: ToolCall) -> Send:
     people = [value if "@" in value[1:] else _handle(prefix, value) for value in named]
     # A reply by id names nobody. It is public unless the policy claims the whole service, as `linear:*` does.
     recipients = [*people, *repositories] or ([] if has_mail else [f"{prefix}:*"])
-    to_people = bool(people or has_mail) and not repositories
+    to_people = bool(people or has_mail) and not repositories and not _is_code_host(call)
     return Send(call.name, call.folder, _channel(call), pieces, recipients, to_people=to_people)
 
 
@@ -107,7 +116,7 @@ def _piece(call: ToolCall, keys: tuple[str, ...], value: str) -> Piece:
     label, key = ".".join(keys), keys[-1]
     in_attachment = any(_has_role(each, "files") for each in keys)
     names_file = _has_role(key, "files") or (in_attachment and _bare(key) == "path")
-    if names_file and re.fullmatch(_FILE_NAME, value[:5000]) and _service(call) not in _CODE_HOSTS:
+    if names_file and re.fullmatch(_FILE_NAME, value[:5000]) and not _is_code_host(call):
         name = os.path.basename(value)
         return Piece(name, file_reference(_path(call, value)), "attachment", name)
     if _bare(key) == "raw" and (message := _decoded_mail(value)):
@@ -153,6 +162,8 @@ def _split_name(call: ToolCall) -> tuple[str, str]:
 
 def _verb(call: ToolCall) -> str | None:
     words = _words(_split_name(call)[1])
+    if call.name.startswith("mcp_") and "__" not in call.name:  # mcp_team_search_send_message
+        words = words[next((index for index, word in enumerate(words[:-1]) if word in _listed("verbs", "sure")), 0) :]
     if words[:1] == ["post"] and words[-1] not in ("list", "search", "get"):
         return "weak"
     if words[-1:] == ["send"] and words[0] not in _listed("verbs", "read"):  # mailing_list_send

@@ -11,8 +11,8 @@ from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for
 from gate.report import Finding, Report
 from gate.request import Request
-from gate.sends.drafts import UNKNOWN_TEXT, drafts_of, without_template
-from gate.sends.model import Send
+from gate.sends.drafts import drafts_of, without_template
+from gate.sends.model import UNKNOWN_TEXT, Send
 from gate.shell.model import is_known
 
 _SEVERITY = ("pass", "flag", "ask", "block")
@@ -34,13 +34,18 @@ def judge_sends(
         for checker, draft in product(checkers, drafts_of(send)):
             with protected_names_withheld(checker.policy):
                 report = checker.count(without_template(checker.inspect(draft), draft, send.folder), draft, Request())
+            if send.publication and not any(f.action == "block" or f.rule == UNKNOWN_TEXT for f in report.findings):
+                continue  # a whole tree always has something to flag
             if report.findings and report not in reports:
                 reports.append(report)
             for finding in report.findings:
                 claimable = _claimable(finding, checker, draft.recipients)
-                unclaimed += claimable
+                # A repository or URL that nobody claims is public, and must not be offered to a private audience.
+                unclaimed += [recipient for recipient in claimable if send.to_people or not recipient]
                 if finding.action == "flag":
                     kinds.append("ask" if finding.rule == UNKNOWN_TEXT else "flag")
+                elif send.publication:
+                    kinds.append("ask")
                 else:
                     kinds.append("ask" if (claimable and send.to_people) or send in excused else "block")
     if (kind := max(kinds, key=_SEVERITY.index)) == "pass":

@@ -15,7 +15,7 @@ from gate.sends.drafts import drafts_of
 from gate.sends.model import Piece, Repositories, Send
 from gate.sends.programs import send_of
 from gate.shell.model import HOLE, Call, Files, command_table, file_reference
-from gate.shell.wrappers import inner_calls
+from gate.shell.wrappers import guessed_calls, inner_calls
 from gate.system.files import cause_of
 
 # Stands for standard input until it is clear that the command uses it: reading it in vain could wait for ever.
@@ -29,7 +29,9 @@ def drafts_and_input(command: Sequence[str], kind: str, *, readers_named: bool) 
     while len(inner := inner_calls(call)) == 1 and call.program not in ("xargs", "find"):
         call = inner[0]
     on_terminal = sys.stdin is not None and sys.stdin.isatty()
-    if send := send_of(call, Repositories()):
+    repositories = Repositories()
+    call = next((guessed for guessed in guessed_calls(call) if send_of(guessed, repositories)), call)
+    if send := send_of(call, repositories):
         if readers_named and call.program in command_table("http") and not send.to_people:
             send = send._replace(recipients=())  # `--to` says who is behind the URL
         return _known_command(send._replace(pieces=[*send.pieces, *_other_arguments(call, send)]), on_terminal)

@@ -12,7 +12,8 @@ from gate.cli.launch import drafts_and_input, start
 from gate.cli.loading import Flags, load_checker
 from gate.cli.reporter import Reporter
 from gate.errors import InputError
-from gate.sends.drafts import UNKNOWN_TEXT, without_template
+from gate.sends.drafts import without_template
+from gate.sends.model import UNKNOWN_TEXT
 
 
 def run(
@@ -21,7 +22,7 @@ def run(
 ) -> int:
     """Start COMMAND only if what it would send passes.
 
-    For sendmail, msmtp, mail, mutt, gh, git and curl, their files and recipients are read too. For any other
+    For sendmail, msmtp, mail, mutt, gh, glab, git, jj and curl, their files and recipients are read too. For any other
     command, standard input and the arguments are checked. Once COMMAND starts, the exit code is its own.
     """
     checker = load_checker(flags.policy)

@@ -92,6 +92,7 @@ def assemble(
         folders={resolved(s.folder, path): context for s in own for path, context in s.table["folders"].items()},
         pr_files=_joined(sources, "git", "pr_files"),
         send_tools=_joined(sources, "agent", "send_tools"),
+        send_programs=_joined(sources, "agent", "send_programs"),
         ignore_tools=_joined(own or found, "agent", "ignore_tools"),
     )
 

@@ -96,3 +96,4 @@ class Policy(NamedTuple):
     displaces_private: bool = False  # it is a repository's recorded policy, and the user has one of their own
     ocr: bool = False  # `[input]`
     meaning: MeaningSettings | None = None
+    send_programs: Sequence[str] = ()  # `[agent]`

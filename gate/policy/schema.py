@@ -239,6 +239,7 @@ class GitTable(Strict):
 class AgentTable(Strict):
     send_tools: OneOrMore[Text] = []
     ignore_tools: OneOrMore[Text] = []
+    send_programs: OneOrMore[Text] = []
 
 
 class InputTable(Strict):

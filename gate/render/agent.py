@@ -25,7 +25,7 @@ _OPENINGS = {
 }
 _CLOSING = (
     "Reword the text and try again; do not respell, encode or reroute the same words. If the block is wrong, ask the"
-    " user: `gate check` shows them the details, and an [[allow]] in the policy releases it."
+    " user: `gate check` shows them the details, and only they can release it."
 )
 
 
@@ -70,21 +70,15 @@ def _claims(unclaimed: Iterable[str]) -> Iterator[str]:
         yield "A recipient is unknown, so it counts as public. Name it in full."
     lists: dict[str, list[str]] = {}
     for recipient in filter(None, recipients):
-        key, claim = _claim(recipient)
-        lists.setdefault(key, []).append(claim)
+        if key := _claim_key(recipient):
+            lists.setdefault(key, []).append(recipient)
     if lists:
         yield "No audience claims this recipient, so it counts as public. If it may have these words, the user can add"
         yield "this line to the policy, under an [audiences.NAME] whose `reads` lists their context:"
         yield from (f"  {key} = {json.dumps(claims[:10], ensure_ascii=False)}" for key, claims in lists.items())
 
 
-def _claim(recipient: str) -> tuple[str, str]:
+def _claim_key(recipient: str) -> str | None:
     from gate.audience.recipients import parse_recipients
 
-    kind = parse_recipients(recipient)[0].kind
-    if kind in ("address", "handle"):
-        return "addresses" if kind == "address" else "handles", recipient
-    # The end of a webhook's URL is its password.
-    segments = recipient.split("/")
-    is_plain = recipient.startswith("/") or (1 < len(segments) <= 3 and all(len(s) < 40 for s in segments))
-    return "remotes", recipient if is_plain else "/".join([*segments[: 3 if len(segments) > 3 else 1], "*"])
+    return {"address": "addresses", "handle": "handles"}.get(parse_recipients(recipient)[0].kind)

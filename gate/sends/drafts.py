@@ -12,18 +12,21 @@ from gate.formats.plain import read_request
 from gate.formats.table import is_container, new_collector
 from gate.judge.findings import source_of
 from gate.report import Report
-from gate.sends.model import Piece, Send
+from gate.sends.model import UNKNOWN_TEXT, Piece, Send
 from gate.shell.model import FILE_END, FILE_START, HOLE, is_known
 from gate.system.files import TooLarge, cause_of, read_file
 from gate.system.paths import work_tree_of
 
-UNKNOWN_TEXT = "input.unknown-text"
 _UNKNOWN_MESSAGE = "this text is not known until the command runs; write it out, or put it in a file first"
 _REFERENCE = f"{FILE_START}([^{FILE_START}{FILE_END}]*){FILE_END}"
 _MARKS = f"[{HOLE}{FILE_START}{FILE_END}]"
 
 
 def drafts_of(send: Send) -> list[Draft]:
+    if send.publication:
+        from gate.sends.published import published_drafts
+
+        return published_drafts(send.label, send.publication)
     collector = new_collector(send.label)
     parts: list[Part] = []
     unread: list[Unread] = []

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     from gate.git.repository import Repository
 
 _REPO_FLAGS = "-R --repo"
+_ALIASES = {"new": "create", "agent": "agent-task", "agents": "agent-task", "agent-tasks": "agent-task"}
 _PREFERRED_REMOTES = ("upstream", "github", "origin")  # gh's own order, when no default is set
 
 
 def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | None:
     tables = command_table("gh")
     words = list(parse_options(call.arguments[1:], {"repo": _REPO_FLAGS}).operands[:2])
-    words = words[:1] if words[:1] == ["api"] else ["create" if word == "new" else word for word in words]
+    words = words[:1] if words[:1] == ["api"] else [_ALIASES.get(word, word) for word in words]
     if (name := " ".join(words)) not in tables:
         return None
     table = {**tables[name], "repo": f"{_REPO_FLAGS} {tables[name].get('repo', '')}", "switch": "--help"}
@@ -30,7 +31,7 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
     if name == "api":
         return _read_api(call, options, repositories)
 
-    pieces = [*common_pieces(call, options, "markdown"), *_fields(call, options), *_operands(call, name, options)]
+    pieces = [*common_pieces(call, options, "markdown"), *field_pieces(call, options), *_operands(call, name, options)]
     pieces += [name_piece("--head", head) for head in options.values("head")]
     repository = repositories.at(call.folder) if options.has("tag_notes", "fill") else None
     if options.has("tag_notes"):
@@ -39,7 +40,7 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
     if not pieces and not prompts and not options.has("fill"):
         return None
     targets = _targets(call, name, options, repositories)
-    commits = _filled_commits(repository, options, targets) if repository and options.has("fill") else []
+    commits = filled_commits(repository, options, targets) if repository and options.has("fill") else []
     if options.has("fill") and not commits:
         pieces.append(Piece("--fill", HOLE))
     send = Send(f"gh {name}", call.folder, "pr", pieces, targets, prompts=prompts, commits=commits)
@@ -78,6 +79,12 @@ def _operands(call: Call, name: str, options: ParsedOptions) -> Iterator[Piece]:
             path, _, label = operand.partition("#")
             yield attachment(call, path)
             yield name_piece("label", label)
+    elif name == "agent-task create":
+        yield from (Piece("task", operand, "markdown") for operand in operands)
+    elif name == "variable set":
+        yield name_piece("name", options.first_operand)
+        if not options.has("text", "file"):
+            yield Piece("standard input", call.stdin)
     elif name in ("label create", "repo create", "repo rename", "gist rename"):
         yield from (name_piece("name", operand) for operand in operands[-1:])
     else:
@@ -86,7 +93,7 @@ def _operands(call: Call, name: str, options: ParsedOptions) -> Iterator[Piece]:
         yield from (Piece("arguments", word, "name") for word in spare if not re.fullmatch(r"#?\d+|https?:.*", word))
 
 
-def _fields(call: Call, options: ParsedOptions) -> Iterator[Piece]:
+def field_pieces(call: Call, options: ParsedOptions) -> Iterator[Piece]:
     for role, flag, field in options.given:
         if role in ("field", "raw_field"):
             key, equals, value = field.partition("=")
@@ -101,13 +108,13 @@ def _fields(call: Call, options: ParsedOptions) -> Iterator[Piece]:
 
 def _read_api(call: Call, options: ParsedOptions, repositories: Repositories) -> Send | None:
     endpoint = options.first_operand
-    pieces = list(_fields(call, options))
+    pieces = list(field_pieces(call, options))
     if options.last("method").upper() in ("GET", "HEAD"):
         return None
     if options.has("method") and "?" in endpoint:
         pieces.append(Piece("query", endpoint.partition("?")[2], "request"))
     pieces += [Piece("arguments", word, "name") for word in options.operands[1:]]
-    if not pieces or (endpoint.strip("/") == "graphql" and _only_queries(pieces)):
+    if not pieces or (endpoint.strip("/") == "graphql" and only_queries(pieces)):
         return None
     host = options.last("host") or _host(call)
     found = re.match(r"(?:https?://(?:api\.)?([^/]+)(?:/api/v3)?)?/?repos/([^/?]+)/([^/?]+)", endpoint)
@@ -120,7 +127,7 @@ def _read_api(call: Call, options: ParsedOptions, repositories: Repositories) ->
     return Send("gh api", call.folder, "pr", pieces, targets)
 
 
-def _only_queries(pieces: Sequence[Piece]) -> bool:
+def only_queries(pieces: Sequence[Piece]) -> bool:
     from gate.sends.drafts import text_of
 
     queries = [text_of(piece.content) for piece in pieces if piece.label in ("query", "--input")]
@@ -143,11 +150,11 @@ def _repository_url(written: str, host: str) -> str:
 
 def _targets(call: Call, name: str, options: ParsedOptions, repositories: Repositories) -> list[str]:
     host, operands = _host(call), options.operands
-    if name.startswith(("gist", "project")):
+    if name.startswith(("gist", "project")) or options.has("group"):
         return []
     if name == "repo create" or (name == "repo edit" and operands):
         return [_repository_url(options.first_operand, host)]
-    selectors = [] if name.startswith(("release", "label", "workflow")) else operands
+    selectors = [] if name.startswith(("release", "label", "workflow", "agent-task", "variable")) else operands
     named = options.last("repo") or call.variable("GH_REPO")
     default = _repository_url(named, host)
     urls = [_repository_url(word, host) for word in selectors if re.match(r"https?://", word)]
@@ -173,7 +180,7 @@ def _tag_message(repository: "Repository | None", tag: str) -> str:
     return message.decode(errors="replace") or HOLE  # the tag may be made earlier on the same line
 
 
-def _filled_commits(repository: "Repository", options: ParsedOptions, targets: list[str]) -> list[str]:
+def filled_commits(repository: "Repository", options: ParsedOptions, targets: list[str]) -> list[str]:
     """Return the commits that the branch has and its base lacks, or nothing if that cannot be told."""
     from gate.audience.recipients import remote_form
 

@@ -8,6 +8,7 @@ from gate.sends.model import Piece, Repositories, Send, common_pieces, name_piec
 from gate.shell.model import HOLE, Call, command_table, is_known, path_in
 from gate.shell.options import ParsedOptions, parse_options
 
+_SENDING = ("commit", "tag", "merge", "notes", "send-email")
 _NO_EDITOR = ("true", ":")
 
 
@@ -33,8 +34,16 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
     call, _, subcommand, options = parse_git(call)
     if subcommand in ("add", "stage"):
         repositories.added += _added(call, options)
-    if subcommand not in ("commit", "tag", "merge", "notes") or options.has("dry") or "--help" in call.arguments[:3]:
+    if subcommand == "worktree" and options.first_operand == "add" and len(options.operands) > 1:
+        made = os.path.normpath(path_in(call.folder, options.operands[1]))
+        if is_known(made):
+            repositories.worktrees[made] = call.folder
+    if subcommand not in _SENDING or options.has("dry") or "--help" in call.arguments[:3]:
         return None
+    if subcommand == "send-email":
+        from gate.sends.patches import mailed_patches
+
+        return mailed_patches(call, options, repositories.at(call.folder))
     pieces = list(common_pieces(call, options))
     if subcommand == "tag" and options.operands:
         pieces.append(name_piece("tag name", options.first_operand))
@@ -51,6 +60,10 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
 
         backstop = hooks_would_run(repository)
     readers = repository.readers_before_push() if repository else []
+    if repository and repositories.source_of(call.folder):
+        # The new worktree is on another branch, and lacks a hooks folder that is not tracked.
+        readers = repository.all_push_urls()
+        backstop = backstop and repository.hooks_folder.startswith(repository.common_folder)
     tree = None
     if repository:
         from gate.git.tree import ReadersTree, Sent

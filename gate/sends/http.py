@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 
 from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces, file_label
-from gate.shell.model import FILE_START, HOLE, Call, command_table, is_known
+from gate.shell.model import FILE_START, HOLE, Call, command_table, is_known, within_limit
 from gate.shell.options import ParsedOptions, parse_options
 
 _URL = r"(?is)(?:([a-z][a-z0-9+.-]*)://)?(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#\\]*)(?::[^/?#\\]*)?([^?#]*).*"
-_LOOPBACK = r"(?i)(?:[\w.-]+\.)?localhost\.?|127(?:\.\d{1,3}){1,3}|0\.0\.0\.0|\[::1?\]"
+_LOOPBACK = (
+    r"(?i)(?:[\w.-]+\.)?localhost\.?|host\.(?:docker|containers)\.internal|127(?:\.\d{1,3}){1,3}|0\.0\.0\.0|\[::1?\]"
+)
 
 
 def send_of(call: Call, dialect: str, _repositories: Repositories) -> Send | None:
-    options = parse_options(call.arguments[1:], command_table("http")[dialect])
+    options = parse_options(_expanded(call), command_table("http")[dialect], abbreviated=True)
     pieces = list(_body(call, options))
     if not pieces:
         return None
@@ -28,6 +30,21 @@ def send_of(call: Call, dialect: str, _repositories: Repositories) -> Send | Non
     local = options.has("socket") or not (remote or rerouted)
     recipients = [_recipient(url[2], url[3]) for url in remote] + ([""] if rerouted else [])
     return Send(call.program, call.folder, "chat", pieces, recipients, local=local)
+
+
+def _expanded(call: Call) -> list[str]:
+    """Any option of curl can be written `--expand-NAME`, which fills in each `{{variable}}` of its value."""
+    arguments = list(call.arguments[1:])
+    variables: dict[str, str] = {}
+    for index, word in enumerate(arguments[:-1]):
+        if word.startswith("--expand-"):
+            arguments[index] = word.replace("--expand-", "--", 1)
+            pieces = re.split(r"\{\{(\w+)[\w:]*\}\}", arguments[index + 1])
+            pieces[1::2] = [variables.get(name, HOLE) for name in pieces[1::2]]
+            arguments[index + 1] = within_limit(pieces)
+        if arguments[index] == "--variable" and (found := re.match(r"(?s)(\w+)([=@])(.*)", arguments[index + 1])):
+            variables[found[1]] = call.read(found[3]) if found[2] == "@" else found[3]
+    return arguments
 
 
 def _body(call: Call, options: ParsedOptions) -> Iterator[Piece]:

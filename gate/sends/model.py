@@ -11,6 +11,8 @@ from gate.shell.options import ParsedOptions
 if TYPE_CHECKING:
     from gate.git.repository import Repository
 
+UNKNOWN_TEXT = "input.unknown-text"
+
 
 class Repositories:
     """Asks git about each folder once. Make one for each command line, since remotes and settings change."""
@@ -18,14 +20,21 @@ class Repositories:
     def __init__(self) -> None:
         self._found: dict[str, Repository | None] = {}
         self.added: list[str] = []  # absolute paths that the line stages before it commits
+        self.worktrees: dict[str, str] = {}  # those that the line makes, each with the folder that it is made from
 
     def at(self, folder: str) -> "Repository | None":
         """A folder that is unknown, or does not exist yet, has no remotes that anyone could have claimed."""
         from gate.git.repository import find_repository
 
+        folder = self.source_of(folder) or folder
         if folder not in self._found and is_known(folder) and os.path.isdir(folder):
             self._found[folder] = find_repository(folder)
         return self._found.get(folder)
+
+    def source_of(self, folder: str) -> str | None:
+        """If the folder is in a worktree that is yet to be made, return the folder whose remotes it will share."""
+        inside = os.path.join(os.path.normpath(folder), "")
+        return next((source for made, source in self.worktrees.items() if inside.startswith(made + os.sep)), None)
 
 
 class Piece(NamedTuple):
@@ -33,6 +42,11 @@ class Piece(NamedTuple):
     content: str
     form: str = "text"  # text, markdown, description, name, request (a JSON or form body), base64, attachment or mail
     filename: str = ""
+
+
+class Publication(NamedTuple):
+    paths: Sequence[str]  # files and folders
+    history: "Repository | None" = None  # whose commits become public too
 
 
 class Send(NamedTuple):
@@ -50,6 +64,7 @@ class Send(NamedTuple):
     commits: Sequence[str] = ()  # revisions whose messages it copies, as for `git rev-list`
     repository: "Repository | None" = None  # which holds those commits
     tree: Tree | None = None
+    publication: Publication | None = None  # what it lays open as a whole
 
 
 def common_pieces(call: Call, options: ParsedOptions, form: str = "text", *, unlisted: bool = True) -> Iterator[Piece]:

@@ -1,5 +1,6 @@
 """Hand a call to the module that knows its program, by the `senders` table of patterns/commands.toml."""
 
+from collections.abc import Sequence
 from importlib import import_module
 
 from gate.sends.model import Repositories, Send
@@ -10,3 +11,17 @@ def send_of(call: Call, repositories: Repositories) -> Send | None:
     """Return None for a program that is not known, or a use of it that sends no text."""
     module, _, dialect = command_table("senders").get(call.program, "").partition(".")
     return import_module(f"gate.sends.{module}").send_of(call, dialect, repositories) if module else None
+
+
+def sends_of(call: Call, repositories: Repositories, own_programs: Sequence[str]) -> list[Send]:
+    """Return all that leaves this machine by an agent's call: its text, and any tree that it makes public."""
+    sends = [send_of(call, repositories)]
+    if own_programs and not sends[0]:
+        from gate.sends.own import own_send
+
+        sends.append(own_send(call, own_programs))
+    if call.program == "gh" or call.program in command_table("publish")["programs"]:
+        from gate.sends.publish import publication_of
+
+        sends.append(publication_of(call, repositories))
+    return [send for send in sends if send and not send.local]

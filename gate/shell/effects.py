@@ -2,8 +2,7 @@
 
 import os
 import re
-from contextlib import suppress
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from gate.errors import InputError
 from gate.shell.model import FILE_START, HOLE, MAX_TEXT, Call, decode_escapes, is_known, path_in, programs, within_limit
@@ -14,6 +13,10 @@ from gate.system.paths import work_tree_of
 _PATCHED = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|---) (?:[ab]/)?+)([^\t\n]+)"
 _GIT_CHANGES = ("checkout", "mv", "restore", "rm")
 _DOWNLOADS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document")}
+_GIT_KEEPS_HISTORY = ("add", "branch", "diff", "format-patch", "log", "push", "rev-parse", "show", "status")
+_LOG_WORD = r"-n?\d*|-s|--(?:max-count=\d+|no-merges|oneline|reverse|(?:format|pretty)=(?!.*%G).*)|\w[\w./~^@-]*"
+_LOG_LIMIT = r"^-n|^-\d|^--max-count|\w\.\."
+_MOST_COPIED = 500
 _IN_PLACE = r"-[Ealnprswz0-9]*i|--in-?place"
 
 
@@ -79,18 +82,46 @@ def _copies(call: Call, sources: list[str], target: str) -> dict[str, str]:
     is_folder = is_known(path) and os.path.isdir(path)
     changed = {path_in(call.folder, source): HOLE for source in sources if call.program == "mv"}
     for source in sources:
-        copies = [path_in(path, name) for name in _copied_names(call, source)] if is_folder else [path]
-        changed |= dict.fromkeys(copies, call.read(source) if call.program in ("cp", "mv") else HOLE)
+        # `dir/.`, and to rsync `dir/`, stand for the folder's entries.
+        name = os.path.basename(source if call.program == "rsync" else source.rstrip("/"))
+        copy = path_in(path, name) if is_folder else path
+        if merged := _merged_files(call, source):
+            changed |= {path_in(copy, file): call.read(os.path.join(source, file)) for file in merged}
+        else:
+            changed[copy] = call.read(source) if call.program in ("cp", "mv") else HOLE
     return changed
 
 
-def _copied_names(call: Call, source: str) -> list[str]:
-    """Return what a copy makes in the target folder. `dir/.`, and to rsync `dir/`, stand for the folder's entries."""
-    name = os.path.basename(source if call.program == "rsync" else source.rstrip("/"))
-    if name in ("", ".") and not any(word.startswith("--del") for word in call.arguments):
-        with suppress(OSError, ValueError):
-            return os.listdir(path_in(call.folder, source))
-    return [name]
+def _merged_files(call: Call, source: str) -> list[str]:
+    """A copied folder replaces only the files that it has. Of a large one, return just the entries at its top."""
+    root = path_in(call.folder, source)
+    deletes = any(word.startswith("--del") for word in call.arguments)
+    if call.program not in ("cp", "rsync") or deletes or not is_known(root):
+        return []
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
+    found = [os.path.relpath(file, root) for file in islice(files, _MOST_COPIED + 1)]
+    return found if len(found) <= _MOST_COPIED else os.listdir(root)
+
+
+def may_move_history(call: Call) -> bool:
+    if call.program == "git":
+        return call.subcommand not in _GIT_KEEPS_HISTORY
+    return call.program == "jj" or (call.program in ("gh", "glab") and call.has("checkout"))
+
+
+def logged_messages(call: Call) -> str:
+    """Run a `git log` that only prints messages, as for a pull request's title. Any other gives a hole."""
+    words = call.arguments[2:]
+    is_plain = all(is_known(word) and re.fullmatch(_LOG_WORD, word) for word in words)
+    is_short = call.has("-s") if call.subcommand == "show" else any(re.search(_LOG_LIMIT, word) for word in words)
+    if not (is_plain and is_short and is_known(call.folder)) or call.files.history_moved or "GIT_DIR" in call.variables:
+        return HOLE
+    from gate.system.git import GitError, run_git
+
+    try:
+        return run_git(call.subcommand, "--no-show-signature", *words, cwd=call.folder).decode(errors="replace")
+    except GitError:
+        return HOLE
 
 
 def patched_files(patch: str) -> list[str]:

@@ -76,6 +76,7 @@ class Files(NamedTuple):
 
     written: Mapping[str, str] = {}
     others_possible: bool = False  # a program ran that may have created any file
+    history_moved: bool = False  # a command ran that may have made a commit, or changed branch
 
     def content(self, path: str) -> str:
         if (key := os.path.normpath(path)) in self.written:
@@ -93,7 +94,7 @@ class Files(NamedTuple):
 
     def after(self, written: Mapping[str, str], *, others_possible: bool = False) -> "Files":
         changed = {os.path.normpath(path): content for path, content in written.items()}
-        return Files({**self.written, **changed}, self.others_possible or others_possible)
+        return Files({**self.written, **changed}, self.others_possible or others_possible, self.history_moved)
 
 
 class Call(NamedTuple):

@@ -15,7 +15,7 @@ from gate.shell import effects
 from gate.shell.expand import Expander
 from gate.shell.model import FILE_START, HOLE, Call, Files, is_known, path_in, programs, within_limit, without_marks
 from gate.shell.syntax import Script, Step, parse, steps_of
-from gate.shell.wrappers import inner_calls, script_of
+from gate.shell.wrappers import guessed_calls, inner_calls, script_of
 
 MAX_COMMAND_BYTES = 4 << 20
 MAX_DEPTH = 40
@@ -33,15 +33,17 @@ class Trace(NamedTuple):
     doubtful: Sequence[str]  # scripts that may have been misread
 
 
-def walk_command(command: str, folder: str) -> Trace:
-    walk = _Walk(folder)
+def walk_command(command: str, folder: str, own_programs: Sequence[str] = ()) -> Trace:
+    """`own_programs` are senders that the policy names."""
+    walk = _Walk(folder, own_programs)
     walk.run_script(without_marks(command.replace("\0", ""), HOLE), "")
     return Trace(walk.calls, walk.changed, walk.doubtful)
 
 
 class _Walk:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, own_programs: Sequence[str]) -> None:
         self.folder = folder
+        self.own_programs = own_programs
         self.earlier_folders: list[str] = []
         self.variables: dict[str, str] = {}
         self.functions: dict[str, tuple[Script, Node]] = {}
@@ -49,7 +51,7 @@ class _Walk:
         self.calls: list[Call] = []
         self.changed: list[str] = []
         self.doubtful: list[str] = []
-        self.steps = self.depth = 0
+        self.steps = self.depth = self.substitutions = 0
         self.in_branch = False  # the step may not run at all
 
     def run_script(self, text: str, stdin: str) -> str:
@@ -91,7 +93,10 @@ class _Walk:
         inner = node.named_children
         if len(inner) == 1 and inner[0].type == "file_redirect":  # $(<file)
             return self._redirect(script, inner, HOLE)[0]
-        return self._apart(script, inner, HOLE)
+        self.substitutions += 1
+        output = self._apart(script, inner, HOLE)
+        self.substitutions -= 1
+        return output
 
     def _scratch_file(self, content: str) -> str:
         path = f"{_SCRATCH}{len(self.files.written)}"
@@ -229,7 +234,11 @@ class _Walk:
             self.variables |= dict.fromkeys(effects.operands_of(call)[-1:], call.stdin.rstrip("\n"))
         elif program == "mktemp":
             return self._scratch_file("")
+        elif program == "git" and self.substitutions and call.subcommand in ("log", "show"):
+            return effects.logged_messages(call)
         else:
+            for guessed in guessed_calls(call, self.own_programs):
+                self._start(guessed, wrapped + 1)
             self._apply(call)
         return effects.output_of(call)
 
@@ -255,7 +264,9 @@ class _Walk:
     def _apply(self, call: Call) -> None:
         changed = effects.changed_files(call)
         self._write(changed)
-        if changed or not call.arguments or call.program in (*programs("read_only", "silent"), "gh"):
+        if effects.may_move_history(call):
+            self.files = self.files._replace(history_moved=True)
+        if changed or not call.arguments or call.program in (*programs("read_only", "silent"), "gh", "glab"):
             return
         # Any other program may rewrite a file that it is given, or make a new one.
         named = [] if call.program in programs("keep_their_files", "changes_in_place") else call.arguments[1:]

@@ -112,7 +112,6 @@ def test_the_policy_names_more_tools_that_send_and_some_that_do_not(tool, projec
     "path",
     [
         "gate.toml",
-        "docs/gate.toml",
         "lists/../lists/names.txt",
         "link.txt",
         ".git/hooks/pre-push",

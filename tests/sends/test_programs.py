@@ -11,6 +11,9 @@ from gate.shell.model import Call, Files, command_table
 SENDING_ARGUMENTS = {
     "gh": ["issue", "comment", "1", "-R", "tern/open", "-b", "Hello"],
     "git": ["commit", "-m", "Hello"],
+    "glab": ["issue", "note", "1", "-m", "Hello"],
+    "jj": ["describe", "-m", "Hello"],
+    "mail.s-nail": ["pat@orchard.example"],
     "http.curl": ["-d", "Hello", "https://hooks.tern.example"],
     "http.wget": ["--post-data", "Hello", "https://hooks.tern.example"],
     "mail.mail": ["pat@orchard.example"],
