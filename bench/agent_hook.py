@@ -16,7 +16,7 @@ from pathlib import Path
 
 from workload import made_up_terms
 
-ROUTINE_LIMIT, SEND_LIMIT = 5, 10
+ROUTINE_LIMIT, SEND_LIMIT = 3, 8
 MESSAGE = "Retry the upload once\n\nThe first attempt can fail while the bucket is still being created."
 CALLS = [
     ("read a file", ROUTINE_LIMIT, "Read", {"file_path": "README.md"}),

@@ -23,7 +23,7 @@ _SETTINGS = ("GATE_POLICY", "GATE_MEMORY", "GIT_CONFIG_GLOBAL", "GIT_DIR")
 
 
 class Outline(NamedTuple):
-    folder: str  # where the agent works
+    folders: Sequence[str]  # where the agent works
     protected: Sequence[str]  # files and folders, with links resolved
     send_tools: Sequence[str] = ()
     ignore_tools: Sequence[str] = ()
@@ -35,6 +35,8 @@ def outline_for(folders: Sequence[str], named: str | None) -> Outline:
     """Join the outlines of the folders whose policies hold. A tool is ignored only if all of them ignore it."""
     outlines = [_outline_at(folder, named) for folder in folders]
     return outlines[0]._replace(
+        folders=folders,
+        send_programs=[name for each in outlines for name in each.send_programs],
         protected=[path for each in outlines for path in each.protected],
         send_tools=[name for each in outlines for name in each.send_tools],
         ignore_tools=[name for name in outlines[0].ignore_tools if all(name in each.ignore_tools for each in outlines)],
@@ -72,9 +74,9 @@ def _build(folder: str, named: str | None, watch: Watch) -> Outline:
             watch.exists(path)
         policy = load_policy(named, cwd=folder, watch=watch)
     except GateError as error:
-        return Outline(folder, _in_use(protected, watch), problem=str(error))
+        return Outline([folder], _in_use(protected, watch), problem=str(error))
     protected += [store.path + suffix for store in policy.stores for suffix in ("", "-wal", "-journal")]
-    return Outline(folder, _in_use(protected, watch), policy.send_tools, policy.ignore_tools, policy.send_programs)
+    return Outline([folder], _in_use(protected, watch), policy.send_tools, policy.ignore_tools, policy.send_programs)
 
 
 def _in_use(protected: Sequence[str], watch: Watch) -> list[str]:
@@ -121,7 +123,7 @@ def _is_read_in(folder: str, name: str, outline: Outline) -> bool:
     """Return whether a file of this name has any effect in this folder. Among a project's examples it has none."""
     if HOLE in folder or name.startswith(".git/") or os.path.lexists(os.path.join(folder, ".git")):
         return True
-    places = (outline.folder, os.path.realpath(outline.folder), os.path.expanduser("~"))
+    places = (*outline.folders, *map(os.path.realpath, outline.folders), os.path.expanduser("~"))
     return name != "gate.toml" and any(_holds(folder, place) for place in places)
 
 

@@ -166,7 +166,7 @@ def test_a_flood_of_findings_is_summarised_and_keeps_its_advice(bash, write):
     reason = bash("git commit -m '" + " ".join(f"TRN-{number}" for number in range(3000)) + "'").reason
     assert len(reason) < 9000
     assert "and 2,985 more findings" in reason
-    assert reason.endswith("releases it.")
+    assert reason.endswith("release it.")
 
 
 def test_control_characters_and_secrets_do_not_come_back(bash):
