@@ -66,9 +66,7 @@ def _pre_commit(arguments: list[str], policy: str | None) -> int:
         raise UsageError("`gate hook pre-commit` takes no files; it checks what is staged")
     repository = Repository()
     checker = load_checker(policy, repository.top, in_hook=True)
-    advice = (
-        "nothing was committed. Change the files and `git add` them again.\nAn [[allow]] with `paths` excuses fixtures."
-    )
+    advice = "nothing was committed. Change the files and `git add` them again."
     return _check_commit(repository, checker, staged_items(repository, checker.policy.pr_files), advice)
 
 
@@ -131,7 +129,7 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
     examiner = Examiner(checker, repository.top, [recipient], tips=tips, published=published)
     advice = (
         "nothing was pushed. A later commit cannot take the text back: amend or rebase, or rename the ref.\n"
-        "If the remote has these commits already, `git fetch`. An [[allow]] with `commits` excuses old history."
+        "If the remote has these commits already, `git fetch`."
     )
     code = _report(examiner, pushed_items(repository, refs, held), advice)
     if code == PASSED and listing:

@@ -66,31 +66,64 @@ def _refuse_long_guess(repository: Repository, moved: Mapping[str, str | None]) 
 def note_urls(repository: Repository, tracking: Mapping[str, Mapping[str, str]] | None = None) -> dict[str, set[str]]:
     """Return each remote's outdated commits: `git remote set-url` keeps the old repository's tracking branches."""
     path = os.path.join(repository.common_folder, RECORD)
-    before: dict[str, tuple[str | None, set[str]]] = {}
+    before: dict[str, tuple[str | None, set[str]]] | None = None
     with suppress(OSError, ValueError, TypeError, AttributeError), open(path, "rb") as file:
         before = {remote: (url, set(commits)) for remote, (url, commits) in json.load(file).items()}
+    tracking = _tracking(repository) if tracking is None else tracking
+    known = before or {}
+    renamed = {url: outdated for name, (url, outdated) in known.items() if name not in tracking}
     now = {}
-    for remote, branches in (_tracking(repository) if tracking is None else tracking).items():
+    for remote, branches in tracking.items():
         url, commits = remote_form(repository.fetch_url(remote)), set(branches.values())
-        earlier_url, outdated = before.get(remote) or (_url_at_clone(repository, remote) or url, set())
-        now[remote] = url, commits if url != earlier_url else commits & outdated
+        if remote in known:
+            earlier_url, outdated = known[remote]
+        elif url in renamed:
+            earlier_url, outdated = url, renamed[url]
+        else:
+            earlier_url = _url_at_clone(repository, remote) or url
+            # A remote that was added or renamed since the last look may have had another URL in between.
+            outdated = set() if before is None else _not_pushed(repository, remote, branches)
+        outdated = commits if url != earlier_url else commits & outdated
+        now[remote] = url, outdated - _last_fetched(repository, url) if outdated else outdated
     if now != before:
         write_private(path, json.dumps({name: [url, sorted(old)] for name, (url, old) in now.items()}).encode())
     return {remote: outdated for remote, (_, outdated) in now.items()}
 
 
+def _not_pushed(repository: Repository, remote: str, branches: Mapping[str, str]) -> set[str]:
+    """Return the tracking commits that no push under this name put there."""
+    pushed = (commit for name, commit in branches.items() if _log(repository, remote, name)[-1] == "update by push")
+    return set(branches.values()).difference(pushed)
+
+
+def _last_fetched(repository: Repository, url: str | None) -> set[str]:
+    """Return the tips that the last fetch saw at this URL. Git notes them whether they moved or not."""
+    lines = _read_lines(repository.lines("rev-parse", "--path-format=absolute", "--git-path", "FETCH_HEAD")[0])
+    return {line.partition("\t")[0] for line in lines if remote_form(line.partition("' of ")[2]) == url}
+
+
+def _log(repository: Repository, remote: str, branch: str) -> list[str]:
+    """Return what git says of each change to a tracking branch, the oldest first, or one empty remark."""
+    lines = _read_lines(os.path.join(repository.common_folder, "logs", "refs", "remotes", remote, branch))
+    return [line.partition("\t")[2] for line in lines] or [""]
+
+
+def _read_lines(path: str) -> list[str]:
+    try:
+        with open(path, "rb") as file:
+            return [os.fsdecode(line) for line in file.read().splitlines()]
+    except OSError:
+        return []
+
+
 def _url_at_clone(repository: Repository, remote: str) -> str | None:
     """The URL may have changed before the gate was installed. Return the one in git's log, if it is another."""
-    log = os.path.join(repository.common_folder, "logs", "refs", "remotes", remote, "HEAD")
-    try:
-        with open(log, "rb") as file:
-            cloned = os.fsdecode(file.readline()).rstrip("\n").partition("\tclone: from ")[2]
-    except OSError:
+    if not (cloned := _log(repository, remote, "HEAD")[0].partition("clone: from ")[2]):
         return None
     # Both are as the user wrote them, before any `insteadOf`.
     written = repository.setting(f"remote.{remote}.url") or ""
     then, now = (remote_form(repository.as_recipient(url)) for url in (cloned, written))
-    return then if cloned and then != now else None
+    return then if then != now else None
 
 
 def _tracking(repository: Repository) -> dict[str, dict[str, str]]:

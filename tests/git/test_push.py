@@ -124,6 +124,46 @@ def test_tracking_branches_of_another_url_hide_nothing(hosted, change):
         assert "term.heron" in blocked(hosted, "origin", "main:release")
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["remote set-url origin {world}", "remote rename origin other"],
+        ["remote rename origin other", "remote set-url other {world}"],
+        ["remote set-url origin {world}", "push origin main~:refs/heads/clean", "remote rename origin other"],
+        ["remote add other {team}", "fetch other", "remote set-url other {world}"],
+    ],
+)
+def test_a_changed_url_hides_nothing_under_a_new_name(hosted, steps):
+    urls = {name: f"git@git.example:{name}/app.git" for name in ("team", "world")}
+    hosted.git("remote", "add", "origin", urls["team"])
+    hosted.commit()
+    hosted.commit(TERM)
+    hosted.git("push", "origin", "main")
+    for step in steps:
+        hosted.git(*step.format(**urls).split())
+    assert "term.heron" in blocked(hosted, "other", "main:release")
+
+
+def test_a_fetch_shows_what_a_new_remote_has_and_a_rename_keeps_it(hosted):
+    hosted.commit(TERM)
+    hosted.git("push", "--no-verify", "git@git.example:world/app.git", "main")
+    hosted.git("remote", "add", "origin", "git@git.example:world/app.git")
+    hosted.git("fetch", "origin")
+    hosted.git("push", "origin", "main:first")
+    hosted.git("push", "origin", ":first")
+    hosted.git("remote", "rename", "origin", "other")
+    (hosted.path / ".git/FETCH_HEAD").unlink()
+    hosted.git("push", "other", "main:second")
+
+
+def test_no_hook_tells_a_program_how_to_loosen_the_policy(hooked, public):
+    hooked.stage("a.txt", TERM)
+    said = hooked.attempt("commit", "-m", "Add").stderr
+    hooked.commit()
+    for text in (said, blocked(hooked, "public", "main")):
+        assert "term.heron" in text and "allow" not in text
+
+
 @pytest.mark.parametrize("branch", ["main", "topic"])
 def test_history_that_the_remote_has_purged_is_checked_again(hosted, tmp_path, branch):
     hosted.git("remote", "add", "origin", "git@git.example:world/app.git")
