@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gate.audience.contexts import PUBLIC
 from gate.checker import Checker
 from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath
@@ -45,7 +46,8 @@ def allow(
     """Write one narrow exception to the policy. It holds only where every limit that you give fits."""
     checker = Checker(load_policy(policy))
     key, cause = _named(name, checker)
-    is_limited = bool(to or paths or commits) or (phrase is not None and not _is_bare_term(phrase, checker))
+    is_placed = bool(paths or commits) or (phrase is not None and not _is_bare_term(phrase, checker))
+    is_limited = is_placed or bool(to)
     if everywhere and is_limited:
         raise UsageError("--everywhere contradicts --to, --path, --commit and --phrase; give one or the other")
     if not (everywhere or is_limited):
@@ -63,6 +65,8 @@ def allow(
         "reason": reason,
     }
     _write(target, {field: value for field, value in given.items() if value is not None}, checker.policy)
+    if not is_placed and PUBLIC in map(str.lower, to or ()):
+        console.notify("this releases it in any text, to every reader that no audience claims")
     return PASSED
 
 

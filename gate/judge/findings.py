@@ -9,7 +9,7 @@ from gate.detect.kinds import kind_of_rule
 from gate.draft import Part
 from gate.judge.phrases import phrase_round
 from gate.judge.rulings import Ruling
-from gate.match import Match
+from gate.match import Match, detector_of
 from gate.report import Detail, Finding, Remedy
 from gate.text.spans import Spans
 
@@ -85,7 +85,7 @@ def locate(
     matches: Sequence[Match],
     named: Callable[[str], Name],
     *,
-    remedies: Callable[[Ruling], Remedy] | None = None,
+    remedies: Callable[[Ruling, str | None], Remedy] | None = None,
     mask_encoded: bool = False,
 ) -> Iterator[Finding]:
     """`rulings` are in text order. `matches` are all that were found: a secret stays masked even if it is allowed.
@@ -118,7 +118,7 @@ def locate(
         excerpt = _excerpt(text, start, end, line_start, max(end, piece_end), secrets, nearby)
         if remedies and ruling.action == "block":
             phrase = None if mask_encoded or MASK in shown else _phrase(ruling.match, text, taken)
-            excerpt = excerpt._replace(remedy=remedies(ruling)._replace(phrase=phrase))
+            excerpt = excerpt._replace(remedy=remedies(ruling, phrase))
         yield finding_for(
             ruling,
             named(name),
@@ -134,7 +134,10 @@ def locate(
 def _phrase(match: Match, text: str, taken: Spans) -> str | None:
     """The words of a fact or a document are never put in a command."""
     kind = kind_of_rule(match.cause.rule)
-    return phrase_round(match, text, taken) if kind.declares_labels or kind.by_wording else None
+    phrase = phrase_round(match, text, taken) if kind.declares_labels or kind.by_wording else None
+    # A term is the same words wherever it is found, so alone it is a phrase that limits nothing.
+    is_bare_term = detector_of(match.cause.rule) == "term" and phrase == " ".join(text[match.start : match.end].split())
+    return None if is_bare_term else phrase
 
 
 def _masked(text: str, start: int, end: int, secrets: Spans) -> str:

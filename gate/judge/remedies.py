@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from gate.audience.contexts import PUBLIC
 from gate.audience.readers import Reader, canonical_name
 from gate.detect.kinds import kind_of_rule
 from gate.errors import UsageError
@@ -18,12 +19,16 @@ class Remedies:
         self._policy, self._occasion, self._named = policy, occasion, named
         self._known: dict[object, Remedy] = {}
 
-    def __call__(self, ruling: Ruling) -> Remedy:
-        """The phrase is left to the caller, who has the text."""
+    def __call__(self, ruling: Ruling, phrase: str | None = None) -> Remedy:
+        """The phrase comes from the caller, who has the text."""
         key = ruling.match.cause, *map(id, ruling.readers)
         if key not in self._known:
             self._known[key] = self._remedy(ruling.match.cause, ruling.readers)
-        return self._known[key]
+        remedy = self._known[key]
+        if PUBLIC in remedy.to and not (phrase or remedy.path or remedy.commit):
+            # With no other limit, it would be released to every stranger for good.
+            return remedy._replace(until=self._occasion.today)
+        return remedy._replace(phrase=phrase)
 
     def _remedy(self, cause: Cause, readers: Sequence[Reader]) -> Remedy:
         occasion, files = self._occasion, self._policy.files

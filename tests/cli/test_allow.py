@@ -198,6 +198,16 @@ def test_no_command_holds_a_secret(private, write, do):
     assert do("check", f"{KEY}.txt")[0] == 0
 
 
+@pytest.mark.parametrize(
+    "draft", ["Tamarind", "(TAMARIND)", "Acme renews for 41,500 a year if we drop the onboarding fee"]
+)
+def test_nothing_is_released_to_every_stranger_for_good(private, cli, do, draft):
+    [command] = offered(cli("check", stdin=draft).stdout)
+    assert "--until" in command and "--phrase" not in command
+    assert "every reader" in do(*command)[1]
+    assert gate.Gate.load().check(draft).ok
+
+
 def test_a_secret_without_a_file_is_released_for_the_day_only(cli):
     assert "--until" in offered(cli("check", stdin=KEY).stdout)[0]
 

@@ -91,3 +91,10 @@ def test_the_trial_runs_no_other_hook_and_leaves_no_trace(repo, gate, home):
 def test_a_call_that_only_looks_right_is_not_ok(hooked, gate, script, level, outcome):
     hooked.write(".git/hooks/pre-commit", f"#!/bin/sh\n{script}\n")
     assert outcome in lines(gate("doctor"), level)[0]
+
+
+def test_the_made_up_leak_is_not_logged(repo, gate):
+    assert gate("install", "git").code == gate("doctor").code == 0
+    assert "0 stopped" in gate("log").out
+    repo.attempt("commit", "--allow-empty", "-m", "Blue Heron")
+    assert "1 stopped" in gate("log").out
