@@ -254,7 +254,7 @@ def test_an_agent_that_runs_the_command_is_stopped_for_the_user(private, cli):
     call = {"command": shlex.join(["gate", *CHUTNEY])}
     event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": call, "cwd": os.getcwd()}
     answer = json.loads(cli("hook", "claude", stdin=json.dumps(event)).stdout)["hookSpecificOutput"]
-    assert answer["permissionDecision"] == "ask" and "loosen" in answer["permissionDecisionReason"]
+    assert answer["permissionDecision"] == "ask" and "exception" in answer["permissionDecisionReason"]
 
 
 def test_a_commit_in_the_history_is_released_alone(private, write, do):
