@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gate.audience.readers import Grant, Reader, resolve
 from gate.detect.rules.citations import find_citations
@@ -27,9 +27,18 @@ from gate.system import clock
 from gate.system.paths import ways_to_name
 
 if TYPE_CHECKING:
+    from gate.judge.meaning import Reading
     from gate.values import Audience
 
 _PLAIN = Request()
+
+
+class _Matched(NamedTuple):
+    """One source of a draft."""
+
+    part: Part
+    matches: list[Match]
+    views: list[Part]  # those that the meaning stage reads
 
 
 class Checker:
@@ -67,13 +76,15 @@ class Checker:
         contexts = [reader.context for reader in readers if reader.context]
         grants = [grant for store in stores for grant in store.grants(contexts, today)]
         detectors = self.evidence.detectors(stores, request.facts, request.notes)
+        reading = self.evidence.reading(stores, request.facts)
 
         matched = self._matches(draft, request.channel or draft.channel or "document", detectors)
         findings: tuple[Finding, ...] = ()
         exceptions: tuple[str, ...] = ()
         if matched or draft.unread or draft.causes:
             occasion = self._occasion(draft, request, readers, known, grants, today)
-            findings = tuple(self._findings(draft, matched, occasion, cache(lambda name: self._name(name, detectors))))
+            named = cache(lambda name: self._name(name, detectors))
+            findings = tuple(self._findings(draft, matched, occasion, named, reading))
             exceptions = tuple(allowance.key for allowance in occasion.used.values())
         name = None if draft.id is None else self._name(draft.id, detectors)
         return Report(
@@ -118,15 +129,20 @@ class Checker:
             return error
         return type(error)(str(error).replace(name, WITHHELD))
 
-    def _matches(self, draft: Draft, channel: str, detectors: Sequence[Detector]) -> list[tuple[Part, list[Match]]]:
+    def _matches(self, draft: Draft, channel: str, detectors: Sequence[Detector]) -> list[_Matched]:
         """Views of one source are judged together, so that a leak seen in both is one finding."""
-        by_source: dict[tuple[str, int, str], tuple[Part, list[Match]]] = {}
+        by_source: dict[tuple[str, int, str], _Matched] = {}
         for part in draft.parts:
             cited = find_citations(part.text) if draft.tree and (part.channel or channel) in ("commit", "pr") else []
-            if matches := [*cited, *self.evidence.find(part.text, part.channel or channel, detectors)]:
-                _, together = by_source.setdefault((part.name, part.first_line, source_of(part)), (part, []))
+            matches = [*cited, *self.evidence.find(part.text, part.channel or channel, detectors)]
+            has_meaning = self.policy.meaning is not None and (part.channel or channel) != "code"
+            if matches or has_meaning:
+                key = part.name, part.first_line, source_of(part)
+                _, together, views = by_source.setdefault(key, _Matched(part, [], []))
                 together += (in_source(match, part) for match in matches)
-        return [(part, without_misreadings(matches)) for part, matches in by_source.values()]
+                if has_meaning:
+                    views.append(part)
+        return [_Matched(part, without_misreadings(matches), views) for part, matches, views in by_source.values()]
 
     def _occasion(
         self,
@@ -149,18 +165,25 @@ class Checker:
     def _findings(
         self,
         draft: Draft,
-        matched: Sequence[tuple[Part, list[Match]]],
+        matched: Sequence[_Matched],
         occasion: Occasion,
         named: Callable[[str], Name],
+        reading: Reading | None,
     ) -> Iterator[Finding]:
-        mask_encoded = any(INLINE_DATA in part.name and has_secret(matches) for part, matches in matched)
+        mask_encoded = any(INLINE_DATA in part.name and has_secret(matches) for part, matches, _ in matched)
         remedies = Remedies(self.policy, occasion, named)
-        for part, matches in matched:
+        unfinished: dict[str, Cause] = {}
+        for part, matches, views in matched:
             rulings = judge(source_of(part), matches, self.policy, occasion)
+            if reading and views:
+                from gate.judge.meaning import LEFT_OUT, reconsidered
+
+                rulings = reconsidered(views, matches, rulings, reading, self.policy, occasion)
+                unfinished.update((view.name, LEFT_OUT) for view in views if view.text in reading.unfinished)
             yield from locate(part, rulings, matches, named, remedies=remedies, mask_encoded=mask_encoded)
         # Unread parts, and what the draft is as a whole, have no span.
         unplaced = [(unread.part, Cause(unread.rule, 0, "flag", None, unread.message)) for unread in draft.unread]
-        for name, cause in [*unplaced, *(("body", cause) for cause in draft.causes)]:
+        for name, cause in [*unplaced, *unfinished.items(), *(("body", cause) for cause in draft.causes)]:
             for ruling in judge("", [Match(0, 0, cause)], self.policy, occasion):
                 yield finding_for(ruling, named(name), Detail(remedy=remedies(ruling)))
 

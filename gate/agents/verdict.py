@@ -9,6 +9,7 @@ from gate.agents.hosts import Decision
 from gate.checker import Checker
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for
+from gate.policy.meaning import for_hooks
 from gate.report import Finding, Report
 from gate.request import Request
 from gate.sends.drafts import drafts_of, without_template
@@ -26,7 +27,7 @@ def judge_sends(
     reports: list[Report] = []
     unclaimed: list[str] = []
     notice = ""
-    checker_at = cache(lambda place: Checker(load_policy(policy, cwd=place), log=True))
+    checker_at = cache(lambda place: Checker(for_hooks(load_policy(policy, cwd=place)), log=True))
     for send in [*sends, *excused]:
         checkers = _governing(checker_at, folders, send.folder)
         if not any(checker.policy.files for checker in checkers):

@@ -28,6 +28,7 @@ COMMANDS = {
     "uninstall": "install",
     "hook": "hook",
     "memory": "memory",
+    "meaning": "meaning",
     "brief": "cleanroom",
     "handoff": "cleanroom",
     "review": "cleanroom",

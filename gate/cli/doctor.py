@@ -21,7 +21,7 @@ from gate.git.outgoing import loaded
 from gate.git.repository import Repository, find_repository
 from gate.install.git import describe_remotes
 from gate.policy.load import load_policy, notice_for
-from gate.policy.model import Policy
+from gate.policy.model import MeaningSettings, Policy
 from gate.policy.parse import LIST_SUFFIXES
 from gate.render.terminal import counted, printable
 from gate.report import Report
@@ -77,13 +77,28 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
     yield from _policy_warnings(policy)
     if policy.ocr:
         yield from _ocr()
-    checker = Checker(policy)
+    checker = Checker(policy._replace(meaning=None))
     checker.inspect(Draft([]))  # opens the stores and the index
     working.append(checker)
     for store in policy.stores:
         yield ("ok", f"memory store {store.path} opens") if os.path.exists(store.path) else ("note", "no memory yet")
     if policy.documents:
         yield "ok", "the document index opens"
+    if policy.meaning:
+        yield from _meaning(policy.meaning)
+
+
+def _meaning(settings: MeaningSettings) -> Iterator[Line]:
+    from gate.evidence.meaning.stage import Stage
+
+    stage = Stage(settings)
+    stage.embedder.encode(["It works."])
+    stage.entailer.weigh("It works.", "It works.")
+    yield "ok", f"[meaning] loads {stage.embedder.identity} and {stage.entailer.identity}"
+    if settings.hooks:
+        yield "ok", "[meaning] runs in commands, in the library, and in git and agent hooks"
+    else:
+        yield "note", "[meaning] runs in commands and in the library, but not in git or agent hooks; see its `hooks`"
 
 
 def _ocr() -> Iterator[Line]:

@@ -20,6 +20,7 @@ from gate.git.people import ROLES, people_of_next_commit, with_people
 from gate.git.published import Published, held_before_push
 from gate.git.repository import Repository
 from gate.policy.load import load_policy
+from gate.policy.meaning import for_hooks
 from gate.system.paths import resolved
 
 _UPDATE = r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})"
@@ -81,7 +82,7 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
     edited = os.environ.get("GIT_EDITOR") != ":"  # how git tells a hook that no editor ran
     try:
         repository = Repository()
-        checker = Checker(load_policy(policy, cwd=repository.top), log=True)  # pre-commit has just given any notice
+        checker = Checker(for_hooks(load_policy(policy, cwd=repository.top)), log=True)  # pre-commit gave any notice
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
         encoding = repository.setting("i18n.commitencoding")

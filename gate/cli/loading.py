@@ -11,6 +11,7 @@ from gate.cli.reporter import SHARED_FORMATS
 from gate.errors import GateError, InputError
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for
+from gate.policy.meaning import for_hooks
 from gate.request import Request
 
 
@@ -51,4 +52,4 @@ def load_checker(named: str | None, cwd: str | None = None, *, in_hook: bool = F
     policy = load_policy(named, cwd=cwd)
     if (notice := notice_for(policy)) and not (in_hook and policy.files):
         console.notify(notice)
-    return Checker(policy, log=True)
+    return Checker(for_hooks(policy) if in_hook else policy, log=True)

@@ -21,7 +21,8 @@ from gate.system.memo import remembered
 from gate.text.fold import Folded
 
 if TYPE_CHECKING:
-    from gate.detect.facts.find import FactSource, GuardedFact
+    from gate.detect.facts.find import FactIndex, FactSource, GuardedFact
+    from gate.evidence.meaning.stage import Reading, Stage
     from gate.evidence.stored_facts import StoreGuard
     from gate.values import Fact
 
@@ -42,7 +43,8 @@ class Evidence:
             self._near = NearSpellings(self._terms, self._scanner)
         self._standing = _index(policy.facts) if policy.facts else None
         self._recent_facts = remembered(_CALL_FACTS_BUDGET, _size_of)(self._index_call_facts)
-        self._last_facts: tuple[Sequence[Fact], FactSource] | None = None
+        self._last_facts: tuple[Sequence[Fact], FactIndex] | None = None
+        self._stage: Stage | None = None
         self._stores: dict[str, StoreGuard] = {}
         self.seen_stores = {store.path for store in policy.stores if os.path.lexists(store.path)}
         self._live = self._documents = None
@@ -83,9 +85,8 @@ class Evidence:
         detectors: list[Detector] = []
         if self._policy.patterns:
             detectors.append(lambda text: find_patterns(text, self._policy.patterns))
-        live = self._live.current() if self._live else None
-        optional = (self._standing, live, self._call_facts(facts) if facts else None)
-        if sources := [source for source in (*optional, *stores) if source is not None]:
+        sources: list[FactSource] = [*self._indexes(facts), *stores]
+        if sources:
             from gate.detect.facts.find import find_facts
 
             detectors.append(lambda text: find_facts(text, sources))
@@ -96,6 +97,16 @@ class Evidence:
 
             detectors.append(lambda text: find_echoes(text, notes))
         return detectors
+
+    def reading(self, stores: Sequence[StoreGuard], facts: Sequence[Fact]) -> Reading | None:
+        """Start the meaning stage on one draft, if the policy has it. It raises if the stage cannot run."""
+        if self._policy.meaning is None:
+            return None
+        from gate.evidence.meaning.stage import Reading, Stage
+
+        if self._stage is None:
+            self._stage = Stage(self._policy.meaning)
+        return Reading(self._stage, self._indexes(facts), stores)
 
     def find(self, original: str, channel: str, detectors: Sequence[Detector]) -> list[Match]:
         text = Folded(original)
@@ -126,14 +137,19 @@ class Evidence:
         near = self._near.find(text, exact) if self._near else []
         return exact + [match._replace(key=None) for match in near]
 
-    def _call_facts(self, facts: Sequence[Fact]) -> FactSource:
+    def _indexes(self, facts: Sequence[Fact]) -> list[FactIndex]:
+        live = self._live.current() if self._live else None
+        optional = (self._standing, live, self._call_facts(facts) if facts else None)
+        return [index for index in optional if index is not None]
+
+    def _call_facts(self, facts: Sequence[Fact]) -> FactIndex:
         # Comparing sequences of the same objects is far cheaper than hashing each fact.
         last = self._last_facts
         if last is None or last[0] != facts:
             last = self._last_facts = facts, self._recent_facts(tuple(facts))
         return last[1]
 
-    def _index_call_facts(self, facts: Sequence[Fact]) -> FactSource:
+    def _index_call_facts(self, facts: Sequence[Fact]) -> FactIndex:
         def cause(fact: Fact) -> Cause:
             action = "flag" if fact.context == UNLABELLED else fact.action
             return Cause("fact", 1, action, fact.context, "", source=fact.id, foreign=self._policy.only_found)
@@ -145,7 +161,7 @@ def _size_of(facts: Sequence[Fact]) -> int:
     return max(sum(len(fact.text) for fact in facts), _CALL_FACTS_BUDGET // _MOST_CALLS)
 
 
-def _index(facts: Sequence[StandingFact]) -> FactSource:
+def _index(facts: Sequence[StandingFact]) -> FactIndex:
     from gate.detect.facts.find import FactIndex, GuardedFact
 
     return FactIndex([GuardedFact(fact.text, fact.cause) for fact in facts])

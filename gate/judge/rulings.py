@@ -62,6 +62,11 @@ def judge(text: str, matches: Iterable[Match], policy: Policy, occasion: Occasio
     return rulings
 
 
+def is_guarded(cause: Cause, policy: Policy, occasion: Occasion) -> bool:
+    """Return whether some reader may not have what belongs to this cause's context, allowances aside."""
+    return bool(_Bench("", (), policy, occasion).outsiders_to(cause))
+
+
 def _is_foreign(cause: Cause, policy: Policy) -> bool:
     return cause.foreign or (policy.only_found and kind_of_rule(cause.rule).adjustable)
 
@@ -84,9 +89,7 @@ class _Bench:
     def rule_on(self, match: Match) -> Ruling | None:
         cause = match.cause
         if cause not in self.outsiders:
-            parties = self.occasion.combined if _is_foreign(cause, self.policy) else self.occasion.own
-            outsiders = [party for party in parties if not self.reads(party.reader, cause)]
-            self.outsiders[cause] = effective_action(cause, self.policy.rule_actions), outsiders
+            self.outsiders[cause] = effective_action(cause, self.policy.rule_actions), self.outsiders_to(cause)
         action, outsiders = self.outsiders[cause]
         if action == "off":
             return None
@@ -96,6 +99,10 @@ class _Bench:
         if cause.type == 1 and all(party.known.is_quoted_in(self.lines_of(match)) for party in refused):
             action = "flag"
         return Ruling(match, cast(Action, action), tuple(party.reader for party in refused))
+
+    def outsiders_to(self, cause: Cause) -> list[Party]:
+        parties = self.occasion.combined if _is_foreign(cause, self.policy) else self.occasion.own
+        return [party for party in parties if not self.reads(party.reader, cause)]
 
     def reads(self, reader: Reader, cause: Cause) -> bool:
         grants = (grant for grant in self.occasion.grants if not grant.foreign or _is_foreign(cause, self.policy))

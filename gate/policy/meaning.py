@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from gate.errors import PolicyError
-from gate.policy.model import MeaningSettings
+from gate.policy.model import MeaningSettings, Policy
 from gate.policy.parse import Source
 from gate.system.paths import resolved
 
@@ -30,6 +30,11 @@ def meaning_settings(own: Sequence[Source], found: Sequence[Source]) -> MeaningS
                     " list its folder under `trust`, name it with --policy, or remove the key"
                 )
     return _joined(found)._replace(withdraws=not own)
+
+
+def for_hooks(policy: Policy) -> Policy:
+    """A hook starts afresh each time and would wait seconds for the models, so it has the stage only on request."""
+    return policy if policy.meaning is None or policy.meaning.hooks else policy._replace(meaning=None)
 
 
 def _is_enabled(sources: Sequence[Source]) -> bool:

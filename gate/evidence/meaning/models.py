@@ -116,6 +116,7 @@ class Entailer:
 
     def __init__(self, name: str) -> None:
         self._files = locate(name)
+        self.identity = self._files.identity
 
     def weigh(self, passage: str, statement: str) -> Entailment:
         with _alone():

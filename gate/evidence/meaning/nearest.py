@@ -1,6 +1,6 @@
 """Facts that lie near a draft's sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from gate.detect.facts.find import GuardedFact
@@ -20,3 +20,29 @@ class NearestFacts(Protocol):
 
         The stage passes over what the readers may have and stops when it has enough, so a large source can be lazy.
         """
+
+
+class HeldFacts:
+    """Facts held in memory. `vector_of` remembers the vector of a text between checks."""
+
+    def __init__(self, facts: Iterable[GuardedFact], vector_of: Callable[[str], Vectors]) -> None:
+        import numpy
+
+        self._facts = tuple(facts)
+        self._vectors = numpy.stack([vector_of(fact.text) for fact in self._facts])
+
+    def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterator[Neighbour]:
+        import numpy
+
+        best = cosines(self._vectors, sentences).max(axis=1)
+        for row in numpy.argsort(-best, kind="stable"):
+            if best[row] < floor:
+                return
+            yield Neighbour(self._facts[row], float(best[row]))
+
+
+def cosines(facts: Vectors, sentences: Vectors) -> Vectors:
+    """Return a row for each fact. `einsum` adds in one order, where a matrix product's depends on the threads."""
+    import numpy
+
+    return numpy.einsum("fd,sd->fs", facts, sentences)

@@ -1,0 +1,192 @@
+"""Find the facts that a text retells: vectors pick the candidates, and an entailment model weighs each."""
+
+from __future__ import annotations
+
+import heapq
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
+
+from gate.detect.facts.find import FactIndex, FactSource, GuardedFact, find_facts
+from gate.errors import GateError
+from gate.evidence.meaning.models import Embedder, Entailer, Vectors
+from gate.evidence.meaning.nearest import HeldFacts, NearestFacts, Neighbour, cosines
+from gate.evidence.meaning.scoring import thresholds_for
+from gate.match import Cause, Match
+from gate.policy.model import MeaningSettings
+from gate.system.memo import remembered
+from gate.text.fold import Folded
+from gate.text.sentences import sentences
+
+MOST_SENTENCES, MOST_PAIRS = 400, 60  # for one draft
+_STRETCH = 40  # sentences that share one list of candidates
+_MISSES = 3  # a stretch's candidates are weighed until so many have failed
+_ALWAYS_WEIGHED = 0.75  # and beyond that, from this cosine up
+_PASSAGE = 3  # sentences that the entailment model reads
+_EXPLAINERS = 3
+_AS_NEAR = 0.02  # a readable fact that falls short by this much explains a sentence as well
+_MOST_VECTORS = 50_000
+_MESSAGE = "seems to retell a fact that {reader} may not be told"
+
+
+class Store(FactSource, NearestFacts, Protocol):
+    """A source that keeps its own vectors."""
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Stretch(NamedTuple):
+    sentences: Sequence[Sentence]
+    vectors: Vectors
+
+
+class Stage:
+    """One per Gate. Making it finds the models, or raises."""
+
+    def __init__(self, settings: MeaningSettings) -> None:
+        self.embedder, self.entailer = Embedder(settings.embedder), Entailer(settings.model)
+        self.thresholds, self.seconds = thresholds_for(settings.model), settings.seconds
+        self.vector_of = remembered(_MOST_VECTORS, lambda text: 1)(lambda text: self.embedder.encode([text])[0])
+        self.held: WeakKeyDictionary[FactIndex, HeldFacts] = WeakKeyDictionary()
+
+
+class Reading:
+    """The stage's work on one draft, within that draft's limits."""
+
+    def __init__(self, stage: Stage, indexes: Sequence[FactIndex], stores: Sequence[Store]) -> None:
+        self._stage, self._indexes, self._stores = stage, [index for index in indexes if len(index)], stores
+        self._deadline = time.monotonic() + stage.seconds
+        self._sentences_left, self._pairs_left = MOST_SENTENCES, MOST_PAIRS
+        self._stretches: dict[str, list[Stretch]] = {}
+        self._worded: dict[str, _Recorder] = {}
+        self._scores: dict[tuple[str, str], float] = {}
+        self.unfinished: set[str] = set()  # the texts that a limit cut short
+
+    def retold(self, text: str, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool]) -> list[Match]:
+        """Return the guarded facts that the text retells, with the others that explain the same sentences."""
+        matches: list[Match] = []
+        for stretch in self._stretches_of(text):
+            leaks = list(self._leaks(text, stretch, is_guarded, is_new))
+            matches += leaks
+            for leak in leaks:
+                matches += self._explanations(text, stretch, leak, is_guarded)
+        return matches
+
+    def refutes(self, text: str, flag: Match) -> bool:
+        """Return whether the text clearly does not say the fact behind this flag of the word matcher."""
+        stretches = self._stretches_of(text)
+        if text in self.unfinished:
+            return False
+        if text not in self._worded:
+            self._worded[text] = _Recorder([*self._indexes, *self._stores])
+            find_facts(Folded(text), [self._worded[text]])
+        if (fact := self._worded[text].facts.get(flag.fact)) is None:
+            return False  # the flag comes from another view of this text
+        scores = [self._score(text, stretch, fact, self._cosines(stretch, fact)) for stretch in stretches]
+        return text not in self.unfinished and all(score < self._stage.thresholds.to_withdraw for score in scores)
+
+    def _leaks(
+        self, text: str, stretch: Stretch, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool]
+    ) -> Iterator[Match]:
+        misses, thresholds = 0, self._stage.thresholds
+        for fact, cosine in self._neighbours(stretch.vectors, thresholds.floor):
+            if misses >= _MISSES and cosine < _ALWAYS_WEIGHED:
+                return
+            if not is_guarded(fact.cause):
+                continue
+            nearness = self._cosines(stretch, fact)
+            match = _match(fact, stretch.sentences[nearness.index(max(nearness))], max(nearness))
+            if not is_new(match):
+                continue
+            if self._score(text, stretch, fact, nearness) >= thresholds.to_flag:
+                yield match
+            elif text in self.unfinished and not self._pairs_left:
+                return
+            else:
+                misses += 1
+
+    def _explanations(
+        self, text: str, stretch: Stretch, leak: Match, is_guarded: Callable[[Cause], bool]
+    ) -> Iterator[Match]:
+        """Entailment alone would not do: a leak about Ann also entails that Ann works here."""
+        row = [sentence.start for sentence in stretch.sentences].index(leak.start)
+        near = self._neighbours(stretch.vectors[row : row + 1], leak.strength - _AS_NEAR)
+        readable = (fact for fact, _ in near if not is_guarded(fact.cause))
+        for _, fact in zip(range(_EXPLAINERS), readable, strict=False):
+            if self._score(text, stretch, fact, self._cosines(stretch, fact)) >= self._stage.thresholds.to_flag:
+                yield _match(fact, stretch.sentences[row], leak.strength)
+
+    def _stretches_of(self, text: str) -> list[Stretch]:
+        if text not in self._stretches:
+            spans = sentences(Folded(text)) if self._indexes or self._stores else ()
+            found = [Sentence(start, end, text[start:end]) for start, end in spans]
+            read = found[: self._sentences_left]
+            self._sentences_left -= len(read)
+            if len(read) < len(found):
+                self.unfinished.add(text)
+            self._stretches[text] = [self._stretch(read[at : at + _STRETCH]) for at in range(0, len(read), _STRETCH)]
+        return self._stretches[text]
+
+    def _stretch(self, together: Sequence[Sentence]) -> Stretch:
+        vectors = self._stage.embedder.encode_together([sentence.text for sentence in together])
+        self._keep_deadline()
+        return Stretch(together, vectors)
+
+    def _neighbours(self, vectors: Vectors, floor: float) -> Iterator[Neighbour]:
+        for index in self._indexes:
+            if index not in self._stage.held:
+                self._stage.held[index] = HeldFacts(index, self._held_vector)
+        sources: list[NearestFacts] = [*(self._stage.held[index] for index in self._indexes), *self._stores]
+        each = [source.nearest(self._stage.embedder, vectors, floor) for source in sources]
+        return heapq.merge(*each, key=lambda neighbour: -neighbour.cosine)
+
+    def _held_vector(self, text: str) -> Vectors:
+        self._keep_deadline()
+        return self._stage.vector_of(text)
+
+    def _cosines(self, stretch: Stretch, fact: GuardedFact) -> list[float]:
+        """The vector is made afresh, so that a score does not depend on how a source keeps its own."""
+        self._keep_deadline()
+        (row,) = cosines(self._stage.embedder.encode([fact.text]), stretch.vectors)
+        return [round(float(cosine), 3) for cosine in row]
+
+    def _score(self, text: str, stretch: Stretch, fact: GuardedFact, nearness: Sequence[float]) -> float:
+        """A pair past the limit scores too low to flag, and leaves its text unfinished."""
+        nearest = heapq.nlargest(_PASSAGE, range(len(nearness)), key=nearness.__getitem__)
+        pair = " ".join(stretch.sentences[row].text for row in sorted(nearest)), fact.text
+        if pair not in self._scores:
+            if not self._pairs_left:
+                self.unfinished.add(text)
+                return float("-inf")
+            self._pairs_left -= 1
+            self._scores[pair] = self._stage.thresholds.score(max(nearness), self._stage.entailer.weigh(*pair))
+            self._keep_deadline()
+        return self._scores[pair]
+
+    def _keep_deadline(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise GateError(
+                f"could not check: [meaning] gave no verdict within {self._stage.seconds} seconds; raise its `seconds`"
+            )
+
+
+class _Recorder:
+    """Learns which fact a match stands for, since a match holds only the hash of its text."""
+
+    def __init__(self, sources: Sequence[FactSource]) -> None:
+        self._sources = sources
+        self.facts: dict[int, GuardedFact] = {}
+
+    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
+        self.facts.update((hash(fact.text), fact) for source in self._sources for fact in source.candidates(keys))
+        return ()
+
+
+def _match(fact: GuardedFact, sentence: Sentence, strength: float) -> Match:
+    cause = fact.cause._replace(rule="fact.meaning", action="flag", message=_MESSAGE)
+    return Match(sentence.start, sentence.end, cause, strength, fact=hash(fact.text))
