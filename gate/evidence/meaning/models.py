@@ -61,7 +61,8 @@ def _project_positions_once(projection: Any) -> None:
 
     The table is the only input with more rows than a text may have tokens.
     """
-    project, positions = projection.forward, []
+    project = projection.forward
+    positions: list[Any] = []
 
     def forward(rows: Any) -> Any:
         if rows.shape[-2] <= _MOST_TOKENS:

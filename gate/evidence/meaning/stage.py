@@ -51,8 +51,11 @@ class Stage:
     def __init__(self, settings: MeaningSettings) -> None:
         self.embedder, self.entailer = Embedder(settings.embedder), Entailer(settings.model)
         self.thresholds, self.seconds = thresholds_for(settings.model), settings.seconds
-        self.vector_of = remembered(_MOST_VECTORS, lambda text: 1)(lambda text: self.embedder.encode([text])[0])
+        self.vector_of = remembered(_MOST_VECTORS, lambda text: 1)(self._vector)
         self.held: WeakKeyDictionary[FactIndex, HeldFacts] = WeakKeyDictionary()
+
+    def _vector(self, text: str) -> Vectors:
+        return self.embedder.encode([text])[0]
 
 
 class Reading:
