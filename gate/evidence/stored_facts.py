@@ -36,6 +36,9 @@ class StoreGuard:
     def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
         return list(map(self._guarded, self._guard.candidates(keys)))
 
+    def size(self, embedder: Embedder, width: int) -> int:
+        return self._vectors.size(embedder, width)
+
     def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterable[Neighbour]:
         from gate.evidence.meaning.nearest import Neighbour
 

@@ -12,6 +12,7 @@ ENGLISH = MeaningSettings("sentence-transformers/all-MiniLM-L6-v2", "MoritzLaure
 MULTILINGUAL = MeaningSettings(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    multilingual=True,
 )
 _MODEL_KEYS = ("embedder", "model")
 

@@ -60,6 +60,7 @@ class MeaningSettings(NamedTuple):
     hooks: bool = False
     seconds: int = 120
     withdraws: bool = True  # not if only an untrusted found policy asks for the stage, beside the user's own
+    multilingual: bool = False
 
 
 class PolicyFile(NamedTuple):

@@ -15,6 +15,9 @@ class Neighbour(NamedTuple):
 class NearestFacts(Protocol):
     """This call's facts, the policy's, or the memory store. A fact's vector is `embedder.encode` of its text."""
 
+    def size(self, embedder: Embedder, width: int) -> int:
+        """Return how many facts there are. `width` is the length of a vector."""
+
     def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterable[Neighbour]:
         """Yield each fact whose cosine with some sentence reaches `floor`: nearest first, and ties in a stable order.
 
@@ -30,6 +33,11 @@ class HeldFacts:
 
         self._facts = tuple(facts)
         self._vectors = numpy.stack([vector_of(fact.text) for fact in self._facts])
+        # What an untrusted policy adds must not raise the floor for the user's own facts.
+        self._size = sum(not fact.cause.foreign for fact in self._facts) or len(self._facts)
+
+    def size(self, embedder: Embedder, width: int) -> int:
+        return self._size
 
     def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterator[Neighbour]:
         import numpy

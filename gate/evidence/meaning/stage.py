@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -10,9 +11,9 @@ from weakref import WeakKeyDictionary
 
 from gate.detect.facts.find import FactIndex, FactSource, GuardedFact, find_facts
 from gate.errors import GateError
-from gate.evidence.meaning.models import Embedder, Entailer, Vectors
+from gate.evidence.meaning.models import Embedder, Entailer, Entailment, Vectors
 from gate.evidence.meaning.nearest import HeldFacts, NearestFacts, Neighbour, cosines
-from gate.evidence.meaning.scoring import thresholds_for
+from gate.evidence.meaning.scoring import scoring_for
 from gate.match import Cause, Match
 from gate.policy.model import MeaningSettings
 from gate.system.memo import remembered
@@ -50,7 +51,7 @@ class Stage:
 
     def __init__(self, settings: MeaningSettings) -> None:
         self.embedder, self.entailer = Embedder(settings.embedder), Entailer(settings.model)
-        self.thresholds, self.seconds = thresholds_for(settings.model), settings.seconds
+        self.scoring, self.seconds = scoring_for(settings), settings.seconds
         self.vector_of = remembered(_MOST_VECTORS, lambda text: 1)(self._vector)
         self.held: WeakKeyDictionary[FactIndex, HeldFacts] = WeakKeyDictionary()
 
@@ -64,10 +65,10 @@ class Reading:
     def __init__(self, stage: Stage, indexes: Sequence[FactIndex], stores: Sequence[Store]) -> None:
         self._stage, self._indexes, self._stores = stage, [index for index in indexes if len(index)], stores
         self._deadline = time.monotonic() + stage.seconds
-        self._sentences_left, self._pairs_left = MOST_SENTENCES, MOST_PAIRS
+        self._sentences_left = MOST_SENTENCES
         self._stretches: dict[str, list[Stretch]] = {}
         self._worded: dict[str, _Recorder] = {}
-        self._scores: dict[tuple[str, str], float] = {}
+        self._answers: dict[tuple[str, str], Entailment] = {}
         self.unfinished: set[str] = set()  # the texts that a limit cut short
 
     def retold(self, text: str, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool]) -> list[Match]:
@@ -83,7 +84,7 @@ class Reading:
     def refutes(self, text: str, flag: Match) -> bool:
         """Return whether the text clearly does not say the fact behind this flag of the word matcher."""
         stretches = self._stretches_of(text)
-        if text in self.unfinished:
+        if text in self.unfinished or self._stage.scoring.to_withdraw == -math.inf:
             return False
         if text not in self._worded:
             self._worded[text] = _Recorder([*self._indexes, *self._stores])
@@ -91,13 +92,13 @@ class Reading:
         if (fact := self._worded[text].facts.get(flag.fact)) is None:
             return False  # the flag comes from another view of this text
         scores = [self._score(text, stretch, fact, self._cosines(stretch, fact)) for stretch in stretches]
-        return text not in self.unfinished and all(score < self._stage.thresholds.to_withdraw for score in scores)
+        return text not in self.unfinished and all(score < self._stage.scoring.to_withdraw for score in scores)
 
     def _leaks(
         self, text: str, stretch: Stretch, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool]
     ) -> Iterator[Match]:
-        misses, thresholds = 0, self._stage.thresholds
-        for fact, cosine in self._neighbours(stretch.vectors, thresholds.floor):
+        misses, scoring = 0, self._stage.scoring
+        for fact, cosine in self._neighbours(stretch.vectors, scoring.floor_among):
             if misses >= _MISSES and cosine < _ALWAYS_WEIGHED:
                 return
             if not is_guarded(fact.cause):
@@ -106,9 +107,9 @@ class Reading:
             match = _match(fact, stretch.sentences[nearness.index(max(nearness))], max(nearness))
             if not is_new(match):
                 continue
-            if self._score(text, stretch, fact, nearness) >= thresholds.to_flag:
+            if self._score(text, stretch, fact, nearness) >= scoring.to_flag:
                 yield match
-            elif text in self.unfinished and not self._pairs_left:
+            elif text in self.unfinished and len(self._answers) == MOST_PAIRS:
                 return
             else:
                 misses += 1
@@ -118,10 +119,10 @@ class Reading:
     ) -> Iterator[Match]:
         """Entailment alone would not do: a leak about Ann also entails that Ann works here."""
         row = [sentence.start for sentence in stretch.sentences].index(leak.start)
-        near = self._neighbours(stretch.vectors[row : row + 1], leak.strength - _AS_NEAR)
+        near = self._neighbours(stretch.vectors[row : row + 1], lambda facts: leak.strength - _AS_NEAR)
         readable = (fact for fact, _ in near if not is_guarded(fact.cause))
         for _, fact in zip(range(_EXPLAINERS), readable, strict=False):
-            if self._score(text, stretch, fact, self._cosines(stretch, fact)) >= self._stage.thresholds.to_flag:
+            if self._score(text, stretch, fact, self._cosines(stretch, fact)) >= self._stage.scoring.to_flag:
                 yield _match(fact, stretch.sentences[row], leak.strength)
 
     def _stretches_of(self, text: str) -> list[Stretch]:
@@ -140,12 +141,13 @@ class Reading:
         self._keep_deadline()
         return Stretch(together, vectors)
 
-    def _neighbours(self, vectors: Vectors, floor: float) -> Iterator[Neighbour]:
+    def _neighbours(self, vectors: Vectors, floor_among: Callable[[int], float]) -> Iterator[Neighbour]:
         for index in self._indexes:
             if index not in self._stage.held:
                 self._stage.held[index] = HeldFacts(index, self._held_vector)
         sources: list[NearestFacts] = [*(self._stage.held[index] for index in self._indexes), *self._stores]
-        each = [source.nearest(self._stage.embedder, vectors, floor) for source in sources]
+        embedder, width = self._stage.embedder, vectors.shape[1]
+        each = [source.nearest(embedder, vectors, floor_among(source.size(embedder, width))) for source in sources]
         return heapq.merge(*each, key=lambda neighbour: -neighbour.cosine)
 
     def _held_vector(self, text: str) -> Vectors:
@@ -159,17 +161,21 @@ class Reading:
         return [round(float(cosine), 3) for cosine in row]
 
     def _score(self, text: str, stretch: Stretch, fact: GuardedFact, nearness: Sequence[float]) -> float:
-        """A pair past the limit scores too low to flag, and leaves its text unfinished."""
+        """Return the best statement's score, or the first that flags. Past the limit, the text is left unfinished."""
         nearest = heapq.nlargest(_PASSAGE, range(len(nearness)), key=nearness.__getitem__)
-        pair = " ".join(stretch.sentences[row].text for row in sorted(nearest)), fact.text
-        if pair not in self._scores:
-            if not self._pairs_left:
-                self.unfinished.add(text)
-                return float("-inf")
-            self._pairs_left -= 1
-            self._scores[pair] = self._stage.thresholds.score(max(nearness), self._stage.entailer.weigh(*pair))
-            self._keep_deadline()
-        return self._scores[pair]
+        passage = " ".join(stretch.sentences[row].text for row in sorted(nearest))
+        scoring, best = self._stage.scoring, -math.inf
+        for statement in scoring.statements(fact.text, text):
+            if (passage, statement) not in self._answers:
+                if len(self._answers) == MOST_PAIRS:
+                    self.unfinished.add(text)
+                    break
+                self._answers[passage, statement] = self._stage.entailer.weigh(passage, statement)
+                self._keep_deadline()
+            best = max(best, scoring.score(max(nearness), self._answers[passage, statement]))
+            if best >= scoring.to_flag:
+                break
+        return best
 
     def _keep_deadline(self) -> None:
         if time.monotonic() > self._deadline:

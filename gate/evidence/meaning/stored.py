@@ -68,6 +68,9 @@ class StoredVectors:
         self._snapshot: _Snapshot | None = None
         self._loading = Lock("the memory's vectors")
 
+    def size(self, embedder: Embedder, width: int) -> int:
+        return len(self._current(embedder, width).facts)
+
     def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterator[tuple[Candidate, float]]:
         import numpy
 

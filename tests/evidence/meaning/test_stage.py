@@ -88,6 +88,15 @@ def test_facts_of_the_policy_and_of_files_are_candidates(gate_with, write):
         assert found(report) == [("fact.meaning", "flag", RETOLD)]
 
 
+def test_a_stored_fact_is_a_candidate_until_it_is_forgotten(gate_with, tmp_path):
+    memory = gate.Memory(tmp_path / "memory.db")
+    record = memory.open("personal").add(FACT.text)
+    checker = gate_with(memory={"path": memory.path})
+    assert found(checker.check(DRAFT)) == [("fact.meaning", "flag", RETOLD)]
+    memory.forget(record.id)
+    assert found(checker.check(DRAFT)) == []
+
+
 def test_a_sentence_of_html_is_marked_once_in_its_source(gate_with):
     report = gate_with().check(f"<p>Lunch ready today.</p><p>{RETOLD}</p>", facts=[FACT], kind="html")
     assert found(report) == [("fact.meaning", "flag", RETOLD)]
@@ -115,15 +124,19 @@ def test_a_readable_fact_clears_a_sentence_only_if_it_explains_it_as_well(gate_w
 def test_a_block_stands_alone_whatever_the_model_says(gate_with, answer):
     plain = Gate.from_dict({}).check(DIAGNOSIS.text, facts=[DIAGNOSIS])
     assert not plain.ok
-    assert found(gate_with(answer).check(DIAGNOSIS.text, facts=[DIAGNOSIS])) == found(plain)
+    assert found(gate_with(answer, meaning={"languages": "tr"}).check(DIAGNOSIS.text, facts=[DIAGNOSIS])) == found(
+        plain
+    )
 
 
 def test_a_weak_flag_is_withdrawn_only_if_refuted_and_never_under_strict(gate_with):
     plain = found(Gate.from_dict({}).check(HINT, facts=[DIAGNOSIS]))
     assert [action for _, action, _ in plain] == ["flag"]
-    assert found(gate_with().check(HINT, facts=[DIAGNOSIS])) == plain
-    assert found(gate_with("neutral").check(HINT, facts=[DIAGNOSIS])) == []
-    assert not gate_with("neutral").check(HINT, facts=[DIAGNOSIS], strict=True).ok
+    many = {"languages": ["en", "tr"]}
+    assert found(gate_with(meaning=many).check(HINT, facts=[DIAGNOSIS])) == plain
+    assert found(gate_with("neutral").check(HINT, facts=[DIAGNOSIS])) == plain
+    assert found(gate_with("neutral", meaning=many).check(HINT, facts=[DIAGNOSIS])) == []
+    assert not gate_with("neutral", meaning=many).check(HINT, facts=[DIAGNOSIS], strict=True).ok
 
 
 def test_what_the_limits_leave_is_named(gate_with):
