@@ -20,6 +20,10 @@ class _Memo(dict[Key, Value], Generic[Key, Value]):
     def __init__(self, compute: Callable[[Key], Value], budget: int, size_of: Callable[[Key], int]) -> None:
         self._compute, self._budget, self._size_of, self._size = compute, budget, size_of, 0
 
+    def clear(self) -> None:
+        super().clear()
+        self._size = 0
+
     def __missing__(self, key: Key) -> Value:
         value, size = self._compute(key), self._size_of(key)
         while self and self._size + size > self._budget:

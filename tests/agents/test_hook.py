@@ -1,6 +1,7 @@
 """The installed command, as each host would call it."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -133,10 +134,20 @@ def test_a_failing_git_blocks(cli, event, write):
     assert_stopped(done, "could not check")
 
 
-def test_our_own_deadline_blocks(cli, event, write):
+def test_our_own_deadline_blocks():
+    """The event never arrives, so only the deadline can end the hook."""
+    reading, writing = os.pipe()
+    with open(reading) as stdin, open(writing, "w"):
+        done = subprocess.run(
+            ["gate", "hook", "claude", "--deadline", "0.1"], stdin=stdin, capture_output=True, text=True
+        )
+    assert_stopped(done, "no verdict within 0.1 seconds")
+
+
+def test_an_endless_match_blocks_at_whichever_deadline_comes_first(cli, event, write):
     write("gate.toml", "[[patterns]]\nregex = '(?:a|aa)+\\d{4}\\b'\n")
     slow = event("Bash", {"command": f"git commit -m {'a' * 80}"})
-    assert_stopped(cli("hook", "claude", "--deadline", "0.5", stdin=slow), "no verdict within 0.5 seconds")
+    assert_stopped(cli("hook", "claude", "--deadline", "0.5", stdin=slow), "could not check")
 
 
 @pytest.mark.parametrize("entry", ["[[documents]]", '[[facts]]\ncontext = "personal"'])
