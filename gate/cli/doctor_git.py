@@ -3,19 +3,22 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gate.checker import Checker
 from gate.cli.doctor_lines import Line
 from gate.git import lfs
 from gate.git.proof import try_hook
 from gate.git.repository import PROGRAM_KEY, Repository
-from gate.git.slots import FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
+from gate.git.slots import EARLIER, FRAMEWORK_MARK, HOOKS, MARK, hook_problem, script_at, slot_of
 
+_LEFTHOOK_FILES = [
+    f"{dot}lefthook{local}.{kind}" for dot in ("", ".") for local in ("", "-local") for kind in ("yml", "yaml")
+]
 # Each hook manager, what its own hook says, and the files in which it is told to call the gate.
 _MANAGERS = (
     ("the pre-commit framework", FRAMEWORK_MARK, (".pre-commit-config.yaml",)),
-    ("lefthook", "lefthook", ("lefthook.yml", ".lefthook.yml", "lefthook-local.yml")),
+    ("lefthook", "lefthook", _LEFTHOOK_FILES),
 )
 
 
@@ -46,6 +49,13 @@ def _hook(repository: Repository, checker: Checker | None, hook: str) -> Line:
     if checker is None:
         return "ok", runs
     level, outcome = try_hook(repository, checker, hook)
+    if (
+        level == "ok"
+        and "lefthook" in script_at(slot_of(repository, hook) + EARLIER)
+        and not _is_listed(repository, hook, _LEFTHOOK_FILES)
+    ):
+        step = "add the lines that `gate install git` prints"
+        return "warning", f"{runs}; {outcome}, but lefthook removes it as soon as its settings change; {step}"
     return level, f"{runs}; {outcome}"
 
 
@@ -60,8 +70,11 @@ def _lfs(repository: Repository) -> Line:
 def _manager_that_calls(repository: Repository, hook: str) -> str | None:
     entry = os.path.join(repository.hooks_folder, hook)
     for manager, sign, names in _MANAGERS:
-        settings = "\n".join(script_at(os.path.join(repository.top, name)) for name in names)
-        is_listed = re.search(rf"(?m)^[^#\n]*\bgate(?:-| hook ){hook}\b", settings)
-        if is_listed and sign in script_at(entry) and os.access(entry, os.X_OK):
+        if _is_listed(repository, hook, names) and sign in script_at(entry) and os.access(entry, os.X_OK):
             return manager
     return None
+
+
+def _is_listed(repository: Repository, hook: str, names: Iterable[str]) -> bool:
+    settings = "\n".join(script_at(os.path.join(repository.top, name)) for name in names)
+    return re.search(rf"(?m)^[^#\n]*\bgate(?:-| hook ){hook}\b", settings) is not None

@@ -85,7 +85,7 @@ def _step_left(repository: Repository, hooks: Sequence[str]) -> list[str]:
         script = script_at(slot := slot_of(repository, hook))
         if MARK not in script and not calls_gate(script, hook):
             lines.append(f"at the top of {slot}, below any #! line:")
-            lines += git_lines.shell_lines(hook, has_other_commands=bool(script.strip()))
+            lines.append(git_lines.shell_line(hook))
     if not lines:
         return []
     step = "one step is left, and until then the gate is off. Add these lines, commit them, and run `gate doctor`."

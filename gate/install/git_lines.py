@@ -11,9 +11,10 @@ LEFTHOOK = [
 ]
 
 
-def shell_lines(hook: str, *, has_other_commands: bool) -> list[str]:
-    """They do nothing for a teammate who has not run `gate install git`."""
+def shell_line(hook: str) -> str:
+    """It does nothing for a teammate who has not run `gate install git`."""
     call = f'"$gate" hook {hook}' if hook == "pre-commit" else f'"$gate" hook {hook} "$@"'
-    if hook == "pre-push" and has_other_commands:  # which may read the refs too
-        return [f'{_IF_INSTALLED} refs=$(cat); echo "$refs" | {call} || exit; exec <<END', "$refs", "END", "fi"]
-    return [f"{_IF_INSTALLED} {call} || exit; fi"]
+    if hook == "pre-push":
+        # A command below may read the refs too, now or later. Given none, Git LFS uploads nothing and exits 0.
+        call = f'refs=$(mktemp) && cat >"$refs" && exec <"$refs" 9<"$refs" && rm "$refs" && {call} <&9'
+    return f"{_IF_INSTALLED} {call} || exit; fi"

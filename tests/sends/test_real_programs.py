@@ -1,5 +1,6 @@
 """The tables of options, against the programs themselves."""
 
+import contextlib
 import os
 import re
 import shlex
@@ -52,3 +53,15 @@ def test_glab_has_each_listed_option(name):
 @pytest.mark.parametrize("name", command_table("jj")["describing"].split())
 def test_each_describing_command_of_jj_takes_a_message(name):
     assert "-m, --message" in run(["jj", name, "-h"])
+
+
+@pytest.mark.parametrize(("to", "is_sent"), [("kim@b.example", True), ("pat@a.example", False)])
+def test_mutt_sends_through_the_gate_with_the_documented_setting(tmp_path, write, to, is_sent):
+    write(
+        "gate.toml", '[[terms]]\nmatch = "Finch"\n[audiences.team]\naddresses = ["*@b.example"]\nreads = ["shared/*"]'
+    )
+    write("msmtp", f"#!/bin/sh\ncat > {tmp_path}/sent\n").chmod(0o755)
+    setting = f'set sendmail="gate run {tmp_path}/msmtp" copy=no'
+    with contextlib.nullcontext() if is_sent else pytest.raises(subprocess.CalledProcessError):
+        run(["mutt", "-n", "-e", setting, "-s", "Hi", to], input="Finch\n")
+    assert (tmp_path / "sent").exists() == is_sent

@@ -104,6 +104,18 @@ def test_huskys_files_are_left_alone_and_the_printed_lines_work_for_everyone(hus
 
 
 @needs("husky")
+@needs("git-lfs")
+def test_lfs_that_is_added_below_the_printed_line_later_still_uploads(repo, remote, gate):
+    run("husky")
+    add_printed_lines(repo, gate("install", "git").out)
+    track(repo, "clean\n")
+    assert 'add `git lfs pre-push "$@"`' in gate("doctor").out
+    repo.write(".husky/pre-push", (repo.path / ".husky/pre-push").read_text() + 'git lfs pre-push "$@"\n')
+    repo.git("push", "public", "main")
+    assert uploaded(remote) == ["clean\n"]
+
+
+@needs("husky")
 def test_doctor_sees_every_way_in_which_husky_skips_the_gate(husky, gate, home, tmp_path, monkeypatch):
     assert "next `npm install`" in gate("install", "git").out
     run("husky")
@@ -124,6 +136,8 @@ def test_doctor_tells_when_lefthook_took_the_hooks_and_the_printed_lines_hold(re
     repo.commit(files={"lefthook.yml": "pre-commit:\n  commands:\n    lint:\n      run: 'true'\n"})
     run("lefthook", "install")
     assert "\n".join(LEFTHOOK) in gate("install", "git").out and repo.git("status", "--porcelain") == ""
+    assert "lefthook removes it as soon as its settings change" in gate("doctor").out
+    assert "\n".join(LEFTHOOK) in gate("install", "git").out
     run("lefthook", "install", "--force")
     outcome = gate("doctor")
     assert outcome.code == 1 and "lefthook replaces the hook" in outcome.out
