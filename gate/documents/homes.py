@@ -11,10 +11,14 @@ from gate.documents.mining import is_ordinary
 from gate.documents.reading import split_paragraphs
 from gate.formats import read_drafts
 from gate.policy.model import Policy
-from gate.text.fold import fold
+from gate.text.fold import Folded, fold
 from gate.text.squeeze import squeeze
+from gate.text.stems import rarity, stem
 
 _MAIL_SUFFIXES = ("", ".eml", ".mbox", ".msg")
+_CLIENT_FOLDERS = ("cases", "clients", "customers")
+_FAIRLY_RARE = 3.0
+_INSIDE_SENTENCE = r"\b(?!(?:the|our|an?) )[a-z]+,? \Z"
 
 
 def contexts_by_recipient(path: str, policy: Policy) -> dict[str, str]:
@@ -39,9 +43,28 @@ def context_by_folder(name: str, words: str, policy: Policy) -> str | None:
     for folder in folders:
         if folder in known:
             return known[folder]
-    # A folder that the policy does not know is taken for a client's if the text uses its name as a name.
-    names = {_plain(word) for word in re.findall(r"\w+", words) if word[0].isupper() and word.isalpha()}
-    return next((f"case/{folder}" for folder in folders if folder in names and not is_ordinary(folder)), None)
+    for folder, above in zip(name.split("/")[-2::-1], [*folders[1:], ""], strict=False):
+        parts = re.findall(r"[^\W_]+", fold(folder))
+        if parts and (above in _CLIENT_FOLDERS or _is_used_as_name(parts, words)):
+            return f"case/{'-'.join(parts).lower()}"
+    return None
+
+
+def _is_used_as_name(parts: list[str], words: str) -> bool:
+    """Any heading has a capital, so an everyday word needs one in mid-sentence, or to be a fairly rare subject."""
+    text, name = Folded(words), "".join(parts)
+    uses = list(re.finditer(rf"(?<!\w){'[ _-]?'.join(parts)}(?!\w)", text.lower)) if name.isalpha() else []
+    spans = [text.span(*use.span()) for use in uses]
+    capitalised = [(start, end) for start, end in spans if words[start].isupper()]
+    if len(parts) == 1 and not is_ordinary(name):
+        return bool(capitalised)
+    may_open = rarity(stem(name)) >= _FAIRLY_RARE or len(parts) > 1
+    return any(
+        re.search(_INSIDE_SENTENCE, words[max(0, start - 30) : start])
+        or (may_open and len(capitalised) == len(spans) and re.match(r"(?:['’]s)? [a-z]", words[end : end + 4]))
+        for start, end in capitalised
+        if all(word[0].isupper() for word in words[start:end].split())
+    )
 
 
 def _plain(name: str) -> str:
