@@ -3,10 +3,12 @@
 import re
 
 from gate.match import Match
-from gate.text.fold import Folded
+from gate.text.fold import Folded, fold
+from gate.text.grammar import grammar
 from gate.text.spans import Spans
 
 _LONGEST_PROPOSED = 100
+_MOST_NEIGHBOURS = 4
 _SLACK = 200  # characters: a phrase may be wrapped and indented
 # Only a plain word is taken in, so that a key which no rule knows is not copied into a policy.
 _WORD = r"(?:[^\W\d_]|\u200c){1,20}"
@@ -25,7 +27,7 @@ def is_inside(phrase: str, text: str, match: Match) -> bool:
 
 
 def phrase_round(match: Match, text: str, taken: Spans) -> str | None:
-    """Return the match as whole words, with one neighbour if it can. `taken` is all that was found in the text."""
+    """Return the match as whole words, with neighbours up to one that has meaning. `taken` is all that was found."""
 
     def is_free(start: int, end: int) -> bool:
         return start == end or not any(True for _ in taken.overlapping(start, end))
@@ -35,10 +37,18 @@ def phrase_round(match: Match, text: str, taken: Spans) -> str | None:
     end = match.end + _word_length(text[match.end : match.end + _LONGEST_PROPOSED])
     if not (is_free(start, match.start) and is_free(match.end, end)):
         return None
-    if (following := _NEXT_WORD.match(text, end)) and is_free(end, following.end()):
-        end = following.end()
-    elif (previous := _PREVIOUS_WORD.search(text, max(0, start - 25), start)) and is_free(previous.start(), start):
-        start = previous.start()
+    for _ in range(_MOST_NEIGHBOURS):
+        if (neighbour := _NEXT_WORD.match(text, end)) and is_free(end, neighbour.end()):
+            end = neighbour.end()
+        elif (neighbour := _PREVIOUS_WORD.search(text, max(0, start - 25), start)) and is_free(
+            neighbour.start(), start
+        ):
+            start = neighbour.start()
+        else:
+            break
+        # "Tamarind is" would release most sentences about Tamarind.
+        if fold(neighbour[0].split()[-1].strip(",:;")) not in grammar().stop:
+            break
     phrase = " ".join(text[start:end].split())
     return phrase if end - start < _LONGEST_PROPOSED and phrase.replace("\u200c", "").isprintable() else None
 

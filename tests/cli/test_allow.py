@@ -182,6 +182,16 @@ def test_one_fact_is_released_and_its_words_stay_out_of_the_command(write, do, e
     assert do("check", write("a.txt", OTHER_FACT))[0] == 1
 
 
+@pytest.mark.parametrize(
+    ("draft", "other"),
+    [("Tamarind is a fruit.", "Tamarind is a merger."), ("Peel the Tamarind.", "Sell the Tamarind.")],
+)
+def test_a_printed_phrase_reaches_past_the_small_words(private, write, do, draft, other):
+    [command] = offered(do("check", write("a.txt", draft))[1])
+    assert do(*command)[0] == do("check", "a.txt")[0] == 0
+    assert do("check", write("a.txt", other))[0] == 1
+
+
 def test_one_document_is_released(write, do):
     passage = f"{OTHER_FACT}, and {FACT} for the surveyors who measure the northern quarry every second spring."
     write("plans/sale.md", passage)
