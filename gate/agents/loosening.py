@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from gate.agents.outline import Outline, change_warnings, protected_names
+from gate.agents.outline import Outline, change_warnings, has_git_hook, protected_names
 from gate.sends.git import GitCall, parse_git
 from gate.shell.model import Call, command_table, is_known, path_in, programs
 from gate.shell.options import parse_options
@@ -34,6 +34,10 @@ _WITH_THE_GATE = {
 _GATE_PROGRAM = r"(?i)(?:presend[-_.])?gate(?:\.[\w.]+|[@=].*)?"
 _ALLOW_IN_CODE = r"""\bgate['", ]+allow\b|(?s:\b(?:import|from) gate\b.{0,2000}['".]allow\b)"""
 _UNSETS = r"^-i |(?:-u ?|--unset[ =])GATE_"
+_TAKES_OVER_HOOKS = (
+    r"git[ -]lfs (?:install|update) .*-f(?:orce)?\b"
+    r"|(?:(?:npx|bunx|npm|pnpm|yarn)(?: exec| dlx| -\S+)* )?(?:husky(?:$| init| install)|lefthook install)"
+)
 _RUN_HOOKS = ("am", "commit", "merge", "pull", "push", "rebase")
 _WRITES = (
     r"""(?i)write|unlink|remove|rename|replace|rmtree|rmsync|chmod|truncate|dump|copy|['"](?:[wax]b?\+?|>>?)['"]"""
@@ -46,12 +50,18 @@ def loosening(trace: Trace, outline: Outline) -> list[str]:
     # Inline code cannot be followed, so it counts if it names a protected file and writes something.
     scripts = [(call, script) for call in trace.calls if re.search(_WRITES, script := _inline_code(call))]
     warnings += change_warnings(trace.changed, outline)
+    if any(map(_takes_over_hooks, trace.calls)) and has_git_hook(outline):
+        warnings.append("this puts another tool's git hooks in place of those that run the gate")
     for call, script in scripts:
         for name in protected_names(outline):
             folders = re.findall(rf"['\"]([^'\"\n]{{0,300}}/)?{re.escape(name)}['\"/]", script)
             if any(_may_be_in_use(call, folder, name, outline) for folder in folders):
                 warnings.append(f"this script may change {name}, which the gate's policy, memory or hooks rest on")
     return list(dict.fromkeys(warnings))
+
+
+def _takes_over_hooks(call: Call) -> bool:
+    return re.match(_TAKES_OVER_HOOKS, " ".join([call.program, *call.arguments[1:6]])) is not None
 
 
 def _may_be_in_use(call: Call, folder: str, name: str, outline: Outline) -> bool:

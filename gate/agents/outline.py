@@ -100,11 +100,16 @@ def protected_names(outline: Outline) -> list[str]:
     return [*table["paths"].split(), *(name for name in files if "." in name)]
 
 
+def has_git_hook(outline: Outline) -> bool:
+    """Return whether the gate is called from git's own hooks folder. Husky's scripts lie outside it."""
+    return any(_calls_gate(os.path.join(folder, "pre-push")) for folder in outline.protected)
+
+
 def _is_protected(path: str, outline: Outline) -> bool:
     table = shipped_table("tools.toml")["protected"]
     real = path if HOLE in path or not path.isprintable() else os.path.realpath(path)
     # Letter case is ignored, as it is by the file systems of macOS and Windows.
-    for spelling, known in product({path, real}, table["paths"].split()):
+    for spelling, known in product({path, real}, table["paths"].lower().split()):
         inside = spelling.replace("\\", "/").rstrip("/") + "/"
         start = inside.lower().rfind(f"/{known}/")
         is_above = inside.lower().endswith(f"/{known.partition('/')[0]}/")

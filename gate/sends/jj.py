@@ -22,6 +22,8 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
             pieces.append(Piece("message", HOLE))
     elif subcommand in ("bookmark", "b", "tag") and "".join(options.operands[1:2]) in table["naming"].split():
         pieces += [name_piece("name", name) for name in options.operands[2:]]
+    elif list(options.operands[:2]) == ["git", "push"]:
+        pieces += [name_piece("name", named.partition("=")[0]) for named in options.values("name")]
     if not pieces:
         return None
     folder = path_in(call.folder, options.last("folder")) if options.has("folder") else call.folder

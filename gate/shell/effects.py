@@ -14,6 +14,7 @@ _PATCHED = r"(?m)^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |(?:\+\+\+|-
 _GIT_CHANGES = ("checkout", "mv", "restore", "rm")
 _DOWNLOADS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document")}
 _GIT_KEEPS_HISTORY = ("add", "branch", "diff", "format-patch", "log", "push", "rev-parse", "show", "status")
+_NAME_QUERIES = ("branch --show-current", "rev-parse --abbrev-ref HEAD", "rev-parse HEAD", "rev-parse --short HEAD")
 _LOG_WORD = r"-n?\d*|-s|--(?:max-count=\d+|no-merges|oneline|reverse|(?:format|pretty)=(?!.*%G).*)|\w[\w./~^@-]*"
 _LOG_LIMIT = r"^-n|^-\d|^--max-count|\w\.\."
 _MOST_COPIED = 500
@@ -105,21 +106,31 @@ def _merged_files(call: Call, source: str) -> list[str]:
 
 def may_move_history(call: Call) -> bool:
     if call.program == "git":
-        return call.subcommand not in _GIT_KEEPS_HISTORY
+        renames = call.subcommand == "branch" and call.has("-m", "-M", "--move")
+        return renames or call.subcommand not in _GIT_KEEPS_HISTORY
     return call.program == "jj" or (call.program in ("gh", "glab") and call.has("checkout"))
 
 
+def is_history_query(call: Call) -> bool:
+    return call.subcommand in ("log", "show") or " ".join(call.arguments[1:]) in _NAME_QUERIES
+
+
 def logged_messages(call: Call) -> str:
-    """Run a `git log` that only prints messages, as for a pull request's title. Any other gives a hole."""
+    """Run a `git log` that only prints messages, or a query for a name, as for a title. Any other gives a hole."""
     words = call.arguments[2:]
     is_plain = all(is_known(word) and re.fullmatch(_LOG_WORD, word) for word in words)
     is_short = call.has("-s") if call.subcommand == "show" else any(re.search(_LOG_LIMIT, word) for word in words)
-    if not (is_plain and is_short and is_known(call.folder)) or call.files.history_moved or "GIT_DIR" in call.variables:
+    is_log = call.subcommand in ("log", "show")
+    if is_log and not (is_plain and is_short):
+        return HOLE
+    if not is_known(call.folder) or call.files.history_moved or "GIT_DIR" in call.variables:
         return HOLE
     from gate.system.git import GitError, run_git
 
     try:
-        return run_git(call.subcommand, "--no-show-signature", *words, cwd=call.folder).decode(errors="replace")
+        return run_git(call.subcommand, *["--no-show-signature"] * is_log, *words, cwd=call.folder).decode(
+            errors="replace"
+        )
     except GitError:
         return HOLE
 

@@ -234,7 +234,7 @@ class _Walk:
             self.variables |= dict.fromkeys(effects.operands_of(call)[-1:], call.stdin.rstrip("\n"))
         elif program == "mktemp":
             return self._scratch_file("")
-        elif program == "git" and self.substitutions and call.subcommand in ("log", "show"):
+        elif program == "git" and self.substitutions and effects.is_history_query(call):
             return effects.logged_messages(call)
         else:
             for guessed in guessed_calls(call, self.own_programs):

@@ -12,6 +12,11 @@ LEAK = "'The Copper Finch work'"
     [
         f"glab mr create -t x -d {LEAK}",
         f"glab api projects/:id/issues -f title={LEAK}",
+        f"glab milestone create --title {LEAK}",
+        f"glab label edit -l 1 -d {LEAK}",
+        f"glab schedule create --description {LEAK}",
+        f"glab stack save -m {LEAK}",
+        f"jj git push --named {LEAK}=@",
         f"jj describe -m {LEAK}",
         "jj describe --stdin < leak.md",
         "git send-email --to pat@orchard.example leak.md",
@@ -100,3 +105,28 @@ def test_only_a_file_in_use_loosens_the_gate(bash, write):
 def test_adding_an_exception_asks_without_showing_the_command(bash, start):
     kind, reason = bash(f"{start} allow term.x")
     assert kind == "ask" and "gate allow" not in reason
+
+
+@pytest.mark.parametrize("query", ["branch --show-current", "rev-parse --abbrev-ref HEAD"])
+def test_the_name_of_the_branch_is_read(bash, git, query):
+    title = f'gh pr create -b x --title "$(git {query})"'
+    git("commit", "--allow-empty", "-m", "Start")
+    assert bash(title).kind == "pass"
+    assert bash(f"git switch other && {title}").kind == bash(f"git branch -m other && {title}").kind == "ask"
+    git("switch", "-c", "copper-finch")
+    assert bash(title).kind == "block"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["git lfs update --force", "git lfs install -f", "npx husky init", "pnpm exec husky", "npx lefthook install"],
+)
+def test_a_tool_that_takes_over_the_hooks_counts_only_if_they_call_the_gate(bash, write, command):
+    assert bash(command).kind == "pass"
+    write(".git/hooks/pre-push", "gate hook pre-push")
+    assert bash(command).kind == "ask"
+    assert bash("git lfs install; npm install -D husky; lefthook run pre-commit").kind == "pass"
+
+
+def test_withdrawing_geminis_trust_switches_its_hook_off(bash):
+    assert bash("echo {} > ~/.gemini/trustedFolders.json").kind == "ask"
