@@ -6,6 +6,7 @@ import heapq
 import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
@@ -13,18 +14,19 @@ from gate.detect.facts.find import FactIndex, FactSource, GuardedFact, find_fact
 from gate.errors import GateError
 from gate.evidence.meaning.models import Embedder, Entailer, Entailment, Vectors
 from gate.evidence.meaning.nearest import HeldFacts, NearestFacts, Neighbour, cosines
+from gate.evidence.meaning.pieces import Sentence, pieces
 from gate.evidence.meaning.scoring import scoring_for
 from gate.match import Cause, Match
 from gate.policy.model import MeaningSettings
 from gate.system.memo import remembered
 from gate.text.fold import Folded
-from gate.text.sentences import sentences
 
 MOST_SENTENCES, MOST_PAIRS = 400, 60  # for one draft
 _STRETCH = 40  # sentences that share one list of candidates
 _MISSES = 3  # a stretch's candidates are weighed until so many have failed
 _ALWAYS_WEIGHED = 0.75  # and beyond that, from this cosine up
 _PASSAGE = 3  # sentences that the entailment model reads
+_LONGEST_PASSAGE = 650  # characters; the model drops the end of a longer one, which may be the nearest sentence
 _EXPLAINERS = 3
 _AS_NEAR = 0.02  # a readable fact that falls short by this much explains a sentence as well
 _MOST_VECTORS = 50_000
@@ -33,12 +35,6 @@ _MESSAGE = "seems to retell a fact that {reader} may not be told"
 
 class Store(FactSource, NearestFacts, Protocol):
     """A source that keeps its own vectors."""
-
-
-class Sentence(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 class Stretch(NamedTuple):
@@ -127,8 +123,7 @@ class Reading:
 
     def _stretches_of(self, text: str) -> list[Stretch]:
         if text not in self._stretches:
-            spans = sentences(Folded(text)) if self._indexes or self._stores else ()
-            found = [Sentence(start, end, text[start:end]) for start, end in spans]
+            found = list(islice(pieces(text), self._sentences_left + 1)) if self._indexes or self._stores else []
             read = found[: self._sentences_left]
             self._sentences_left -= len(read)
             if len(read) < len(found):
@@ -163,6 +158,8 @@ class Reading:
     def _score(self, text: str, stretch: Stretch, fact: GuardedFact, nearness: Sequence[float]) -> float:
         """Return the best statement's score, or the first that flags. Past the limit, the text is left unfinished."""
         nearest = heapq.nlargest(_PASSAGE, range(len(nearness)), key=nearness.__getitem__)
+        while sum(len(stretch.sentences[row].text) for row in nearest) > _LONGEST_PASSAGE:
+            nearest.pop()
         passage = " ".join(stretch.sentences[row].text for row in sorted(nearest))
         scoring, best = self._stage.scoring, -math.inf
         for statement in scoring.statements(fact.text, text):

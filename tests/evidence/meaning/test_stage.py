@@ -102,6 +102,23 @@ def test_a_sentence_of_html_is_marked_once_in_its_source(gate_with):
     assert found(report) == [("fact.meaning", "flag", RETOLD)]
 
 
+@pytest.mark.parametrize(("joint", "kind"), [("\n", "text"), ("<br>", "html"), ("</li><li>", "html")])
+def test_a_line_without_a_full_stop_is_read_alone(gate_with, joint, kind):
+    draft = joint.join(["lunch ready today"] * 60 + ["chief leaves company shortly", "lunch ready"])
+    report = gate_with().check(draft, facts=[FACT], kind=kind)
+    assert found(report) == [("fact.meaning", "flag", "chief leaves company shortly")]
+
+
+def test_long_neighbours_do_not_push_the_nearest_sentence_out_of_the_passage(gate_with, monkeypatch):
+    from gate.evidence.meaning.models import Entailer
+
+    passages, weigh = [], Entailer.weigh
+    monkeypatch.setattr(Entailer, "weigh", lambda self, *pair: passages.append(pair[0]) or weigh(self, *pair))
+    retold = "chief leaves company shortly " * 9 + "today."
+    gate_with().check(("lunch ready " * 24 + "today. ") * 2 + retold, facts=[FACT])
+    assert [(passage.count("."), passage.endswith(retold)) for passage in passages] == [(2, True)]
+
+
 def test_a_fact_that_the_reader_may_have_is_not_weighed(gate_with, monkeypatch):
     monkeypatch.delattr("gate.evidence.meaning.models.Entailer.weigh")
     assert found(gate_with().check(DRAFT, to="case/acme", facts=[Fact(FACT.text, "case/acme")])) == []
