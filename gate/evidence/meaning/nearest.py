@@ -1,7 +1,7 @@
 """Facts that lie near a draft's sentences."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from gate.detect.facts.find import GuardedFact
 from gate.evidence.meaning.models import Embedder, Vectors
@@ -9,11 +9,11 @@ from gate.evidence.meaning.models import Embedder, Vectors
 
 class Neighbour(NamedTuple):
     fact: GuardedFact
-    cosine: float  # with the sentence that is nearest to it
+    cosine: float  # of the claim and the sentence that are nearest to each other
 
 
 class NearestFacts(Protocol):
-    """This call's facts, the policy's, or the memory store. A fact's vector is `embedder.encode` of its text."""
+    """This call's facts, the policy's, or the memory store. A fact has a vector for each of its `claims`."""
 
     def size(self, embedder: Embedder, width: int) -> int:
         """Return how many facts there are. `width` is the length of a vector."""
@@ -26,13 +26,11 @@ class NearestFacts(Protocol):
 
 
 class HeldFacts:
-    """Facts held in memory. `vector_of` remembers the vector of a text between checks."""
+    """Facts held in memory. `vectors_of` remembers a fact's vectors between checks."""
 
-    def __init__(self, facts: Iterable[GuardedFact], vector_of: Callable[[str], Vectors]) -> None:
-        import numpy
-
+    def __init__(self, facts: Iterable[GuardedFact], vectors_of: Callable[[str], Vectors]) -> None:
         self._facts = tuple(facts)
-        self._vectors = numpy.stack([vector_of(fact.text) for fact in self._facts])
+        self._vectors, self._starts = stacked([vectors_of(fact.text) for fact in self._facts])
         # What an untrusted policy adds must not raise the floor for the user's own facts.
         self._size = sum(not fact.cause.foreign for fact in self._facts) or len(self._facts)
 
@@ -42,11 +40,18 @@ class HeldFacts:
     def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterator[Neighbour]:
         import numpy
 
-        best = cosines(self._vectors, sentences).max(axis=1)
+        best = numpy.maximum.reduceat(cosines(self._vectors, sentences).max(axis=1), self._starts[:-1])
         for row in numpy.argsort(-best, kind="stable"):
             if best[row] < floor:
                 return
             yield Neighbour(self._facts[row], float(best[row]))
+
+
+def stacked(facts: Sequence[Vectors]) -> tuple[Vectors, Any]:
+    """Return the rows of all the facts, and where each fact's rows start, with the end as a last entry."""
+    import numpy
+
+    return numpy.concatenate(facts), numpy.cumsum([0, *map(len, facts)])
 
 
 def cosines(facts: Vectors, sentences: Vectors) -> Vectors:

@@ -9,6 +9,7 @@ from gate.text.fold import Folded
 from gate.text.sentences import sentences
 
 _LONGEST = 300  # characters; the models read about three times as many
+_SHORTEST_CLAIM = 25  # "It begins at seven." would be found everywhere
 _WRAP_WIDTHS = range(55, 101)
 _RAGGED = 8  # a mail program that wraps by pixels, or a later edit, leaves a line this much short
 _LINE = re.compile(r"\S(?:.*\S)?")
@@ -29,6 +30,12 @@ def pieces(text: str) -> Iterator[Sentence]:
             for start, end in _shortened(text, *line):
                 if any(map(str.isalnum, text[start:end])):
                     yield Sentence(start, end, text[start:end])
+
+
+def claims(fact: str) -> list[str]:
+    """Return the fact and, if it has several pieces, each that says enough alone. A store keeps a vector for each."""
+    found = [piece.text for piece in pieces(fact)]
+    return [fact, *(piece for piece in found if len(found) > 1 and len(piece) >= _SHORTEST_CLAIM)]
 
 
 def _unwrapped_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

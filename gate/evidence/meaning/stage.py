@@ -14,7 +14,7 @@ from gate.detect.facts.find import FactIndex, FactSource, GuardedFact, find_fact
 from gate.errors import GateError
 from gate.evidence.meaning.models import Embedder, Entailer, Entailment, Vectors
 from gate.evidence.meaning.nearest import HeldFacts, NearestFacts, Neighbour, cosines
-from gate.evidence.meaning.pieces import Sentence, pieces
+from gate.evidence.meaning.pieces import Sentence, claims, pieces
 from gate.evidence.meaning.scoring import scoring_for
 from gate.match import Cause, Match
 from gate.policy.model import MeaningSettings
@@ -42,17 +42,24 @@ class Stretch(NamedTuple):
     vectors: Vectors
 
 
+class Claim(NamedTuple):
+    """What a fact says, or one sentence of it."""
+
+    text: str
+    nearness: list[float]  # to each sentence of a stretch
+
+
 class Stage:
     """One per Gate. Making it finds the models, or raises."""
 
     def __init__(self, settings: MeaningSettings) -> None:
         self.embedder, self.entailer = Embedder(settings.embedder), Entailer(settings.model)
         self.scoring, self.seconds = scoring_for(settings), settings.seconds
-        self.vector_of = remembered(_MOST_VECTORS, lambda text: 1)(self._vector)
+        self.vectors_of = remembered(_MOST_VECTORS, lambda text: 1)(self._vectors)
         self.held: WeakKeyDictionary[FactIndex, HeldFacts] = WeakKeyDictionary()
 
-    def _vector(self, text: str) -> Vectors:
-        return self.embedder.encode([text])[0]
+    def _vectors(self, fact: str) -> Vectors:
+        return self.embedder.encode(claims(fact))
 
 
 class Reading:
@@ -64,6 +71,7 @@ class Reading:
         self._sentences_left = MOST_SENTENCES
         self._stretches: dict[str, list[Stretch]] = {}
         self._worded: dict[str, _Recorder] = {}
+        self._weighed: dict[str, Vectors] = {}
         self._answers: dict[tuple[str, str], Entailment] = {}
         self.unfinished: set[str] = set()  # the texts that a limit cut short
 
@@ -87,7 +95,7 @@ class Reading:
             find_facts(Folded(text), [self._worded[text]])
         if (fact := self._worded[text].facts.get(flag.fact)) is None:
             return False  # the flag comes from another view of this text
-        scores = [self._score(text, stretch, fact, self._cosines(stretch, fact)) for stretch in stretches]
+        scores = [self._score(text, stretch, self._nearest_claim(stretch, fact)) for stretch in stretches]
         return text not in self.unfinished and all(score < self._stage.scoring.to_withdraw for score in scores)
 
     def _leaks(
@@ -99,11 +107,12 @@ class Reading:
                 return
             if not is_guarded(fact.cause):
                 continue
-            nearness = self._cosines(stretch, fact)
-            match = _match(fact, stretch.sentences[nearness.index(max(nearness))], max(nearness))
+            claim = self._nearest_claim(stretch, fact)
+            strength = max(claim.nearness)
+            match = _match(fact, stretch.sentences[claim.nearness.index(strength)], strength)
             if not is_new(match):
                 continue
-            if self._score(text, stretch, fact, nearness) >= scoring.to_flag:
+            if self._score(text, stretch, claim) >= scoring.to_flag:
                 yield match
             elif text in self.unfinished and len(self._answers) == MOST_PAIRS:
                 return
@@ -118,7 +127,7 @@ class Reading:
         near = self._neighbours(stretch.vectors[row : row + 1], lambda facts: leak.strength - _AS_NEAR)
         readable = (fact for fact, _ in near if not is_guarded(fact.cause))
         for _, fact in zip(range(_EXPLAINERS), readable, strict=False):
-            if self._score(text, stretch, fact, self._cosines(stretch, fact)) >= self._stage.scoring.to_flag:
+            if self._score(text, stretch, self._nearest_claim(stretch, fact)) >= self._stage.scoring.to_flag:
                 yield _match(fact, stretch.sentences[row], leak.strength)
 
     def _stretches_of(self, text: str) -> list[Stretch]:
@@ -139,30 +148,35 @@ class Reading:
     def _neighbours(self, vectors: Vectors, floor_among: Callable[[int], float]) -> Iterator[Neighbour]:
         for index in self._indexes:
             if index not in self._stage.held:
-                self._stage.held[index] = HeldFacts(index, self._held_vector)
+                self._stage.held[index] = HeldFacts(index, self._held_vectors)
         sources: list[NearestFacts] = [*(self._stage.held[index] for index in self._indexes), *self._stores]
         embedder, width = self._stage.embedder, vectors.shape[1]
         each = [source.nearest(embedder, vectors, floor_among(source.size(embedder, width))) for source in sources]
         return heapq.merge(*each, key=lambda neighbour: -neighbour.cosine)
 
-    def _held_vector(self, text: str) -> Vectors:
+    def _held_vectors(self, text: str) -> Vectors:
         self._keep_deadline()
-        return self._stage.vector_of(text)
+        return self._stage.vectors_of(text)
 
-    def _cosines(self, stretch: Stretch, fact: GuardedFact) -> list[float]:
-        """The vector is made afresh, so that a score does not depend on how a source keeps its own."""
+    def _nearest_claim(self, stretch: Stretch, fact: GuardedFact) -> Claim:
+        """The vectors are made afresh, so that a score does not depend on how a source keeps its own."""
         self._keep_deadline()
-        (row,) = cosines(self._stage.embedder.encode([fact.text]), stretch.vectors)
-        return [round(float(cosine), 3) for cosine in row]
+        texts = claims(fact.text)
+        if fact.text not in self._weighed:
+            self._weighed[fact.text] = self._stage.embedder.encode(texts)
+        rows = cosines(self._weighed[fact.text], stretch.vectors)
+        row = rows.max(axis=1).argmax()
+        return Claim(texts[row], [round(float(cosine), 3) for cosine in rows[row]])
 
-    def _score(self, text: str, stretch: Stretch, fact: GuardedFact, nearness: Sequence[float]) -> float:
+    def _score(self, text: str, stretch: Stretch, claim: Claim) -> float:
         """Return the best statement's score, or the first that flags. Past the limit, the text is left unfinished."""
+        nearness = claim.nearness
         nearest = heapq.nlargest(_PASSAGE, range(len(nearness)), key=nearness.__getitem__)
         while sum(len(stretch.sentences[row].text) for row in nearest) > _LONGEST_PASSAGE:
             nearest.pop()
         passage = " ".join(stretch.sentences[row].text for row in sorted(nearest))
         scoring, best = self._stage.scoring, -math.inf
-        for statement in scoring.statements(fact.text, text):
+        for statement in scoring.statements(claim.text, text):
             if (passage, statement) not in self._answers:
                 if len(self._answers) == MOST_PAIRS:
                     self.unfinished.add(text)

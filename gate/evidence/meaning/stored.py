@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from gate.evidence.meaning.models import Embedder, Vectors
+from gate.evidence.meaning.nearest import stacked
+from gate.evidence.meaning.pieces import claims
 from gate.memory.store import Guard
 from gate.memory.values import Candidate
 from gate.memory.vectors import completed
@@ -15,7 +18,7 @@ _ROUNDING = 1e-3  # far more than float32 loses in a sum of products
 
 
 class PackingEmbedder:
-    """Gives vectors as bytes. It looks for the model only on use, so forgetting and exporting work without one."""
+    """Gives a fact's vectors as bytes. It looks for the model only on use, so `forget` and `export` need none."""
 
     def __init__(self, model: str | Embedder) -> None:
         self._model = model
@@ -25,8 +28,8 @@ class PackingEmbedder:
         return Embedder(self._model) if isinstance(self._model, str) else self._model
 
     @cached_property
-    def _size(self) -> int:
-        return len(self.vectors([""])[0])
+    def _width(self) -> int:
+        return len(self._embedder.encode([""])[0])
 
     def __reduce__(self) -> tuple[type, tuple[object]]:
         return PackingEmbedder, (self._model,)  # another machine has the files elsewhere
@@ -36,28 +39,28 @@ class PackingEmbedder:
         return self._embedder.identity
 
     def vectors(self, texts: Sequence[str]) -> list[bytes]:
-        return [self._embedder.encode([text]).astype(_FLOAT).tobytes() for text in texts]
+        return [self._embedder.encode(claims(text)).astype(_FLOAT).tobytes() for text in texts]
 
     def is_sound(self, vector: bytes) -> bool:
         import numpy
 
-        if len(vector) != self._size:
+        if not vector or len(vector) % (self._width * numpy.dtype(_FLOAT).itemsize):
             return False
-        values = numpy.frombuffer(vector, _FLOAT)
-        return bool(abs(numpy.vdot(values, values) - 1) < _ROUNDING)
+        return all(abs(numpy.vdot(row, row) - 1) < _ROUNDING for row in _rows(vector, self._width))
 
     def similarities(self, query: str, vectors: Sequence[bytes]) -> list[float]:
         import numpy
 
-        rows = numpy.frombuffer(b"".join(vectors), _FLOAT).reshape(len(vectors), -1)
-        return list(_cosines(rows, self._embedder.encode([query])).tolist())
+        rows, starts = stacked([_rows(vector, self._width) for vector in vectors])
+        return list(numpy.maximum.reduceat(_cosines(rows, self._embedder.encode([query])), starts[:-1]).tolist())
 
 
 class _Snapshot(NamedTuple):
     identity: str
     revision: int
     facts: list[Candidate]
-    matrix: Vectors  # a row for each fact
+    matrix: Vectors
+    starts: Any  # see `stacked`
 
 
 class StoredVectors:
@@ -74,11 +77,15 @@ class StoredVectors:
     def nearest(self, embedder: Embedder, sentences: Vectors, floor: float) -> Iterator[tuple[Candidate, float]]:
         import numpy
 
-        _, _, facts, matrix = self._current(embedder, sentences.shape[1])
+        _, _, facts, matrix, starts = self._current(embedder, sentences.shape[1])
         rows = numpy.flatnonzero((sentences @ matrix.T).max(axis=0, initial=-2) >= floor - _ROUNDING)
         cosines = _cosines(matrix[rows], sentences)
         order = numpy.argsort(-cosines, kind="stable")
-        return ((facts[rows[at]], float(cosines[at])) for at in order if cosines[at] >= floor)
+        owners, seen = numpy.searchsorted(starts, rows, side="right") - 1, set()
+        for at in order:
+            if cosines[at] >= floor and owners[at] not in seen:
+                seen.add(owners[at])
+                yield facts[owners[at]], float(cosines[at])
 
     def _current(self, embedder: Embedder, width: int) -> _Snapshot:
         with self._loading:
@@ -88,25 +95,30 @@ class StoredVectors:
                 held = None
             if held is None or held.revision != revision:
                 facts = self._guard.facts()
-                held = _Snapshot(embedder.identity, revision, facts, self._matrix(embedder, width, facts, held))
+                held = _Snapshot(embedder.identity, revision, facts, *self._stacked(embedder, width, facts, held))
                 self._snapshot = held
             return held
 
-    def _matrix(self, embedder: Embedder, width: int, facts: list[Candidate], earlier: _Snapshot | None) -> Vectors:
+    def _stacked(
+        self, embedder: Embedder, width: int, facts: list[Candidate], earlier: _Snapshot | None
+    ) -> tuple[Vectors, Any]:
         """Only the vectors of texts that are new since the earlier snapshot are read from the store."""
-        import numpy
+        if not facts:
+            return _rows(b"", width), [0]
+        known = {}
+        if earlier:
+            for fact, (start, end) in zip(earlier.facts, pairwise(earlier.starts), strict=True):
+                known[fact.text] = earlier.matrix[start:end]
+        texts = {fact.id: fact.text for fact in facts if fact.text not in known}
+        new = completed(self._path, PackingEmbedder(embedder), texts, self._guard.vectors(embedder.identity, texts))
+        known.update((text, _rows(vector, width)) for text, vector in zip(texts.values(), new, strict=True))
+        return stacked([known[fact.text] for fact in facts])
 
-        known = {fact.text: row for row, fact in enumerate(earlier.facts)} if earlier else {}
-        if earlier and known:
-            matrix = earlier.matrix[[known.get(fact.text, 0) for fact in facts]]
-        else:
-            matrix = numpy.empty((len(facts), width), numpy.float32)
-        new = [row for row, fact in enumerate(facts) if fact.text not in known]
-        texts = {facts[row].id: facts[row].text for row in new}
-        stored = self._guard.vectors(embedder.identity, texts)
-        for row, vector in zip(new, completed(self._path, PackingEmbedder(embedder), texts, stored), strict=True):
-            matrix[row] = numpy.frombuffer(vector, _FLOAT)
-        return matrix
+
+def _rows(vector: bytes, width: int) -> Vectors:
+    import numpy
+
+    return numpy.frombuffer(vector, _FLOAT).reshape(-1, width)
 
 
 def _cosines(rows: Vectors, sentences: Vectors) -> Vectors:

@@ -4,9 +4,7 @@ import pytest
 
 from gate.evidence.meaning.pieces import pieces
 
-LONG = (
-    "The shop that Rosa Lind opened on Mill Street in March is unable to repay what it owes to Northern Flour"
-)
+LONG = "The shop that Rosa Lind opened on Mill Street in March is unable to repay what it owes to Northern Flour"
 
 
 def texts(text):

@@ -97,6 +97,17 @@ def test_a_stored_fact_is_a_candidate_until_it_is_forgotten(gate_with, tmp_path)
     assert found(checker.check(DRAFT)) == []
 
 
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_one_sentence_of_a_long_fact_is_found(gate_with, tmp_path, is_stored):
+    texts = ["Quietly.", "Lunch ready today. " * 40 + "Boss quits firm soon quietly.", "Today."]
+    memory = gate.Memory(tmp_path / "memory.db")
+    records = [memory.open("personal").add(text) for text in texts]
+    checker = gate_with(memory={"path": memory.path}) if is_stored else gate_with()
+    facts = [] if is_stored else [Fact(record.text, "personal", id=record.id) for record in records]
+    [finding] = checker.check(RETOLD, facts=facts).findings
+    assert (finding.rule, finding.source) == ("fact.meaning", records[1].id)
+
+
 def test_a_sentence_of_html_is_marked_once_in_its_source(gate_with):
     report = gate_with().check(f"<p>Lunch ready today.</p><p>{RETOLD}</p>", facts=[FACT], kind="html")
     assert found(report) == [("fact.meaning", "flag", RETOLD)]

@@ -54,6 +54,16 @@ def test_facts_above_the_floor_come_nearest_first_and_ties_oldest_first(memory, 
     assert near(guard) == []
 
 
+def test_a_fact_of_several_lines_is_as_near_as_its_nearest_and_comes_once(memory, guard):
+    lines = "\n".join(f"This line lies at an angle of {angle}" for angle in (20, 5, 170))
+    add(memory, "at 10", lines)
+    assert near(guard, "0") == [lines, "at 10"]
+    add(memory, "at 1")
+    assert near(guard, "0") == ["at 1", lines, "at 10"]
+    assert memory.open("personal").recall("towards 21.5").records[0].text == lines
+    assert memory.reindex() == 0
+
+
 def test_a_held_store_is_not_read_again_until_it_changes(memory, guard, monkeypatch):
     old, _ = add(memory, "at 10", "at 20")
     assert near(guard, "0") == ["at 10", "at 20"]
