@@ -13,6 +13,7 @@ _SHORTEST_CLAIM = 25  # "It begins at seven." would be found everywhere
 _WRAP_WIDTHS = range(55, 101)
 _RAGGED = 8  # a mail program that wraps by pixels, or a later edit, leaves a line this much short
 _LINE = re.compile(r"\S(?:.*\S)?")
+_BLOB = re.compile(r"[ \n]?[!-~]{80,}\s*")  # a tracking link or a key would drown the words beside it
 _CLOSED = re.compile(r"[.!?؟。]\W{0,3}$")
 _JOINTS = re.compile(r"(?<=[,;:،؛])\s+|(?<=[，；])"), re.compile(r"\s+")
 
@@ -26,8 +27,9 @@ class Sentence(NamedTuple):
 def pieces(text: str) -> Iterator[Sentence]:
     """Yield the sentences. Chats, lists and headings have no full stops, so a line of its own counts as one."""
     for sentence in sentences(Folded(text)):
-        for line in _unwrapped_lines(text, *sentence):
-            for start, end in _shortened(text, *line):
+        runs = (run for line in _unwrapped_lines(text, *sentence) for run in _around_blobs(text, *line))
+        for run in runs:
+            for start, end in _shortened(text, *run):
                 if any(map(str.isalnum, text[start:end])):
                     yield Sentence(start, end, text[start:end])
 
@@ -49,6 +51,13 @@ def _unwrapped_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int
         if is_full + (word[0].isalpha() and not word[0].isupper()) + is_closed < 2:
             yield start, line.end()
             start = following.start()
+    yield start, end
+
+
+def _around_blobs(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for blob in _BLOB.finditer(text, start, end):
+        yield start, blob.start()
+        start = blob.end()
     yield start, end
 
 

@@ -35,8 +35,12 @@ def test_a_wrapped_sentence_stays_whole(width, quote):
     assert texts(wrapped) == [wrapped]
 
 
-@pytest.mark.parametrize("text", ["we met again, " * 90, "we met again " * 90, "店没有钱，" * 200, "x" * 1000])
+@pytest.mark.parametrize("text", ["we met again, " * 90, "we met again " * 90, "店没有钱，" * 200, "店" * 1000])
 def test_a_run_on_sentence_is_cut_and_nothing_is_lost(text):
     found = texts(text)
     assert max(map(len, found)) <= 300
     assert "".join("".join(found).split()) == "".join(text.split())
+
+
+def test_a_long_link_is_left_out():
+    assert texts(f"See https://example.com/{'a1-' * 200} as the shop cannot pay.") == ["See", "as the shop cannot pay."]

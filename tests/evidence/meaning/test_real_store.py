@@ -26,7 +26,7 @@ def policy(write):
 def test_a_stored_fact_is_found_by_its_meaning_until_it_is_forgotten(policy):
     memory = gate.Memory(policy=policy)
     memory.open("personal").add("The walnut tree needs pruning")
-    checker = gate.Gate(policy)
+    checker = gate.Gate.load(policy)
     assert not checker.check(REWORDED).findings
     fact = memory.open("personal").add(FACT)
     assert [(found.rule, found.source) for found in checker.check(REWORDED).findings] == [("fact.meaning", fact.id)]
