@@ -38,7 +38,7 @@ class _Matched(NamedTuple):
 
     part: Part
     matches: list[Match]
-    views: list[Part]  # those that the meaning stage reads
+    views: list[Part]  # those that the meaning stage may read
 
 
 class Checker:
@@ -135,7 +135,8 @@ class Checker:
         for part in draft.parts:
             cited = find_citations(part.text) if draft.tree and (part.channel or channel) in ("commit", "pr") else []
             matches = [*cited, *self.evidence.find(part.text, part.channel or channel, detectors)]
-            has_meaning = self.policy.meaning is not None and (part.channel or channel) != "code"
+            is_source_code = channel == "code" and part.channel in (None, "code")
+            has_meaning = self.policy.meaning is not None and not is_source_code
             if matches or has_meaning:
                 key = part.name, part.first_line, source_of(part)
                 _, together, views = by_source.setdefault(key, _Matched(part, [], []))

@@ -22,7 +22,7 @@ class Reading(Protocol):
     unfinished: set[str]
 
     def retold(
-        self, text: str, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool]
+        self, text: str, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool], *, is_data: bool
     ) -> list[Match]: ...
 
     def refutes(self, text: str, flag: Match) -> bool: ...
@@ -38,7 +38,10 @@ def reconsidered(
 ) -> list[Ruling]:
     """`views` are those of one source, in which the word matcher found `matches`, and `rulings` stand."""
     kept = list(rulings)
-    if policy.meaning and policy.meaning.withdraws:
+    # An argument, an attached log or a picture's text has no view as prose. It is read in part, so it refutes nothing.
+    prose = [view for view in views if view.channel != "code"]
+    views = prose or views
+    if prose and policy.meaning and policy.meaning.withdraws:
         matches, kept = _without_refuted(views, matches, rulings, reading, policy, occasion)
     reported = {_fact_of(ruling.match) for ruling in kept}
     guarded = cache(lambda cause: is_guarded(cause, policy, occasion))
@@ -51,7 +54,8 @@ def reconsidered(
             seen = (_fact_of(other) for other in (*matches, *found) if other.start < end and start < other.end)
             return _fact_of(match) not in reported and _fact_of(match) not in seen
 
-        found.extend([in_source(match, view) for match in reading.retold(view.text, guarded, is_new)])
+        retold = reading.retold(view.text, guarded, is_new, is_data=not prose)
+        found.extend(in_source(match, view) for match in retold)
     added = judge(source_of(views[0]), found, policy, occasion) if found else []
     return sorted([*kept, *added], key=lambda ruling: ruling.match.start)
 

@@ -10,6 +10,7 @@ from gate.text.sentences import sentences
 
 _LONGEST = 300  # characters; the models read about three times as many
 _SHORTEST_CLAIM = 25  # "It begins at seven." would be found everywhere
+_LETTERS_IN_PROSE = 0.7  # as a share of what is not space; a log's time stamp lowers it
 _WRAP_WIDTHS = range(55, 101)
 _RAGGED = 8  # a mail program that wraps by pixels, or a later edit, leaves a line this much short
 _LINE = re.compile(r"\S(?:.*\S)?")
@@ -38,6 +39,13 @@ def claims(fact: str) -> list[str]:
     """Return the fact and, if it has several pieces, each that says enough alone. A store keeps a vector for each."""
     found = [piece.text for piece in pieces(fact)]
     return [fact, *(piece for piece in found if len(found) > 1 and len(piece) >= _SHORTEST_CLAIM)]
+
+
+def is_prose(piece: Sentence) -> bool:
+    """Tell a sentence that stands in data or code from the rest, which would use up the limits."""
+    words = piece.text.split()
+    is_worded = len(piece.text) >= _SHORTEST_CLAIM and (sum(map(str.isalpha, words)) >= 3 or not piece.text.isascii())
+    return is_worded and sum(map(str.isalpha, piece.text)) >= _LETTERS_IN_PROSE * sum(map(len, words))
 
 
 def _unwrapped_lines(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -14,7 +14,7 @@ from gate.detect.facts.find import FactIndex, FactSource, GuardedFact, find_fact
 from gate.errors import GateError
 from gate.evidence.meaning.models import Embedder, Entailer, Entailment, Vectors
 from gate.evidence.meaning.nearest import HeldFacts, NearestFacts, Neighbour, cosines
-from gate.evidence.meaning.pieces import Sentence, claims, pieces
+from gate.evidence.meaning.pieces import Sentence, claims, is_prose, pieces
 from gate.evidence.meaning.scoring import scoring_for
 from gate.match import Cause, Match
 from gate.policy.model import MeaningSettings
@@ -69,16 +69,18 @@ class Reading:
         self._stage, self._indexes, self._stores = stage, [index for index in indexes if len(index)], stores
         self._deadline = time.monotonic() + stage.seconds
         self._sentences_left = MOST_SENTENCES
-        self._stretches: dict[str, list[Stretch]] = {}
+        self._stretches: dict[tuple[str, bool], list[Stretch]] = {}
         self._worded: dict[str, _Recorder] = {}
         self._weighed: dict[str, Vectors] = {}
         self._answers: dict[tuple[str, str], Entailment] = {}
         self.unfinished: set[str] = set()  # the texts that a limit cut short
 
-    def retold(self, text: str, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool]) -> list[Match]:
+    def retold(
+        self, text: str, is_guarded: Callable[[Cause], bool], is_new: Callable[[Match], bool], *, is_data: bool
+    ) -> list[Match]:
         """Return the guarded facts that the text retells, with the others that explain the same sentences."""
         matches: list[Match] = []
-        for stretch in self._stretches_of(text):
+        for stretch in self._stretches_of(text, is_data=is_data):
             leaks = list(self._leaks(text, stretch, is_guarded, is_new))
             matches += leaks
             for leak in leaks:
@@ -130,15 +132,16 @@ class Reading:
             if self._score(text, stretch, self._nearest_claim(stretch, fact)) >= self._stage.scoring.to_flag:
                 yield _match(fact, stretch.sentences[row], leak.strength)
 
-    def _stretches_of(self, text: str) -> list[Stretch]:
-        if text not in self._stretches:
-            found = list(islice(pieces(text), self._sentences_left + 1)) if self._indexes or self._stores else []
+    def _stretches_of(self, text: str, *, is_data: bool = False) -> list[Stretch]:
+        if (key := (text, is_data)) not in self._stretches:
+            every = filter(is_prose, pieces(text)) if is_data else pieces(text)
+            found = list(islice(every, self._sentences_left + 1)) if self._indexes or self._stores else []
             read = found[: self._sentences_left]
             self._sentences_left -= len(read)
             if len(read) < len(found):
                 self.unfinished.add(text)
-            self._stretches[text] = [self._stretch(read[at : at + _STRETCH]) for at in range(0, len(read), _STRETCH)]
-        return self._stretches[text]
+            self._stretches[key] = [self._stretch(read[at : at + _STRETCH]) for at in range(0, len(read), _STRETCH)]
+        return self._stretches[key]
 
     def _stretch(self, together: Sequence[Sentence]) -> Stretch:
         vectors = self._stage.embedder.encode_together([sentence.text for sentence in together])

@@ -1,7 +1,9 @@
 """The stage's logic, on tiny models: the embedder averages words, and the entailment model gives one answer."""
 
+import json
 import pickle
 import socket
+from email.message import EmailMessage
 from itertools import count
 
 import pytest
@@ -128,6 +130,31 @@ def test_long_neighbours_do_not_push_the_nearest_sentence_out_of_the_passage(gat
     retold = "chief leaves company shortly " * 9 + "today."
     gate_with().check(("lunch ready " * 24 + "today. ") * 2 + retold, facts=[FACT])
     assert [(passage.count("."), passage.endswith(retold)) for passage in passages] == [(2, True)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.json", json.dumps({"ids": list(range(500)), "note": RETOLD}, indent=1)),
+        ("call.vtt", f"WEBVTT\n\n00:01.000 --> 00:02.000\n{RETOLD}\n"),
+        ("run.log", "12:00:01 GET /a/b?c=1 200\n" * 500 + RETOLD),
+    ],
+)
+def test_a_sentence_in_attached_data_is_read_and_the_rest_costs_nothing(gate_with, name, content):
+    message = EmailMessage()
+    message.set_content("Lunch ready.")
+    message.add_attachment(content, filename=name)
+    [(rule, _, text)] = found(gate_with().check(message, facts=[FACT]))
+    assert (rule, RETOLD in text) == ("fact.meaning", True)
+    assert found(gate_with().check(content, facts=[FACT], channel="code")) == []
+
+
+def test_a_flag_in_attached_data_is_never_withdrawn(gate_with):
+    message = EmailMessage()
+    message.add_attachment(HINT, filename="run.log")
+    plain = found(Gate.from_dict({}).check(message, facts=[DIAGNOSIS]))
+    assert plain
+    assert found(gate_with("neutral", meaning={"languages": "tr"}).check(message, facts=[DIAGNOSIS])) == plain
 
 
 def test_a_fact_that_the_reader_may_have_is_not_weighed(gate_with, monkeypatch):
