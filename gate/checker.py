@@ -10,24 +10,22 @@ from typing import TYPE_CHECKING, NamedTuple
 from gate.audience.readers import Grant, Reader, resolve
 from gate.detect.rules.citations import find_citations
 from gate.detect.terms.find import without_misreadings
-from gate.draft import Draft, Part
+from gate.draft import Draft, Part, source_of
 from gate.errors import GateError
 from gate.evidence.gather import Detector, Evidence
 from gate.formats import read_draft
 from gate.formats.collector import INLINE_DATA
-from gate.judge.findings import Name, finding_for, has_secret, in_source, locate, name_of, source_of
-from gate.judge.occasion import KnownTexts, Occasion, parties_of
-from gate.judge.remedies import Remedies
-from gate.judge.rulings import judge
 from gate.match import Cause, Match
 from gate.policy.model import Policy
-from gate.report import WITHHELD, Detail, Finding, Report
 from gate.request import Request
 from gate.system import clock
 from gate.system.paths import ways_to_name
 
 if TYPE_CHECKING:
+    from gate.judge.findings import Name
     from gate.judge.meaning import Reading
+    from gate.judge.occasion import KnownTexts, Occasion
+    from gate.report import Finding, Report
     from gate.values import Audience
 
 _PLAIN = Request()
@@ -39,6 +37,24 @@ class _Matched(NamedTuple):
     part: Part
     matches: list[Match]
     views: list[Part]  # those that the meaning stage may read
+
+
+class Scan(NamedTuple):
+    """What the detectors saw in a draft, before any of it is judged."""
+
+    draft: Draft
+    request: Request
+    today: str
+    readers: Sequence[Reader]
+    grants: Sequence[Grant]
+    detectors: Sequence[Detector]
+    reading: Reading | None
+    matched: Sequence[_Matched]
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether there is nothing to judge. A hook then needs no report, and imports neither it nor the judge."""
+        return not (self.matched or self.draft.unread or self.draft.causes)
 
 
 class Checker:
@@ -65,23 +81,34 @@ class Checker:
 
     def inspect(self, draft: Draft, request: Request = _PLAIN) -> Report:
         """Return the report, and leave no trace of it."""
+        return self.report(self.scan(draft, request))
+
+    def scan(self, draft: Draft, request: Request = _PLAIN) -> Scan:
+        """The first half of `inspect`."""
         if self.policy.ocr:
             from gate.formats.ocr import with_pictures_read
 
             draft = with_pictures_read(draft)
         today = clock.today()
         readers = self.readers(request.to, draft.recipients)
-        known = KnownTexts(request, self.policy)
         stores = self.evidence.stores()
         contexts = [reader.context for reader in readers if reader.context]
         grants = [grant for store in stores for grant in store.grants(contexts, today)]
         detectors = self.evidence.detectors(stores, request.facts, request.notes)
         reading = self.evidence.reading(stores, request.facts)
-
         matched = self._matches(draft, request.channel or draft.channel or "document", detectors)
+        return Scan(draft, request, today, readers, grants, detectors, reading, matched)
+
+    def report(self, scan: Scan) -> Report:
+        """The second half of `inspect`."""
+        from gate.judge.occasion import KnownTexts
+        from gate.report import Report
+
+        draft, request, today, readers, grants, detectors, reading, matched = scan
+        known = KnownTexts(request, self.policy)
         findings: tuple[Finding, ...] = ()
         exceptions: tuple[str, ...] = ()
-        if matched or draft.unread or draft.causes:
+        if not scan.is_clean:
             occasion = self._occasion(draft, request, readers, known, grants, today)
             named = cache(lambda name: self._name(name, detectors))
             findings = tuple(self._findings(draft, matched, occasion, named, reading))
@@ -125,6 +152,8 @@ class Checker:
 
     def without_private_name(self, error: GateError, name: str) -> GateError:
         """Return an error about this file as a shared log may show it."""
+        from gate.report import WITHHELD
+
         if not self.is_private_name(name):
             return error
         return type(error)(str(error).replace(name, WITHHELD))
@@ -138,6 +167,8 @@ class Checker:
             is_source_code = channel == "code" and part.channel in (None, "code")
             has_meaning = self.policy.meaning is not None and not is_source_code
             if matches or has_meaning:
+                from gate.judge.findings import in_source
+
                 key = part.name, part.first_line, source_of(part)
                 _, together, views = by_source.setdefault(key, _Matched(part, [], []))
                 together += (in_source(match, part) for match in matches)
@@ -154,6 +185,8 @@ class Checker:
         grants: Sequence[Grant],
         today: str,
     ) -> Occasion:
+        from gate.judge.occasion import Occasion, parties_of
+
         policy = self.policy
         own = combined = parties_of(readers, known, policy, self.evidence.find_terms)
         if policy.own is not policy.combined:
@@ -171,6 +204,11 @@ class Checker:
         named: Callable[[str], Name],
         reading: Reading | None,
     ) -> Iterator[Finding]:
+        from gate.judge.findings import finding_for, has_secret, locate
+        from gate.judge.remedies import Remedies
+        from gate.judge.rulings import judge
+        from gate.report import Detail
+
         mask_encoded = any(INLINE_DATA in part.name and has_secret(matches) for part, matches, _ in matched)
         remedies = Remedies(self.policy, occasion, named)
         unfinished: dict[str, Cause] = {}
@@ -189,4 +227,6 @@ class Checker:
                 yield finding_for(ruling, named(name), Detail(remedy=remedies(ruling)))
 
     def _name(self, name: str, detectors: Sequence[Detector]) -> Name:
+        from gate.judge.findings import Name, name_of
+
         return Name(name) if name == "body" else name_of(name, self.evidence.find(name, "code", detectors))

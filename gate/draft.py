@@ -42,6 +42,11 @@ class Part(NamedTuple):
     picture: Callable[[], bytes] | None = None
 
 
+def source_of(part: Part) -> str:
+    """Return the text that a finding's offsets count in."""
+    return part.source_map.source if part.source_map else part.text
+
+
 class Unread(NamedTuple):
     """Something that opened but could not be scanned. It becomes an `input.*` finding."""
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.draft import CHANNELS, DRAFT_KINDS
 from gate.errors import UsageError
-from gate.values import Audience, Fact
+
+if TYPE_CHECKING:
+    from gate.values import Audience, Fact
 
 
 class Request(NamedTuple):
@@ -34,6 +36,8 @@ class Request(NamedTuple):
         allow: object = None,
     ) -> Request:
         """Validate what a caller passed. It is copied, so a generator serves more than one check."""
+        from gate.values import Audience, Fact
+
         if kind not in DRAFT_KINDS:
             raise UsageError(f"unknown kind; use one of {', '.join(DRAFT_KINDS)}")
         if channel and channel not in CHANNELS:
@@ -69,6 +73,8 @@ def _listed(value: object, kinds: tuple[type, ...], expected: str) -> tuple[Any,
 
 
 def _known_texts(known: object) -> Sequence[str] | Mapping[str, Sequence[str]]:
+    from gate.values import Audience
+
     expected = "`known` is a list of texts, or a mapping from a recipient's name to texts"
     if not isinstance(known, Mapping):
         return _listed(known, (str,), expected)

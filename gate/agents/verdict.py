@@ -1,20 +1,25 @@
 """Check what a tool call would send, and decide who must act: the agent, the user, or nobody."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
+from typing import TYPE_CHECKING
 
 from gate.agents.hosts import Decision
 from gate.checker import Checker
 from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for
 from gate.policy.meaning import for_hooks
-from gate.report import Finding, Report
 from gate.request import Request
 from gate.sends.drafts import drafts_of, without_template
 from gate.sends.model import UNKNOWN_TEXT, Send
 from gate.shell.model import is_known
+
+if TYPE_CHECKING:
+    from gate.report import Finding, Report
 
 _SEVERITY = ("pass", "flag", "ask", "block")
 
@@ -34,7 +39,9 @@ def judge_sends(
             notice = f"gate: {notice_for(checkers[0].policy)}"
         for checker, draft in product(checkers, drafts_of(send)):
             with protected_names_withheld(checker.policy):
-                report = checker.count(without_template(checker.inspect(draft), draft, send.folder), draft, Request())
+                if (scan := checker.scan(draft)).is_clean:
+                    continue
+                report = checker.count(without_template(checker.report(scan), draft, send.folder), draft, Request())
             if send.publication and not any(f.action == "block" or f.rule == UNKNOWN_TEXT for f in report.findings):
                 continue  # a whole tree always has something to flag
             if report.findings and report not in reports:

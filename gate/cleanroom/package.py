@@ -10,11 +10,11 @@ from gate.api import check_safely
 from gate.checker import Checker
 from gate.cleanroom.addressee import Addressee, Portrait, document
 from gate.detect.kinds import kind_of_rule
-from gate.draft import Draft, Part
+from gate.draft import Draft, Part, source_of
 from gate.errors import GateError, InputError
 from gate.formats import read_draft
 from gate.formats.collector import MAX_INPUT_BYTES
-from gate.judge.findings import MASK, source_of
+from gate.judge.findings import MASK
 from gate.match import Match
 from gate.report import Report
 from gate.system.files import cause_of, read_file

@@ -13,7 +13,8 @@ from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import Remark, remarks_in
 from gate.cleanroom.package import Package, pack, secrets_in, without_secrets
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
-from gate.judge.findings import Name, in_source, locate, source_of
+from gate.draft import source_of
+from gate.judge.findings import Name, in_source, locate
 from gate.judge.rulings import Ruling
 from gate.match import Cause, Match
 from gate.report import Finding, Report, restore_report

@@ -9,11 +9,10 @@ from gate.cli import PASSED, console
 from gate.cli.inputs import STANDARD_INPUT
 from gate.cli.loading import Flags, load_checker
 from gate.cli.reporter import Reporter
-from gate.draft import Draft
+from gate.draft import Draft, source_of
 from gate.errors import InputError
 from gate.formats import read_drafts
 from gate.formats.decode import decode_draft
-from gate.judge.findings import source_of
 from gate.judge.fix import fixed
 from gate.render.terminal import counted
 from gate.report import Report

@@ -45,7 +45,10 @@ def _report(examiner: Examiner, items: Iterable[Item], advice: str = "") -> int:
     reporter = Reporter(stream=sys.stderr, quiet=True, has_allow_flag=False)
     names_a_person = False
     for item in items:
-        reporter.add(report := examiner(item))
+        if (report := examiner.check_unless_clean(item)) is None:
+            reporter.count("pass")
+            continue
+        reporter.add(report)
         names_a_person |= any(finding.part in ROLES for finding in report.findings)
     if (code := reporter.finish()) == BLOCKED:
         for line in filter(None, (advice, _CHANGE_IDENTITY if names_a_person else "")):

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gate.cli import console
-from gate.draft import Draft, Unread
+from gate.draft import Draft, Unread, source_of
 from gate.errors import GateError, InputError
 from gate.formats import read_drafts
 from gate.formats.channels import channel_of
-from gate.judge.findings import source_of
 
 STANDARD_INPUT = "<stdin>"
 _VERSION_CONTROL = (".git", ".hg", ".svn")

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gate.checker import Checker
 from gate.cli import console
-from gate.cli.inputs import texts_of
 from gate.cli.reporter import SHARED_FORMATS
 from gate.errors import GateError, InputError
 from gate.judge.withholding import protected_names_withheld
@@ -27,6 +26,8 @@ class Flags(NamedTuple):
     strict: bool = False
 
     def request(self) -> Request:
+        from gate.cli.inputs import texts_of
+
         given = {name: value for name, value in self._asdict().items() if name in Request._fields}
         given["known"], given["notes"] = texts_of(self.known), texts_of(self.notes)
         return Request.of(**given)

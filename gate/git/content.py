@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from gate.draft import Part, Unread
+from gate.draft import Part, Unread, source_of
 from gate.errors import InputError
 from gate.formats.collector import BREAK, Collector
 from gate.formats.decode import decode
@@ -12,9 +12,10 @@ from gate.formats.layers import holds_encoded_mail
 from gate.formats.recognise import is_binary, is_mail
 from gate.formats.table import is_container, new_collector
 from gate.formats.view import View
-from gate.judge.findings import source_of
-from gate.report import Finding
 from gate.text.spans import Spans, joined
+
+if TYPE_CHECKING:
+    from gate.report import Finding
 
 Span = tuple[int, int]
 # Enough for a wrapped phrase, or a key's opening line, that begins in text which was already there.
@@ -30,7 +31,7 @@ class Addition(NamedTuple):
     in_text: Collection[str] = ()
     added: Spans = Spans(())
 
-    def holds(self, finding: Finding) -> bool:
+    def holds(self, finding: "Finding") -> bool:
         """Lines round the new ones are read too, but a finding that lies wholly in them is not new."""
         if finding.part not in self.in_text or finding.start is None or finding.end is None:
             return True

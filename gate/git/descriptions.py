@@ -1,15 +1,19 @@
 """Pull-request descriptions that are kept in files, and the templates that they start from."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from gate.formats.decode import decode
 from gate.git.changes import read_bounded
 from gate.match import rule_selected
-from gate.report import Finding, Report
 from gate.system.globs import Glob, path_matches
+
+if TYPE_CHECKING:
+    from gate.report import Finding, Report
 
 _REQUEST = r"(?i)\.?(?:pr|mr|(?:pull|merge)[-_ ]?request)"
 _DESCRIPTION = rf"{_REQUEST}(?P<plainly>[-_ ]?(?:desc|description|body|message|summary|text))?\.(?:md|markdown|txt)"
@@ -54,6 +58,7 @@ def bare_lines(text: str) -> set[str]:
 
 def without_placeholders(report: Report, text: str, template: Collection[str]) -> Report:
     """Drop what only looks like residue because the template's own line says it. Terms and secrets stay."""
+    from dataclasses import replace
 
     def is_placeholder(finding: Finding) -> bool:
         if finding.part != "body" or finding.start is None or finding.end is None:

@@ -1,9 +1,11 @@
 """Check one message or stored file for the readers of a remote."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from __future__ import annotations
 
-from gate.checker import Checker
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from gate.checker import Checker, Scan
 from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft
 from gate.errors import InputError
@@ -18,8 +20,10 @@ from gate.git.people import ROLES
 from gate.git.published import Published
 from gate.git.tree import ReadersTree, Sent
 from gate.match import Cause
-from gate.report import Finding, Report
 from gate.request import Request
+
+if TYPE_CHECKING:
+    from gate.report import Finding, Report
 
 Item = Draft | StoredFile
 
@@ -54,15 +58,36 @@ class Examiner:
 
     def inspect(self, item: Item) -> Report:
         """As `Checker.inspect`: for what is not being sent."""
-        return self._inspect_message(item) if isinstance(item, Draft) else self._inspect_file(item)
+        return self._narrowed(item, *self._scan_item(item))
+
+    def check_unless_clean(self, item: Item) -> Report | None:
+        """For a hook, which says nothing about an item in which nothing matched."""
+        scan, addition = self._scan_item(item)
+        return None if scan.is_clean else self._counted(self._narrowed(item, scan, addition))
 
     def check_description(self, draft: Draft, text: str) -> Report:
-        return self._counted(self._inspect_description(draft, text))
+        return self._counted(self._report_description(self._scan(draft._replace(channel="pr")), text))
 
     def _counted(self, report: Report) -> Report:
         return self._checker.count(report, Draft([], recipients=self._recipients), self._request)
 
-    def _inspect(self, draft: Draft) -> Report:
+    def _scan_item(self, item: Item) -> tuple[Scan, Addition]:
+        if isinstance(item, Draft):
+            return self._scan(item), Addition()
+        if is_description(item.path, self._checker.policy.pr_files):
+            draft, addition = self._read(item._replace(earlier=()))
+            return self._scan(draft._replace(channel="pr")), addition
+        draft, addition = self._read(item)
+        return self._scan(draft), addition
+
+    def _narrowed(self, item: Item, scan: Scan, addition: Addition) -> Report:
+        if isinstance(item, Draft):
+            return self._report_message(item, scan)
+        if is_description(item.path, self._checker.policy.pr_files):
+            return self._report_description(scan, addition.text)
+        return self._report_file(item, scan, addition)
+
+    def _scan(self, draft: Draft) -> Scan:
         tree = None
         if draft.channel == "commit":
             sent = Sent(draft.commit or "HEAD", "commit" if draft.commit else "staged", self._tips)
@@ -71,17 +96,17 @@ class Examiner:
             head = draft.commit or next(iter(self._tips), "HEAD")
             is_being_committed = draft.top is not None and draft.commit is None
             tree = ReadersTree(self._top, self._recipients, Sent(head, "staged" if is_being_committed else "branch"))
-        return self._checker.inspect(draft._replace(recipients=self._recipients, tree=tree), self._request)
+        return self._checker.scan(draft._replace(recipients=self._recipients, tree=tree), self._request)
 
-    def _inspect_message(self, draft: Draft) -> Report:
+    def _report_message(self, draft: Draft, scan: Scan) -> Report:
         def matters(finding: Finding) -> bool:
             # To a built-in rule, the address that git makes up from a laptop's name looks like an internal host.
             return finding.part not in ROLES or kind_of_rule(finding.rule).guards is not None
 
-        report = self._inspect(draft)
+        report = self._checker.report(scan)
         if not report.findings:
             return report
-        return self._unpublished(replace(report, findings=tuple(filter(matters, report.findings))), draft, Addition())
+        return self._unpublished(_only(report, filter(matters, report.findings)), draft, Addition())
 
     def _unpublished(self, report: Report, draft: Draft, addition: Addition) -> Report:
         """Drop a finding only if each remote either has the text or may read it."""
@@ -96,24 +121,20 @@ class Examiner:
             if lacked := excused - had:
                 own = self._checker.inspect(draft._replace(recipients=[url]), self._request).findings
                 excused -= {at for at in lacked if any(overlaps(findings[at], other) for other in own)}
-        return replace(report, findings=tuple(finding for at, finding in enumerate(findings) if at not in excused))
+        return _only(report, (finding for at, finding in enumerate(findings) if at not in excused))
 
-    def _inspect_description(self, draft: Draft, text: str) -> Report:
+    def _report_description(self, scan: Scan, text: str) -> Report:
         """The part named "body" counts its offsets in `text`."""
-        report = self._inspect(draft._replace(channel="pr"))
+        report = self._checker.report(scan)
         return without_placeholders(report, text, template_lines(self._top)) if report.findings else report
 
-    def _inspect_file(self, file: StoredFile) -> Report:
-        if is_description(file.path, self._checker.policy.pr_files):
-            draft, addition = self._read(file._replace(earlier=()))
-            return self._inspect_description(draft, addition.text)
-        draft, addition = self._read(file)
-        report = self._new_in(draft, addition)
+    def _report_file(self, file: StoredFile, scan: Scan, addition: Addition) -> Report:
+        draft, report = scan.draft, self._new_in(scan, addition)
         # A label may be defined, or a code fence opened, far from the new lines. Only a suspect pays for that reading.
         doubtful = any(kind_of_rule(finding.rule).by_wording for finding in report.findings)
         if doubtful and file.earlier and 0 < len(addition.text) <= _LONGEST_REREAD:
             draft, addition = self._read(file, all_context=True)
-            report = self._new_in(draft, addition)
+            report = self._new_in(self._scan(draft), addition)
         report = self._unpublished(report, draft, addition)
         if is_template(file.path):
             return without_placeholders(report, addition.text, bare_lines(addition.text))
@@ -143,15 +164,21 @@ class Examiner:
         )
         return with_texts(draft, {"path": file.path}, "code") if file.is_new_path else draft, addition
 
-    def _new_in(self, draft: Draft, addition: Addition) -> Report:
-        is_document = _is_document(draft.path or "")
+    def _new_in(self, scan: Scan, addition: Addition) -> Report:
+        is_document = _is_document(scan.draft.path or "")
 
         def matters(finding: Finding) -> bool:
             is_ordinary = finding.rule in _ORDINARY and finding.action == "flag" and not is_document
             return addition.holds(finding) and not is_ordinary
 
-        report = self._inspect(draft)
-        return replace(report, findings=tuple(filter(matters, report.findings)))
+        report = self._checker.report(scan)
+        return _only(report, filter(matters, report.findings))
+
+
+def _only(report: Report, findings: Iterable[Finding]) -> Report:
+    from dataclasses import replace
+
+    return replace(report, findings=tuple(findings))
 
 
 def _is_document(path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gate.detect.kinds import kind_of_rule
-from gate.draft import Part
+from gate.draft import Part, source_of
 from gate.judge.phrases import phrase_round
 from gate.judge.rulings import Ruling
 from gate.match import Match, detector_of
@@ -39,11 +39,6 @@ def _secrets(matches: Iterable[Match], more: Iterable[tuple[int, int]] = ()) -> 
 
 def has_secret(matches: Iterable[Match]) -> bool:
     return any(kind_of_rule(match.cause.rule).masked for match in matches)
-
-
-def source_of(part: Part) -> str:
-    """Return the text that a finding's offsets count in."""
-    return part.source_map.source if part.source_map else part.text
 
 
 def in_source(match: Match, part: Part) -> Match:

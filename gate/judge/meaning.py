@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Protocol
 
-from gate.draft import Part
-from gate.judge.findings import in_source, source_of
+from gate.draft import Part, source_of
+from gate.judge.findings import in_source
 from gate.judge.occasion import Occasion
 from gate.judge.rulings import Ruling, is_guarded, judge
 from gate.match import Cause, Match

@@ -1,21 +1,25 @@
 """Open the files of a send, and turn it into drafts for the checker."""
 
+from __future__ import annotations
+
 import os
 import re
+from typing import TYPE_CHECKING
 
-from gate.draft import Draft, Part, Unread
+from gate.draft import Draft, Part, Unread, source_of
 from gate.errors import InputError
 from gate.formats.collector import MAX_INPUT_BYTES, Collector
 from gate.formats.decode import decode_draft
 from gate.formats.drafts import read_draft
 from gate.formats.plain import read_request
 from gate.formats.table import is_container, new_collector
-from gate.judge.findings import source_of
-from gate.report import Report
 from gate.sends.model import UNKNOWN_TEXT, Piece, Send
 from gate.shell.model import FILE_END, FILE_START, HOLE, is_known
 from gate.system.files import TooLarge, cause_of, read_file
 from gate.system.paths import work_tree_of
+
+if TYPE_CHECKING:
+    from gate.report import Report
 
 _UNKNOWN_MESSAGE = "this text is not known until the command runs; write it out, or put it in a file first"
 _REFERENCE = f"{FILE_START}([^{FILE_START}{FILE_END}]*){FILE_END}"
