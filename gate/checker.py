@@ -22,6 +22,7 @@ from gate.system import clock
 from gate.system.paths import ways_to_name
 
 if TYPE_CHECKING:
+    from gate.evidence.stored_facts import StoreGuard
     from gate.judge.findings import Name
     from gate.judge.meaning import Reading
     from gate.judge.occasion import KnownTexts, Occasion
@@ -44,9 +45,7 @@ class Scan(NamedTuple):
 
     draft: Draft
     request: Request
-    today: str
-    readers: Sequence[Reader]
-    grants: Sequence[Grant]
+    stores: Sequence[StoreGuard]
     detectors: Sequence[Detector]
     reading: Reading | None
     matched: Sequence[_Matched]
@@ -84,28 +83,28 @@ class Checker:
         return self.report(self.scan(draft, request))
 
     def scan(self, draft: Draft, request: Request = _PLAIN) -> Scan:
-        """The first half of `inspect`."""
+        """The first half of `inspect`. It does not look at who reads the draft."""
         if self.policy.ocr:
             from gate.formats.ocr import with_pictures_read
 
             draft = with_pictures_read(draft)
-        today = clock.today()
-        readers = self.readers(request.to, draft.recipients)
         stores = self.evidence.stores()
-        contexts = [reader.context for reader in readers if reader.context]
-        grants = [grant for store in stores for grant in store.grants(contexts, today)]
         detectors = self.evidence.detectors(stores, request.facts, request.notes)
         reading = self.evidence.reading(stores, request.facts)
         matched = self._matches(draft, request.channel or draft.channel or "document", detectors)
-        return Scan(draft, request, today, readers, grants, detectors, reading, matched)
+        return Scan(draft, request, stores, detectors, reading, matched)
 
     def report(self, scan: Scan) -> Report:
         """The second half of `inspect`."""
         from gate.judge.occasion import KnownTexts
         from gate.report import Report
 
-        draft, request, today, readers, grants, detectors, reading, matched = scan
+        draft, request, stores, detectors, reading, matched = scan
+        today = clock.today()
+        readers = self.readers(request.to, draft.recipients)
         known = KnownTexts(request, self.policy)
+        contexts = [reader.context for reader in readers if reader.context]
+        grants = [grant for store in stores for grant in store.grants(contexts, today)]
         findings: tuple[Finding, ...] = ()
         exceptions: tuple[str, ...] = ()
         if not scan.is_clean:

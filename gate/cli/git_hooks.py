@@ -58,7 +58,7 @@ def _report(examiner: Examiner, items: Iterable[Item], advice: str = "") -> int:
 
 def _check_commit(repository: Repository, checker: Checker, items: Iterable[Item], advice: str = "") -> int:
     published = Published(repository, ["HEAD"], partial(held_before_push, repository))
-    examiner = Examiner(checker, repository.top, repository.readers_before_push(), published=published)
+    examiner = Examiner(checker, repository.top, repository.readers_before_push, published=published)
     code = _report(examiner, items, advice)
     if code == BLOCKED and len(repository.remotes) > 1 and not repository.push_remote():
         console.notify(_NAME_THE_REMOTE)

@@ -1,5 +1,6 @@
 """The one Aho-Corasick pass that finds terms and rule triggers together."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
@@ -54,17 +55,21 @@ class Scanner:
             self._scanned += max(len(lower), _LEAST_SCAN)
             if self._scanned <= _SHORT_SCAN_CHARACTERS:
                 squeezed = squeeze(lower)
-                openings = {"", *(squeezed[start : start + _OPENING] for start in range(len(squeezed)))}
+                openings = {*self._short, *(squeezed[start : start + _OPENING] for start in range(len(squeezed)))}
                 return _automaton(key for one in self._by_opening.keys() & openings for key in self._by_opening[one])
             self.prepare()
         return self._whole
 
     @cached_property
     def _by_opening(self) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
+        groups = defaultdict(list)
         for key in self._keys:
-            groups.setdefault(key[:_OPENING] if len(key) >= _OPENING else "", []).append(key)
+            groups[key[:_OPENING]].append(key)
         return groups
+
+    @cached_property
+    def _short(self) -> list[str]:
+        return [opening for opening in self._by_opening if len(opening) < _OPENING]
 
 
 def _automaton(keys: Iterable[str]) -> Any:

@@ -19,11 +19,11 @@ _SHAPES = bytes(
     ord("a") if byte in _SMALL else ord("A") if bytes([byte]).isupper() else ord(" ") for byte in range(256)
 )
 _TO_STANDARD = bytes.maketrans(b"-_", b"+/")
-_CONTROL = re.compile("[\0-\x07\x0e-\x1a\x1c-\x1f\x7f]")
-_PADDING = re.compile(r"=(?<=[A-Z][A-Za-z0-9]=)(?![\w\"'])")
-_LONG_STEP = re.compile("[A-Za-z0-9]{14}")  # an address of words has none, and encoded text is full of them
-_STEP = re.compile(f"[A-Za-z0-9]{{{SHORTEST_RUN - 1},}}")
 # Left as strings, for `re` to compile when a draft first needs them.
+_CONTROL = "[\0-\x07\x0e-\x1a\x1c-\x1f\x7f]"
+_PADDING = r"=(?<=[A-Z][A-Za-z0-9]=)(?![\w\"'])"
+_LONG_STEP = "[A-Za-z0-9]{14}"  # an address of words has none, and encoded text is full of them
+_STEP = f"[A-Za-z0-9]{{{SHORTEST_RUN - 1},}}"
 _NEXT_LINE = r"[ \t]*+\r?\n(?:[+-](?=[ \t]))?[ \t>]*+([A-Za-z0-9+/_-]++)"  # quoted, or in a diff
 # Random bytes spell twelve characters in a row about once in 100,000, and hardly ever a term among them.
 _TEXT_AMID_DATA = "[^\0-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f\udc80-\udcff]{12,}"
@@ -71,7 +71,7 @@ def _signs(text: str, shapes: bytes) -> list[int]:
     while (sign := shapes.find(b"aA", position)) >= 0:
         signs.append(sign)
         position = shapes.find(b" ", sign)
-    return sorted(signs + [found.start() - 1 for found in _PADDING.finditer(text)]) if "=" in text else signs
+    return sorted(signs + [found.start() - 1 for found in re.finditer(_PADDING, text)]) if "=" in text else signs
 
 
 def _is_just_a_name(word: str) -> bool:
@@ -99,7 +99,7 @@ def _whole(run: Run) -> Words | None:
         text = run.data.decode(codec)
     except UnicodeError:
         return None
-    return None if _CONTROL.search(text) else Words(run.lines, text, 0, codec)
+    return None if re.search(_CONTROL, text) else Words(run.lines, text, 0, codec)
 
 
 def words_in(text: str, run: Run) -> Iterator[Words]:
@@ -109,11 +109,11 @@ def words_in(text: str, run: Run) -> Iterator[Words]:
         return
     start, end = run.lines[0][0], run.lines[-1][1]
     if end - start <= _LONGEST_ADDRESS and not text[start:end].isalnum():
-        for step in _STEP.finditer(text, start, end):
+        for step in re.compile(_STEP).finditer(text, start, end):
             is_word = step[0][1:].islower() and step[0].isalpha()
             if not is_word and step.span() != (start, end) and (whole := _whole(_run(text, [step.span()]))):
                 yield whole
-    if not _LONG_STEP.search(text, start, end):
+    if not re.compile(_LONG_STEP).search(text, start, end):
         return
     for skipped in range(4):
         mixed = _run(text, run.lines, skipped).data.decode(errors="surrogateescape")

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from gate.errors import InputError
 
 # UTF-32 comes first, since its little-endian mark starts with UTF-16's.
-_MARKS = {"\ufeff".encode(codec): codec for codec in ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 CODE_PAGES = ["cp1252", "cp1254", "cp1256", "cp1251"]  # the guess is among the first three; all are scanned
 _DECLARATION = rb"""(?i)<(?:meta|\?xml)\b[^<>]{0,200}?(?:charset|encoding)=["']?([\w-]+)"""
 _TEXT_BYTES = bytes(range(0x20, 0x100)) + b"\t\n\v\f\r\x1b"
@@ -81,8 +87,10 @@ def decode_text(data: bytes, name: str) -> Decoded:
 def codec_for(charset: str | None) -> str:
     """Return Python's name for a label, or "" if it names no charset."""
     label = (charset or "").strip().lower().removeprefix("x-").removesuffix("-i").replace("windows-", "cp")
+    if not label:
+        return ""
     try:
-        codec = codecs.lookup(label).name if label else "undefined"
+        codec = codecs.lookup(label).name
         b"a".decode(codec, "replace")  # refuses `zlib`, `hex` and other codecs that are not for text
     except (LookupError, ValueError):
         return ""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gate.checker import Checker, Scan
@@ -39,7 +40,7 @@ class Examiner:
         self,
         checker: Checker,
         top: str,
-        recipients: Sequence[str],
+        recipients: Sequence[str] | Callable[[], Sequence[str]],
         request: Request | None = None,
         *,
         tips: Sequence[str] = (),
@@ -47,11 +48,16 @@ class Examiner:
     ) -> None:
         """`tips` are the last commits of what is sent. The first is a pull request's head.
 
-        With `published`, what the remotes have already is no finding.
+        With `published`, what the remotes have already is no finding. `recipients` may be a function, so that git is
+        asked about them only once something has matched.
         """
         self._tips, self._published = tips, published
-        self._checker, self._top, self._recipients, self._request = checker, top, recipients, request or Request()
+        self._checker, self._top, self._given, self._request = checker, top, recipients, request or Request()
         self._own_files = OwnFiles(checker.policy, top)
+
+    @cached_property
+    def _recipients(self) -> Sequence[str]:
+        return self._given() if callable(self._given) else self._given
 
     def __call__(self, item: Item) -> Report:
         return self._counted(self.inspect(item))
@@ -88,22 +94,28 @@ class Examiner:
         return self._report_file(item, scan, addition)
 
     def _scan(self, draft: Draft) -> Scan:
+        return self._checker.scan(self._addressed(draft, ()), self._request)
+
+    def _report(self, scan: Scan) -> Report:
+        return self._checker.report(scan._replace(draft=self._addressed(scan.draft, self._recipients)))
+
+    def _addressed(self, draft: Draft, recipients: Sequence[str]) -> Draft:
         tree = None
         if draft.channel == "commit":
             sent = Sent(draft.commit or "HEAD", "commit" if draft.commit else "staged", self._tips)
-            tree = ReadersTree(self._top, self._recipients, sent)
+            tree = ReadersTree(self._top, recipients, sent)
         elif draft.channel == "pr":
             head = draft.commit or next(iter(self._tips), "HEAD")
             is_being_committed = draft.top is not None and draft.commit is None
-            tree = ReadersTree(self._top, self._recipients, Sent(head, "staged" if is_being_committed else "branch"))
-        return self._checker.scan(draft._replace(recipients=self._recipients, tree=tree), self._request)
+            tree = ReadersTree(self._top, recipients, Sent(head, "staged" if is_being_committed else "branch"))
+        return draft._replace(recipients=recipients, tree=tree)
 
     def _report_message(self, draft: Draft, scan: Scan) -> Report:
         def matters(finding: Finding) -> bool:
             # To a built-in rule, the address that git makes up from a laptop's name looks like an internal host.
             return finding.part not in ROLES or kind_of_rule(finding.rule).guards is not None
 
-        report = self._checker.report(scan)
+        report = self._report(scan)
         if not report.findings:
             return report
         return self._unpublished(_only(report, filter(matters, report.findings)), draft, Addition())
@@ -125,7 +137,7 @@ class Examiner:
 
     def _report_description(self, scan: Scan, text: str) -> Report:
         """The part named "body" counts its offsets in `text`."""
-        report = self._checker.report(scan)
+        report = self._report(scan)
         return without_placeholders(report, text, template_lines(self._top)) if report.findings else report
 
     def _report_file(self, file: StoredFile, scan: Scan, addition: Addition) -> Report:
@@ -171,7 +183,7 @@ class Examiner:
             is_ordinary = finding.rule in _ORDINARY and finding.action == "flag" and not is_document
             return addition.holds(finding) and not is_ordinary
 
-        report = self._checker.report(scan)
+        report = self._report(scan)
         return _only(report, filter(matters, report.findings))
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 
 from gate.match import Cause
 from gate.policy.parse import Table
+from gate.system.digests import sha256
 
 _AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")  # so that no id can be taken for a position
 _POSITIONAL = {"source": r"policy-\d+|.+\.\w+:\d+", "rule": r"(?:pattern\.)?\d+"}

@@ -8,9 +8,9 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any
 
+from gate.system.digests import blake2b, sha256
 from gate.system.userdirs import cache_dir, write_private
 from gate.version import __version__
 
@@ -61,7 +61,7 @@ def file_bytes(paths: Iterable[str]) -> list[bytes]:
 
 
 def _seal(inputs: Iterable[bytes], payload: bytes) -> bytes:
-    digest = sha256(__version__.encode())
+    digest = blake2b(__version__.encode())
     for data in (*inputs, payload):
         digest.update(b"%d:" % len(data))
         digest.update(data)

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 _INSIDE_QUOTES = r'(?:[^"\\]|\\.)*+'
 # A quote that is never closed takes the rest, or each escaped quote after it would be searched from anew.
-_TOKEN = re.compile(
-    rf'"(?P<quoted>{_INSIDE_QUOTES})"(?!@)|\((?P<comment>(?:[^()]|\([^()]*+\))*+)\)|<(?P<angle>[^<>]*+)>|(?P<mark>[,;:])'
+_TOKEN = (
+    rf'(?s)"(?P<quoted>{_INSIDE_QUOTES})"(?!@)|\((?P<comment>(?:[^()]|\([^()]*+\))*+)\)|<(?P<angle>[^<>]*+)>|(?P<mark>[,;:])'
     r"|(?P<encoded>=\?[^?\s]++\?[bBqQ]\?[^?\s@]*+\?=)"
-    rf'|(?P<word>(?:"{_INSIDE_QUOTES}")?[^\s"(<,;:]++|".*|\S)',
-    re.DOTALL,
+    rf'|(?P<word>(?:"{_INSIDE_QUOTES}")?[^\s"(<,;:]++|".*|\S)'
 )
 # A `%` or `!` in the local part asks a server to pass the mail on to another domain.
-_ADDRESS = re.compile(r'[^\s@"<>(),;:\\%!]++@[^\s@"<>(),;:\\]++')
+_ADDRESS = r'[^\s@"<>(),;:\\%!]++@[^\s@"<>(),;:\\]++'
 
 
 class Mailbox(NamedTuple):
@@ -23,7 +22,7 @@ class Mailbox(NamedTuple):
 def split_mailboxes(header: str) -> list[Mailbox]:
     mailboxes = []
     tokens: list[re.Match[str]] = []
-    for token in _TOKEN.finditer(header):
+    for token in re.finditer(_TOKEN, header):
         if not token["mark"]:
             tokens.append(token)
         elif tokens:
@@ -42,9 +41,9 @@ def _mailbox(tokens: list[re.Match[str]], *, is_group: bool) -> Mailbox:
     # Outside quotes, an address in the name's place is one that some servers deliver to.
     bare = [token["word"] for token in tokens if "@" in (token["word"] or "")]
     named = [token for token in tokens if token["angle"] is None and "@" not in (token["word"] or "")]
-    addresses = [address if _ADDRESS.fullmatch(address) else "" for address in bare + angled]
+    addresses = [address if re.fullmatch(_ADDRESS, address) else "" for address in bare + angled]
     if not angled and not is_group and any(token["comment"] is None for token in named):
         addresses.append("")
     words = [token[token.lastgroup or 0] for token in named]
-    words += [address for address in bare + angled if not _ADDRESS.fullmatch(address)]
+    words += [address for address in bare + angled if not re.fullmatch(_ADDRESS, address)]
     return Mailbox(" ".join(words), tuple(addresses))

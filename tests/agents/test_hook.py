@@ -201,7 +201,7 @@ def test_routine_calls_import_neither_the_scanner_nor_what_they_do_not_need(even
     for _ in range(2):  # the first run fills the caches
         imported = subprocess.run(command, input=event(name, arguments), capture_output=True, text=True).stderr
     assert "gate.agents.decide" in imported
-    assert not [module for module in ("gate.checker", "typer", absent) if f" {module}\n" in imported]
+    assert not [module for module in ("gate.checker", "typer", "hashlib", absent) if f" {module}\n" in imported]
 
 
 def test_a_patch_too_large_to_read_is_stopped(cli, event, write):
