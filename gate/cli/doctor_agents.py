@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from gate.cli.doctor_lines import Line
 from gate.errors import InputError
 from gate.git.repository import find_repository
-from gate.install.agent_conditions import files_read, folders_up, install_command, obstacle
-from gate.install.agent_line import shell_of
+from gate.install.agent_conditions import files_read, folders_up, install_command, misses_mcp_tools, obstacle
+from gate.install.agent_line import policy_in, shell_of
 from gate.install.agent_proof import failure_of, is_safe_to_run
 from gate.install.agent_settings import HOSTS, Installed, our_hooks, project_path, user_path
 from gate.render.terminal import printable
@@ -69,8 +69,18 @@ def _tried(host: str, hooks: list[Installed], folder: str, main: str) -> Iterato
     elif not is_safe:
         step = f"`gate install {host}` writes one that can be"
         yield "warning", f"{where} has a line or a program of this project's own, so it was not tried; {step}"
+    elif misses_mcp_tools(host, hooks):
+        yield (
+            "warning",
+            f"{where} stops shell commands, but its matcher leaves out MCP tools; run `{install_command(host, found)}`",
+        )
     else:
         yield "ok", f"{where} stopped a made-up leak under {shell_of(host).name}"
+    if named := policy_in(found.command):
+        yield (
+            "note",
+            f"that hook uses {named} alone; `gate install git --team FILE` would add it to your own policy",
+        )
 
 
 def _main_work_tree(folder: str) -> str:

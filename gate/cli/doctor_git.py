@@ -38,6 +38,16 @@ def hook_lines(repository: Repository | None, checker: Checker | None) -> Iterat
     for other in repository.other_worktrees():
         if other.hooks_folder != repository.hooks_folder and any(hook_problem(other, hook) for hook in HOOKS):
             yield "warning", f"the worktree {other.top} has its own hooks, without the gate; run `gate doctor` there"
+    for name in _submodules(repository):
+        inner = Repository(os.path.join(repository.top, name))
+        if any(hook_problem(inner, hook) for hook in HOOKS):
+            yield "note", f"the submodule {name} has no gate; if you commit there, run `gate install git` in it"
+
+
+def _submodules(repository: Repository) -> list[str]:
+    """Return those that are checked out."""
+    names = re.findall(r"(?m)^\s*path *= *(.*\S)", script_at(os.path.join(repository.top, ".gitmodules")))
+    return [name for name in names if os.path.isfile(os.path.join(repository.top, name, ".git"))]
 
 
 def _hook(repository: Repository, checker: Checker | None, hook: str) -> Line:

@@ -31,15 +31,12 @@ def install(
         return _say(said)
     if team is not None:
         raise UsageError("--team belongs to a repository, and agents follow it; run `gate install git --team FILE`")
+    from gate.cli.doctor_agents import closing_words
     from gate.install.agents import install_agent
 
     _say(install_agent(host, user=user, policy=policy))
-    _warm_up(policy)
-    if host != "git":
-        from gate.cli.doctor_agents import closing_words
-
-        _say(closing_words(host))
-    return PASSED
+    _warm_up(policy, notify=True)
+    return _say(closing_words(host))
 
 
 def uninstall(host: Host, user: User = None) -> int:
@@ -54,18 +51,20 @@ def uninstall(host: Host, user: User = None) -> int:
     return _say(uninstall_agent(host, user=user))
 
 
-def _warm_up(policy: str | None) -> None:
+def _warm_up(policy: str | None, *, notify: bool = False) -> None:
     """Do now what would slow the first hook, or take an agent's hook past its deadline at every call."""
     from compileall import compile_dir
 
     from gate.checker import Checker
     from gate.draft import Draft
-    from gate.policy.load import load_policy
+    from gate.policy.load import load_policy, notice_for
 
     # Some installers leave no bytecode, and where Python may not write it, every hook would compile the package.
     compile_dir(os.path.dirname(os.path.dirname(__file__)), quiet=2)
     try:
         checker = Checker(load_policy(policy))
+        if notify and (notice := notice_for(checker.policy)):
+            console.notify(notice)
         if checker.policy.documents:
             _say("Indexing the protected documents.")
         checker.inspect(Draft([]))

@@ -72,6 +72,11 @@ def install_command(host: str, found: Installed) -> str:
     return f"gate install {host}" + (" --user" if found.path == user_path(host) else "")
 
 
+def misses_mcp_tools(host: str, hooks: list[Installed]) -> bool:
+    tool = "mcp_chat_send_message" if host == "gemini" else "mcp__chat__send_message"
+    return host != "cursor" and not any(_matches(each.matcher, tool) for each in hooks)
+
+
 def _matches(matcher: object, tool: str) -> bool:
     try:
         return matcher in (None, "*") or tool in str(matcher).split(",") or re.search(str(matcher), tool) is not None

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from gate.checker import Checker
-from gate.errors import UsageError
+from gate.errors import PolicyError, UsageError
 from gate.git.holdings import RECORD, note_urls
 from gate.git.proof import try_hook
 from gate.git.repository import PROGRAM_KEY, Repository, find_repository
 from gate.git.slots import EARLIER, HOOKS, MARK, calls_gate, hook_problem, is_shared, script_at, slot_of, uses_husky
 from gate.install import git_lines
-from gate.policy.load import DISPLACED, NO_POLICY, POLICY_KEY, TEAM_KEY, load_policy
+from gate.policy.load import DISPLACED, NO_POLICY, POLICY_KEY, REQUIRED, TEAM_KEY, load_policy
 from gate.render.terminal import printable
 from gate.system.files import cause_of
 from gate.system.paths import is_inside, resolved
@@ -34,7 +34,13 @@ def install_git(policy: str | None, team: str | None = None) -> str:
         raise UsageError("--policy holds alone, and --team holds beside your private policy; give one of them")
     repository = _repository_here()
     path, team_path = (resolved("", name) if name else None for name in (policy, team))
-    checker = Checker(load_policy(path, cwd=repository.top, team=team_path))  # a broken policy would stop every commit
+    checker: Checker | PolicyError
+    try:
+        checker = Checker(load_policy(path, cwd=repository.top, team=team_path))
+    except PolicyError as error:
+        if REQUIRED not in str(error):  # the hooks would stop every commit, which only `required` asks for
+            raise
+        checker = error
     program, slots = program_path(), {hook: slot_of(repository, hook) for hook in HOOKS}
     own = {hook: slot for hook, slot in slots.items() if _may_write(repository, slot)}
     for slot in own.values():
@@ -49,6 +55,11 @@ def install_git(policy: str | None, team: str | None = None) -> str:
         if is_shared(repository):
             _list_user(repository, present=True)
         note_urls(repository)
+    if isinstance(checker, PolicyError):
+        step = _step_left(repository, [hook for hook in HOOKS if hook not in own])
+        raise PolicyError(
+            "\n".join([str(checker), *(step or ["The hooks are installed, and stop commits until then."])])
+        )
     lines += _remarks(repository, list(own.values()))
     lines += _policy_lines(repository)
     lines += describe_remotes(repository, checker)

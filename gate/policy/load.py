@@ -22,7 +22,7 @@ DISPLACED = (
     "this repository has a recorded policy, so your private policy and memory are not used here;"
     " `gate install git --team FILE` uses it together with them"
 )
-_REQUIRED = (
+REQUIRED = (
     "this project needs a policy that it does not hold, and you have none; get your team's, and run"
     " `gate install git --team FILE`, or set GATE_POLICY to it"
 )
@@ -97,7 +97,7 @@ def _layers(folder: str, watch: Watch, team: str | None, private: str | None) ->
     layer = "trusted" if any(is_inside(os.path.dirname(found), folder) for folder in trusted) else "found"
     project = _read(found, layer, watch)
     if not sources and any(source.table["required"] for source in project):
-        raise PolicyError(f"{found}: required: {_REQUIRED}")
+        raise PolicyError(f"{found}: required: {REQUIRED}")
     return [*sources, *project]
 
 

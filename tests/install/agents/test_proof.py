@@ -190,3 +190,27 @@ def test_a_line_for_bash_is_a_problem_under_powershell_until_it_is_installed_aga
     assert_problem("gemini", "under PowerShell it ends with exit 1")
     guard("gemini", user=True)
     assert verdict("gemini").startswith("ok")
+
+
+def test_a_matcher_for_the_shell_alone_is_not_ok(guard):
+    path = guard("claude")
+    path.write_text(path.read_text().replace('".*"', '"Bash"'))
+    assert verdict("claude").startswith("warning") and "leaves out MCP tools" in verdict("claude")
+
+
+def test_a_hook_with_a_policy_of_its_own_says_what_it_goes_without(guard, write):
+    guard("claude", policy=str(write("team.toml", "version = 1")))
+    assert any("team.toml alone" in text for _, text in host_lines("claude"))
+
+
+def test_a_proof_leaves_nothing_in_the_log(guard, cli):
+    guard("claude")
+    assert "proof: each hook" in cli("install", "git").stdout and "ok      Claude Code" in cli("doctor").stdout
+    assert json.loads(cli("log", "--format", "json").stdout)["entries"] == []
+    cli("check", stdin="Copper Finch")
+    assert len(json.loads(cli("log", "--format", "json").stdout)["entries"]) == 1
+
+
+def test_installing_with_no_policy_says_so(project, cli):
+    (project / "gate.toml").unlink()
+    assert "no gate policy" in cli("install", "claude").stderr

@@ -158,3 +158,22 @@ def test_a_tracked_hook_is_never_rewritten(repo, gate):
     repo.commit()
     repo.git("config", "core.hooksPath", ".githooks")
     assert '"$gate" hook pre-commit' in gate("install", "git").out and repo.git("diff") == ""
+
+
+def test_a_teammate_who_installs_without_the_required_policy_cannot_commit(repo, gate, policy):
+    policy.unlink()
+    repo.write("gate.toml", "required = true\n")
+    assert gate("install", "git").code == 2
+    assert "required" in commit(repo).stderr
+
+
+def test_doctor_names_a_submodule_without_the_hooks(repo, remote, gate, monkeypatch):
+    repo.commit()
+    repo.git("push", "public", "main")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-b", "main", remote.path, "inner")
+    gate("install", "git")
+    assert "the submodule inner has no gate" in gate("doctor").out
+    monkeypatch.chdir("inner")
+    gate("install", "git")
+    monkeypatch.chdir("..")
+    assert "submodule" not in gate("doctor").out.replace(str(repo.path.parent), "")
