@@ -4,6 +4,7 @@ Run: python bench/meaning.py CASES [--tuning] [--only SET] [--emails N]
 
 CASES is as for accuracy.py, with retold/cases.jsonl too. It needs the `meaning` extra and both pairs of default models.
 The cases are halved by a hash of their scenario or fact. Without --tuning, the half that was set aside is used.
+The sets stored-1000 and stored-100000 put the unrelated facts in a memory, and fill it up with random vectors.
 """
 
 import argparse
@@ -14,10 +15,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import psutil
 from accuracy import print_table, read_cases, share
+from stored_vectors import RandomEmbedder, store_of
+
+from gate.evidence.meaning.models import Embedder
+from gate.policy import meaning
 
 ENGLISH = "[meaning]\nenabled = true\n"
 MULTILINGUAL = ENGLISH + 'languages = ["en", "tr", "fa"]\n'
@@ -25,6 +31,20 @@ MULTILINGUAL = ENGLISH + 'languages = ["en", "tr", "fa"]\n'
 
 def half(cases, key, tuning):
     return [case for case in cases if (hashlib.sha256(key(case).encode()).digest()[0] % 2 == 0) == tuning]
+
+
+class PaddedEmbedder(Embedder):
+    """Embedding 100,000 texts would take half an hour."""
+
+    def encode(self, texts):
+        return (RandomEmbedder() if texts[0].startswith("filler ") else super()).encode(texts)
+
+
+def policy_with_store(path, facts, count):
+    texts = [fact["text"] for fact in tomllib.loads(facts)["facts"]]
+    texts += (f"filler {number}" for number in range(count - len(texts)))
+    store_of(path, texts, PaddedEmbedder(meaning.ENGLISH.embedder))
+    return f"[memory]\npath = '{path}'\n"
 
 
 def run(cases, policy):
@@ -78,10 +98,14 @@ def main():
         "retold": (retold, "version = 1\n", MULTILINGUAL),
         "emails-multilingual": (emails, unrelated, MULTILINGUAL),
     }
+    stores = {"stored-1000": 1000, "stored-100000": 100_000}
     rows = [("Set", "Leaks caught", "Clean flagged", "First check", "Warm median / mean", "Memory")]
-    for name in arguments.only or sets:
-        cases, policy, stage = sets[name]
-        rows += [row(f"{name}, words", cases, policy), row(f"{name}, meaning", cases, policy + stage)]
+    for name in arguments.only or [*sets, *stores]:
+        with tempfile.TemporaryDirectory() as folder:
+            if name in stores:
+                sets[name] = emails, policy_with_store(f"{folder}/memory.db", unrelated, stores[name]), ENGLISH
+            cases, policy, stage = sets[name]
+            rows += [row(f"{name}, words", cases, policy), row(f"{name}, meaning", cases, policy + stage)]
     print_table(*rows)
 
 

@@ -40,14 +40,19 @@ def milliseconds(call, *arguments):
     return (time.process_time() - start) * 1000
 
 
-def measure(folder, count, lengths):
-    location = StoreLocation(os.path.join(folder, "memory.db"), required=False, foreign=False)
-    store, embedder = backend_for(location).open_store(location, MemorySettings({})), RandomEmbedder()
-    texts = [f"fact {number}" for number in range(count)]
+def store_of(path, texts, embedder):
+    location = StoreLocation(path, required=False, foreign=False)
+    store = backend_for(location).open_store(location, MemorySettings({}))
     written = "personal", "bench", "2030-01-01T00:00:00Z", "bench", "bench", "2099-01-01"
     with store.writing(create=True) as held:
         held.add([Record(f"m{number}", text, *written) for number, text in enumerate(texts)])
     reindex(store, PackingEmbedder(embedder))
+    return location, store
+
+
+def measure(folder, count, lengths):
+    texts, embedder = [f"fact {number}" for number in range(count)], RandomEmbedder()
+    location, store = store_of(os.path.join(folder, "memory.db"), texts, embedder)
     guard = StoreGuard(location, store.settings)
 
     def search(sentences):
