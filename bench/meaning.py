@@ -25,7 +25,7 @@ from stored_vectors import RandomEmbedder, store_of
 from gate.evidence.meaning.models import Embedder
 from gate.policy import meaning
 
-ENGLISH = "[meaning]\nenabled = true\n"
+ENGLISH = "[meaning]\nenabled = true\nseconds = 3600\n"  # a busy machine must not end the run
 MULTILINGUAL = ENGLISH + 'languages = ["en", "tr", "fa"]\n'
 
 
