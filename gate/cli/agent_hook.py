@@ -13,7 +13,10 @@ from gate.errors import GateError, UsageError, unforeseen
 
 DEADLINE_SECONDS = 20.0
 MAX_EVENT_BYTES = 64 << 20
-_FIRST_INDEX = "If many protected documents are new or changed, `gate doctor` indexes them once, without a deadline."
+_WHY_SLOW = (
+    "If many protected documents are new or changed, `gate doctor` indexes them once, without a deadline."
+    " With `hooks = true` under [meaning], the hook may need a longer --deadline."
+)
 _TELL_THE_USER = "The call was stopped. If you cannot put this right, tell the user; do not work round the check."
 
 
@@ -65,7 +68,7 @@ def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:
     """A thread, since a signal would wait for a long match or a database lock to end."""
     if not finished.acquire(timeout=seconds):
         try:
-            os.write(2, _failure(f"no verdict within {seconds:g} seconds\n{_FIRST_INDEX}").errors.encode())
+            os.write(2, _failure(f"no verdict within {seconds:g} seconds\n{_WHY_SLOW}").errors.encode())
         finally:
             os._exit(STOP)
 

@@ -85,16 +85,18 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
     if policy.documents:
         yield "ok", "the document index opens"
     if policy.meaning:
-        yield from _meaning(policy.meaning)
+        yield from _meaning(policy.meaning, checker)
 
 
-def _meaning(settings: MeaningSettings) -> Iterator[Line]:
+def _meaning(settings: MeaningSettings, checker: Checker) -> Iterator[Line]:
     from gate.evidence.meaning.stage import Stage
 
     stage = Stage(settings)
-    stage.embedder.encode(["It works."])
+    (vector,) = stage.embedder.encode(["It works."])
     stage.entailer.weigh("It works.", "It works.")
     yield "ok", f"[meaning] loads {stage.embedder.identity} and {stage.entailer.identity}"
+    for store in checker.evidence.stores():
+        store.size(stage.embedder, len(vector))  # raises, as every check would, if too many vectors are lacking
     if settings.hooks:
         yield "ok", "[meaning] runs in commands, in the library, and in git and agent hooks"
     else:

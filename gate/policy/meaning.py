@@ -39,6 +39,11 @@ def for_hooks(policy: Policy) -> Policy:
 
 
 def _is_enabled(sources: Sequence[Source]) -> bool:
+    """Settings without the switch are an error, since their writer believes that the stage runs."""
+    if all(source.table["meaning"]["enabled"] is None for source in sources):
+        for source in sources:
+            if any(source.table["meaning"].values()):
+                raise PolicyError(f"{source.name}: meaning.enabled: it is missing; write `enabled = true`, or false")
     return any(source.table["meaning"]["enabled"] for source in sources)
 
 

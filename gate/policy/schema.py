@@ -247,7 +247,7 @@ class InputTable(Strict):
 
 
 class MeaningTable(Strict):
-    enabled: bool = False
+    enabled: bool | None = None
     languages: OneOrMore[Annotated[Text, _checked_by(_language)]] = []
     embedder: Text | None = None
     model: Text | None = None

@@ -25,6 +25,10 @@ class ModelFiles(NamedTuple):
     def identity(self) -> str:
         return f"{self.name}@{self.revision}"
 
+    def damaged(self, cause: str) -> PolicyError:
+        remedy = "copy it again, whole" if self.name == self.folder else f"delete it, and {_DOWNLOAD}"
+        return PolicyError(f"{self.folder}: the model does not load ({cause}); {remedy}")
+
 
 def require_extra() -> None:
     if find_spec("sentence_transformers") is None:

@@ -47,8 +47,9 @@ def _loaded(files: ModelFiles, kind: str) -> Any:
         model = getattr(sentence_transformers, kind)(files.folder, device="cpu", model_kwargs=weights, **_LOCAL)
         model.max_seq_length = min(model.max_seq_length, _MOST_TOKENS)
     except Exception as error:  # a damaged file raises whatever its parser does
-        problem = f"the model does not load ({type(error).__name__}); delete it, and run `gate meaning download`"
-        raise PolicyError(f"{files.folder}: {problem}") from None
+        raise files.damaged(type(error).__name__) from None
+    if len(model.tokenizer) <= 2 * len(model.tokenizer.all_special_tokens):  # it would read every word as unknown
+        raise files.damaged("its tokenizer's files are missing")
     for layer in model.modules():
         if getattr(layer, "share_att_key", False) and getattr(layer, "pos_ebd_size", 0) * 2 > _MOST_TOKENS:
             _project_positions_once(layer.query_proj)

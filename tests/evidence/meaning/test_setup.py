@@ -33,6 +33,13 @@ def test_a_found_policy_names_no_model_and_withdraws_none_of_the_users_flags(wri
     assert load_policy().meaning == ENGLISH._replace(withdraws=False)
 
 
+def test_settings_without_the_switch_are_an_error(write):
+    with pytest.raises(PolicyError, match=r"meaning\.enabled: it is missing"):
+        load_policy(str(write("forgot.toml", "[meaning]\nhooks = true")))
+    assert load_policy(str(write("off.toml", "[meaning]\nenabled = false\nhooks = true"))).meaning is None
+    assert load_policy(str(write("on.toml", 'include = "forgot.toml"\n' + ON))).meaning.hooks
+
+
 def test_a_stage_that_cannot_run_is_exit_2_with_the_remedy(cli, write):
     policy = write("policy.toml", ABSENT)
     for command in ("check", "doctor"):

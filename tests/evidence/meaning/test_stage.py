@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 import socket
 from email.message import EmailMessage
 from itertools import count
@@ -9,7 +10,9 @@ from itertools import count
 import pytest
 
 import gate
+import gate.smtp
 from gate import Fact, Gate
+from gate.__main__ import run
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -199,6 +202,7 @@ def test_what_the_limits_leave_is_named(gate_with):
     assert found(gate_with("neutral").check(DRAFT, facts=many[:60])) == []
     assert found(gate_with("neutral").check(DRAFT, facts=many))[0][0] == "input.meaning-limit"
     assert found(gate_with().check("Lunch ready. " * 401, facts=[FACT]))[0][0] == "input.meaning-limit"
+    assert not gate_with(rules={"input.meaning-limit": "block"}).check("Lunch ready. " * 401, facts=[FACT]).ok
 
 
 def test_a_missed_deadline_is_an_error(gate_with, monkeypatch):
@@ -222,6 +226,29 @@ def test_a_gate_that_has_used_the_stage_can_be_pickled(gate_with):
     checker = gate_with()
     report = checker.check(DRAFT, facts=[FACT])
     assert pickle.loads(pickle.dumps(checker)).check(DRAFT, facts=[FACT]) == report
+
+
+@pytest.mark.parametrize(("key", "answer"), [("embedder", None), ("model", "entailment")])
+def test_a_model_without_its_tokenizer_is_an_error(gate_with, folders, tmp_path, key, answer):
+    half = shutil.copytree(folders[answer], tmp_path / "half", ignore=shutil.ignore_patterns("tokenizer*", "vocab*"))
+    with pytest.raises(gate.PolicyError, match=r"half: the model does not load .*; copy it again"):
+        gate_with(meaning={key: str(half)}).check(DRAFT, facts=[FACT])
+
+
+def test_doctor_names_a_store_that_would_stop_every_check(folders, write, tmp_path, monkeypatch, capfd):
+    gate.Memory(tmp_path / "memory.db").open("personal").add(FACT.text)
+    models = f"embedder = '{folders[None]}'\nmodel = '{folders['neutral']}'"
+    policy = write("policy.toml", f"memory.path = 'memory.db'\n[meaning]\nenabled = true\n{models}")
+    monkeypatch.setattr("gate.memory.vectors.MOST_MADE_ON_THE_FLY", 0)
+    assert run(["doctor", "--policy", str(policy)]) == 2
+    assert "gate memory reindex" in capfd.readouterr().out
+
+
+def test_smtp_checks_by_meaning_before_it_connects(gate_with):
+    checker = gate_with(facts=[{"text": FACT.text, "context": "personal"}])
+    with pytest.raises(gate.Blocked) as stopped:
+        gate.smtp.SMTP(gate=checker, strict=True).sendmail("a@x.example", "b@y.example", f"Subject: Hi\n\n{RETOLD}")
+    assert found(stopped.value.report) == [("fact.meaning", "block", RETOLD)]
 
 
 def test_a_damaged_model_is_an_error_that_names_its_folder(gate_with, write):
