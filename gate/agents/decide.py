@@ -19,6 +19,8 @@ _SENDER = (
     r"(?:^|[\n;&|(`{]|\b(?:then|do|else)\b)[ \t]*+(?:\w++=\S{0,200}+ +){0,5}(?:[\w./-]{0,100}/)?"
     r"(?:git\b[^\n|;&]{0,200}\b(?:commit|tag|push|config)|%s)\s"
 )
+# Only at the start of a command: behind `env` or `xargs`, even these are followed.
+_GIT_ONLY_READS = r"(?:^|[\n;&|])[ \t]*+git +(?:diff|log|show|status)(?![^\s;&|])"
 
 
 def decide(call: ToolCall, policy: str | None) -> Decision:
@@ -55,8 +57,7 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
     if not _may_matter(command, own_programs):
         return Decision()
     from gate.agents.loosening import loosening
-    from gate.sends.model import Repositories
-    from gate.sends.programs import sends_of
+    from gate.sends.programs import sends_in
     from gate.shell.walk import walk_command
 
     below = next((value for key in _FOLDER_KEYS if isinstance(value := call.input.get(key), str)), "")
@@ -65,8 +66,7 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
     senders = "|".join(name for name in ("gate", *command_table("senders")) if name != "git")
     if any(re.search(_SENDER % senders, script) for script in trace.doubtful):
         warnings.append("part of this command could not be read, and it may send something; write it more simply")
-    repositories = Repositories()
-    found = [(each, send) for each in trace.calls for send in sends_of(each, repositories, outline.send_programs)]
+    found = sends_in(trace.calls, outline.send_programs)
     sends = [send for each, send in found if (send.pieces or send.commits or send.publication) and not each.excused]
     excused = [send for each, send in found if each.excused]
     if not sends and not excused:
@@ -84,7 +84,8 @@ def _may_matter(command: str, own_programs: list[str]) -> bool:
     kinds = ("changes_all", "changes_last", "changes_in_place", "interpreters", "installers", "hook_managers")
     publishing = command_table("publish")["programs"].values()
     notable = {"gate", "allow", "dd", "find", "unset", *command_table("senders"), *programs(*kinds), *publishing}
-    return not notable.isdisjoint(re.findall(r"[\w-]+", bare)) or any(name in bare for name in own_programs)
+    words = re.findall(r"[\w-]+", re.sub(_GIT_ONLY_READS, " ", bare))
+    return not notable.isdisjoint(words) or any(name in bare for name in own_programs)
 
 
 def _warned(warnings: list[str]) -> Decision:

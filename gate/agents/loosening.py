@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from gate.agents.outline import Outline, change_warnings, has_git_hook, protected_names
-from gate.sends.git import GitCall, parse_git
 from gate.shell.model import Call, command_table, is_known, path_in, programs
 from gate.shell.options import parse_options
 from gate.shell.walk import Trace
+
+if TYPE_CHECKING:
+    from gate.sends.git import GitCall
 
 _GIT_SETTING = (
     r"(?i)core\.hookspath|\bgate\.(?:policy|program|team)|^include(?:if\..*)?\.path|^(?:gate|core)$|no-verify"
@@ -88,6 +91,8 @@ def _warnings(call: Call) -> Iterator[str]:
     if _adds_exception(call):
         yield "this adds an exception to the gate's policy"
     elif call.program == "git":
+        from gate.sends.git import parse_git
+
         git = parse_git(call)
         yield from _git_warnings(git)
         yield from _variable_warnings(call, runs_the_gate=git.subcommand in _RUN_HOOKS)
@@ -101,7 +106,7 @@ def _warnings(call: Call) -> Iterator[str]:
         yield from _variable_warnings(call, runs_the_gate=False)
 
 
-def _git_warnings(git: GitCall) -> Iterator[str]:
+def _git_warnings(git: "GitCall") -> Iterator[str]:
     words = [word for word in git.options.operands if word not in ("set", "unset")]
     if git.subcommand in _RUN_HOOKS and git.options.has("no_verify"):
         yield f"`git {git.subcommand} --no-verify` skips the hooks that check it"

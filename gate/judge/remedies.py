@@ -48,11 +48,13 @@ class Remedies:
 
     def _name_for(self, reader: Reader) -> str:
         """Return the one recipient, if an allowance can name it, or else its audience."""
+        if not reader.recipient:
+            return reader.name
         try:
             name = canonical_name(reader.recipient, self._policy.combined.audiences)
         except UsageError:
             return reader.name
-        return name if name and name == reader.recipient and "*" not in name else reader.name
+        return name if name == reader.recipient and "*" not in name else reader.name
 
 
 def _as_glob(path: str) -> str:

@@ -192,7 +192,9 @@ def test_control_characters_and_secrets_do_not_come_back(bash):
     ("name", "arguments", "absent"),
     [
         ("Bash", {"command": "grep -rn finch ."}, "tree_sitter"),
-        ("Bash", {"command": "git status"}, "subprocess"),
+        ("Bash", {"command": "git status --short && git log -5"}, "tree_sitter"),
+        ("Bash", {"command": "git add app.py"}, "subprocess"),
+        ("Bash", {"command": "python -m pytest > test.log"}, "gate.sends.model"),
         ("mcp__slack__search_messages", {"query": "finch"}, "tree_sitter"),
     ],
 )
@@ -202,6 +204,11 @@ def test_routine_calls_import_neither_the_scanner_nor_what_they_do_not_need(even
         imported = subprocess.run(command, input=event(name, arguments), capture_output=True, text=True).stderr
     assert "gate.agents.decide" in imported
     assert not [module for module in ("gate.checker", "typer", "hashlib", absent) if f" {module}\n" in imported]
+
+
+@pytest.mark.parametrize("before", ["git status && ", "git log -1;", "git diff | cat\n"])
+def test_a_commit_after_a_git_command_that_only_reads_is_still_checked(bash, before):
+    assert bash(f"{before}git commit -m 'Copper Finch'").kind == "block"
 
 
 def test_a_patch_too_large_to_read_is_stopped(cli, event, write):
