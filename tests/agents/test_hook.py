@@ -200,7 +200,7 @@ def test_control_characters_and_secrets_do_not_come_back(bash):
 )
 def test_routine_calls_import_neither_the_scanner_nor_what_they_do_not_need(event, name, arguments, absent):
     command = [sys.executable, "-X", "importtime", "-m", "gate", "hook", "claude"]
-    for _ in range(2):  # the first run fills the caches
+    for _ in range(3):  # a policy that has only just been written is not cached by the first run
         imported = subprocess.run(command, input=event(name, arguments), capture_output=True, text=True).stderr
     assert "gate.agents.decide" in imported
     assert not [module for module in ("gate.checker", "typer", "hashlib", absent) if f" {module}\n" in imported]
