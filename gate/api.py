@@ -61,6 +61,7 @@ class Gate:
         draft: AnyDraft,
         to: Recipients = None,
         *,
+        untrusted_to: Texts = None,
         facts: Iterable[Fact] | None = None,
         known: KnownTexts = None,
         notes: Texts = None,
@@ -72,7 +73,15 @@ class Gate:
         """Report what in the draft may not reach these recipients. Nothing is sent, and no memory is written."""
         with only_gate_errors():  # the caller's iterables may be generators
             request = Request.of(
-                to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
+                to,
+                untrusted_to=untrusted_to,
+                facts=facts,
+                known=known,
+                notes=notes,
+                channel=channel,
+                kind=kind,
+                strict=strict,
+                allow=allow,
             )
         return check_safely(self._checker, draft, request)
 
@@ -81,6 +90,7 @@ def check(
     draft: AnyDraft,
     to: Recipients = None,
     *,
+    untrusted_to: Texts = None,
     facts: Iterable[Fact] | None = None,
     known: KnownTexts = None,
     notes: Texts = None,
@@ -92,7 +102,16 @@ def check(
 ) -> Report:
     """`Gate.check` under the policy that the command line would use. It is compiled again only when it changes."""
     return current_gate(policy).check(
-        draft, to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
+        draft,
+        to,
+        untrusted_to=untrusted_to,
+        facts=facts,
+        known=known,
+        notes=notes,
+        channel=channel,
+        kind=kind,
+        strict=strict,
+        allow=allow,
     )
 
 

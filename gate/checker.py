@@ -74,6 +74,9 @@ class Checker:
         """Return the readers as all layers together see them. `found` is as `Draft.recipients`."""
         return resolve(to, found, self.policy.combined, self.policy.combined.audiences)
 
+    def readers_of(self, draft: Draft, request: Request) -> list[Reader]:
+        return self.readers(request.to, [*draft.recipients, *request.untrusted_to])
+
     def check(self, draft: Draft, request: Request = _PLAIN) -> Report:
         """Inspect a draft that is about to be sent, and count the outcome."""
         return self.count(self.inspect(draft, request), draft, request)
@@ -101,7 +104,7 @@ class Checker:
 
         draft, request, stores, detectors, reading, matched = scan
         today = clock.today()
-        readers = self.readers(request.to, draft.recipients)
+        readers = self.readers_of(draft, request)
         known = KnownTexts(request, self.policy)
         contexts = [reader.context for reader in readers if reader.context]
         grants = [grant for store in stores for grant in store.grants(contexts, today)]
@@ -125,7 +128,7 @@ class Checker:
         """Enter a send in each store's usage log, and in the user's log. A surface narrows its report first."""
         if not (report.findings or (self.log and report._exceptions)):
             return report
-        readers = self.readers(request.to, draft.recipients)
+        readers = self.readers_of(draft, request)
         for store in self.evidence.stores() if report.findings else ():
             store.note(report, readers)
         if self.log:
@@ -189,7 +192,8 @@ class Checker:
         policy = self.policy
         own = combined = parties_of(readers, known, policy, self.evidence.find_terms)
         if policy.own is not policy.combined:
-            own_readers = resolve(request.to, draft.recipients, policy.own, policy.combined.audiences)
+            found = [*draft.recipients, *request.untrusted_to]
+            own_readers = resolve(request.to, found, policy.own, policy.combined.audiences)
             own = parties_of(own_readers, known, policy, self.evidence.find_terms)
         paths = ways_to_name(draft.path, draft.top) if draft.path else []
         strict = request.strict or policy.strict

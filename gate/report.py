@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 from gate.detect.kinds import kind_of_rule, shared_id
 from gate.errors import Blocked
+from gate.feedback import feedback_on
 from gate.match import Action
 
 REPORT_VERSION = 1
@@ -101,6 +102,10 @@ class Report:
     def raise_if_blocked(self) -> None:
         if not self.ok:
             raise Blocked(self)
+
+    def feedback(self) -> str:
+        """Return what to tell the model that wrote the draft, or "" if nothing was found. It quotes the draft."""
+        return feedback_on(self)
 
     def redacted(self) -> Report:
         """Return the report as a shared log may show it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,12 +22,14 @@ class Request(NamedTuple):
     kind: str = "auto"
     strict: bool = False
     allow: Sequence[str] = ()
+    untrusted_to: Sequence[str] = ()  # as `Draft.recipients`: these never name an audience or a context
 
     @classmethod
     def of(
         cls,
         to: object = None,
         *,
+        untrusted_to: object = None,
         facts: object = None,
         known: object = None,
         notes: object = None,
@@ -53,6 +56,7 @@ class Request(NamedTuple):
             kind=kind,
             strict=bool(strict),
             allow=_listed(allow, (str,), "`allow` is a list of rule or source ids"),
+            untrusted_to=() if untrusted_to is None else _chosen(untrusted_to),
         )
 
     def __repr__(self) -> str:
@@ -70,6 +74,19 @@ def _listed(value: object, kinds: tuple[type, ...], expected: str) -> tuple[Any,
         if all(issubclass(kind, kinds) for kind in set(map(type, items))):
             return items
     raise UsageError(expected)
+
+
+def _chosen(recipients: object) -> tuple[str, ...]:
+    """Whoever was to name the recipients and named none has left them open, so the reader may be anyone."""
+    entries = _listed(recipients, (str,), "`untrusted_to` is a string or a list of strings")
+    return tuple(one for entry in entries for one in _one_by_one(entry)) or ("",)
+
+
+def _one_by_one(entry: str) -> list[str]:
+    """The address parser knows no handles or remotes, but only it can tell a comma in a name from one between names."""
+    if '"' in entry or "(" in entry:
+        return [entry]
+    return [piece for piece in re.split("[,;]", entry) if piece.strip()] or [""]
 
 
 def _known_texts(known: object) -> Sequence[str] | Mapping[str, Sequence[str]]:

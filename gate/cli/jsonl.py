@@ -93,7 +93,8 @@ def _text(request: dict[str, Any]) -> str:
 
 def _request(fields: dict[str, Any], defaults: Request) -> Request:
     """A request's own values replace the flags', except that it cannot undo `--strict`."""
-    arguments = defaults._asdict() | {key: fields[key] for key in Request._fields if fields.get(key) is not None}
+    arguments: dict[str, Any] = defaults._asdict() | {"untrusted_to": defaults.untrusted_to or None}
+    arguments |= {key: fields[key] for key in Request._fields if fields.get(key) is not None}
     arguments["strict"] = defaults.strict or arguments["strict"]
     for key, kind, keys in (("facts", Fact, "text, context, id, action"), ("to", Audience, "name, reads, shared")):
         if isinstance(entries := arguments.get(key), list):

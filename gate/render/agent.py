@@ -1,6 +1,5 @@
-"""Findings for a coding agent: which words to change, and nothing that its draft does not already hold.
+"""What the hook tells a coding agent: the repairs, and what only its user can do.
 
-An agent repeats what it is told. So it gets a context's kind but not its name, and no audience, source or declared id.
 The same text is shown when the user is asked, since some hosts pass that on to the agent.
 """
 
@@ -10,14 +9,12 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gate.detect.kinds import kind_of_rule
-from gate.render.terminal import counted, printable
+from gate.feedback import MOST_SHOWN, repairs
+from gate.render.terminal import printable
 
 if TYPE_CHECKING:
-    from gate.report import Finding, Report
+    from gate.report import Report
 
-MOST_SHOWN = 15
-_LONGEST_QUOTE = 160
 _OPENINGS = {
     "block": "gate blocked this call; nothing was sent.",
     "ask": "gate: this call needs the user's approval.",
@@ -33,35 +30,12 @@ def render_for_agent(
     kind: str, reports: Sequence[Report], warnings: Sequence[str], unclaimed: Iterable[str] = ()
 ) -> str:
     """`kind` is block, ask or flag."""
-    entries: dict[object, str] = {}
-    findings = [(report, finding) for report in reports for finding in report.findings]
-    for report, finding in sorted(findings, key=lambda pair: pair[1].action != "block"):
-        # A second view of the same text, such as a decoded one, is not a second thing to repair.
-        key = report.id, finding.part, finding.rule, finding.text
-        entries.setdefault(key, _entry(report, finding))
-    shown = [*warnings[:MOST_SHOWN], *list(entries.values())[:MOST_SHOWN]]
-    if len(entries) > MOST_SHOWN:
-        shown.append(f"and {counted(len(entries) - MOST_SHOWN, 'more finding')}")
+    findings = ((report.id, finding) for report in reports for finding in report.findings)
+    shown = [*warnings[:MOST_SHOWN], *repairs(findings)]
     lines = [_OPENINGS[kind], *(f"- {entry}" for entry in shown), *_claims(unclaimed)]
     if kind == "block":
         lines.append(_CLOSING)
     return "\n".join(map(printable, lines))
-
-
-def _entry(report: Report, finding: Finding) -> str:
-    place = f"{report.id}" + (f", {finding.part}" if finding.part != "body" else "")
-    place += f", line {finding.line}" if (finding.line or 1) > 1 else ""
-    shared = finding.redacted()
-    if finding.text is None:
-        return f"{place}: {shared.message} [{shared.rule}]"
-    quote = " ".join(finding.text.split())
-    quote = quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:_LONGEST_QUOTE]}…"
-    if (guarded := kind_of_rule(finding.rule).guards) is None:
-        return f'{place}: "{quote}": {shared.message} [{finding.action}, {shared.rule}]'
-    origin = f" from a {finding.context.partition('/')[0]} context" if finding.context else ""
-    advice = "describe the thing in plain words" if finding.type == 2 else "leave it out"
-    advice = f'write "{finding.say}" instead' if finding.say else advice
-    return f'{place}: "{quote}": {guarded}{origin}; {advice} [{finding.action}, {shared.rule}]'
 
 
 def _claims(unclaimed: Iterable[str]) -> Iterator[str]:
