@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from gate.audience.contexts import UNLABELLED
 from gate.audience.readers import Grant, Reader
-from gate.detect.facts.find import GuardedFact
+from gate.detect.facts.find import FULL_SHARE, GuardedFact
 from gate.match import Action, Cause, detector_of
 from gate.memory.store import backend_for
 from gate.memory.values import Candidate
@@ -33,8 +33,8 @@ class StoreGuard:
         """Called first in every check, so it raises StoreError for a bad store even if the draft is empty."""
         return [given.grant._replace(foreign=self._foreign) for given in self._guard.leave(contexts, today)]
 
-    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        return list(map(self._guarded, self._guard.candidates(keys)))
+    def candidates(self, keys: Collection[str], enough: int = FULL_SHARE) -> Iterable[GuardedFact]:
+        return list(map(self._guarded, self._guard.candidates(keys, enough)))
 
     def size(self, embedder: Embedder, width: int) -> int:
         return self._vectors.size(embedder, width)

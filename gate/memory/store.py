@@ -109,8 +109,8 @@ class Guard(Protocol):
     def leave(self, contexts: Sequence[str], today: str) -> list[Leave]:
         """As `Transaction.leave`. It raises for a bad store even if there is no context."""
 
-    def candidates(self, keys: Collection[str]) -> list[Candidate]:
-        """Return every record that a draft with these keys may give away, whether it is current or not."""
+    def candidates(self, keys: Collection[str], enough: int = ...) -> list[Candidate]:
+        """Return every record, current or not, whose shares under these keys reach `enough`, or else a full share."""
 
     def revision(self) -> int:
         """Return a number that changes whenever `facts` or `vectors` would. It is asked in every check."""

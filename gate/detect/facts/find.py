@@ -24,7 +24,7 @@ from gate.text.words import WORDS_VERSION, Passage, passages
 __all__ = ["ANALYSER_VERSION", "FULL_SHARE", "FactIndex", "FactSource", "GuardedFact", "filing", "find_facts"]
 
 # Raise the number whenever `filing` or `profiles` may answer differently, so that stores file their facts anew.
-ANALYSER_VERSION = f"4.{WORDS_VERSION}"
+ANALYSER_VERSION = f"5.{WORDS_VERSION}"
 
 _MESSAGES = {
     "exact": "repeats a fact that {reader} may not be told",
@@ -43,8 +43,8 @@ class GuardedFact(NamedTuple):
 class FactSource(Protocol):
     """This call's facts, the policy's, or the memory store."""
 
-    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        """Return, in a stable order, every fact whose shares under these keys add up to `FULL_SHARE` or more."""
+    def candidates(self, keys: Collection[str], enough: int = FULL_SHARE) -> Iterable[GuardedFact]:
+        """Return, in a stable order, every fact whose shares under these keys add up to `enough` or more."""
 
 
 class FactIndex:
@@ -63,8 +63,8 @@ class FactIndex:
     def _table(self) -> ShareTable:
         return ShareTable([filing(fact.text) for fact in self._facts])
 
-    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        return [self._facts[number] for number in self._table.reached_by(keys)]
+    def candidates(self, keys: Collection[str], enough: int = FULL_SHARE) -> Iterable[GuardedFact]:
+        return [self._facts[number] for number in self._table.reached_by(keys, enough)]
 
 
 def _draft_keys(passage: Passage, topics: Topics) -> DraftKeys:

@@ -8,7 +8,7 @@ from gate.detect.facts.profile import FULL_SHARE
 
 _UNIT = 4  # shares are rounded up to this, so that a fact's total fits in a byte
 _FULL = FULL_SHARE // _UNIT
-_REACHED = bytes(total >= _FULL for total in range(256))
+_BYTE = 256
 _FACTS_PER_ROW = 300  # adding this many bytes of an integer costs about as much as one turn of a loop
 
 _Rows = dict[str, tuple["array[int]", bytearray]]  # by key: the facts' numbers and their shares, packed
@@ -27,7 +27,7 @@ class ShareTable:
         self._long_rows: _Rows = {}  # of facts whose totals could overflow a byte
         for number, shares in enumerate(filings):
             units = [-(-share // _UNIT) for share in shares.values()]
-            rows = self._rows if sum(units) < len(_REACHED) else self._long_rows
+            rows = self._rows if sum(units) < _BYTE else self._long_rows
             for key, unit in zip(shares, units, strict=True):
                 numbers, held = rows.get(key) or rows.setdefault(key, (array("I"), bytearray()))
                 numbers.append(number)
@@ -39,7 +39,7 @@ class ShareTable:
             column[number] = unit
         return self._columns.setdefault(key, int.from_bytes(column))
 
-    def _likely(self, keys: Collection[str]) -> Iterator[int]:
+    def _likely(self, keys: Collection[str], least: int) -> Iterator[int]:
         size, summed, few_numbers, few_units = len(self._filings), 0, array("I"), bytearray()
         for key in filter(self._rows.__contains__, keys):
             numbers, units = self._rows[key]
@@ -54,14 +54,14 @@ class ShareTable:
         for rows in filter(None, map(self._long_rows.get, keys if self._long_rows else ())):
             for number, unit in zip(*rows, strict=True):
                 totals[number] = min(_FULL, totals[number] + unit)
-        reached, number = totals.translate(_REACHED), -1
+        reached, number = totals.translate(bytes(least).ljust(_BYTE, b"\1")), -1
         while (number := reached.find(1, number + 1)) >= 0:
             yield number
 
-    def reached_by(self, keys: Collection[str]) -> list[int]:
-        """Return, in order, the filings whose shares under these keys add up to `FULL_SHARE`."""
+    def reached_by(self, keys: Collection[str], enough: int = FULL_SHARE) -> list[int]:
+        """Return, in order, the filings whose shares under these keys add up to `enough`, at most `FULL_SHARE`."""
         keys = keys if isinstance(keys, set | frozenset) else set(keys)
-        filings = ((number, self._filings[number]) for number in self._likely(keys))
+        filings = ((number, self._filings[number]) for number in self._likely(keys, enough // _UNIT))
         return sorted(
-            n for n, shares in filings if sum(compress(shares.values(), map(keys.__contains__, shares))) >= FULL_SHARE
+            n for n, shares in filings if sum(compress(shares.values(), map(keys.__contains__, shares))) >= enough
         )

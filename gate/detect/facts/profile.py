@@ -92,6 +92,11 @@ def is_telling_figure(key: str) -> bool:
     return (key[0] == "@" or is_number(key)) and weight(key) >= _TELLING_FIGURE
 
 
+def opening_key(word: str) -> str:
+    """Return the key of the facts of several sentences that start with this word. Only a stream asks for it."""
+    return f"^{word}"
+
+
 def _names(passage: Passage, weights: dict[str, float], subject: frozenset[str], capitals: set[int]) -> Keys:
     """Persian has no capitals, so any of its less common words may be a name."""
     capitalised = subject.union(key for at in capitals if at for key in passage.keys[at])
@@ -318,6 +323,8 @@ def filing(text: str) -> dict[str, int]:
     """
     shares: dict[str, int] = {}
     for profile in profiles(text):
+        if profile.several_sentences:
+            shares[opening_key(profile.wording[0][0])] = FULL_SHARE
         for key, share in _shares(profile).items():
             rounded = FULL_SHARE if share >= 1 else ceil(share * FULL_SHARE)
             if rounded > shares.get(key, 0):

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
-from gate.detect.facts.find import FactIndex, FactSource, GuardedFact, find_facts
+from gate.detect.facts.find import FULL_SHARE, FactIndex, FactSource, GuardedFact, find_facts
 from gate.errors import GateError
 from gate.evidence.meaning.models import Embedder, Entailer, Entailment, Vectors
 from gate.evidence.meaning.nearest import HeldFacts, NearestFacts, Neighbour, cosines
@@ -205,8 +205,9 @@ class _Recorder:
         self._sources = sources
         self.facts: dict[int, GuardedFact] = {}
 
-    def candidates(self, keys: Collection[str]) -> Iterable[GuardedFact]:
-        self.facts.update((hash(fact.text), fact) for source in self._sources for fact in source.candidates(keys))
+    def candidates(self, keys: Collection[str], enough: int = FULL_SHARE) -> Iterable[GuardedFact]:
+        for source in self._sources:
+            self.facts.update((hash(fact.text), fact) for fact in source.candidates(keys, enough))
         return ()
 
 

@@ -10,7 +10,7 @@ from zlib import crc32
 
 from gate.audience.readers import Grant
 from gate.detect.facts.index import ShareTable
-from gate.detect.facts.profile import filing
+from gate.detect.facts.profile import FULL_SHARE, filing
 from gate.memory.sqlite import index, side_files, sql, vectors
 from gate.memory.sqlite.database import Database, connect, translated
 from gate.memory.values import Candidate, Leave, preference_leave
@@ -34,20 +34,20 @@ class SqliteGuard:
         return leave_in(database, contexts, self._settings, today)
 
     @fork_barrier
-    def candidates(self, keys: Collection[str]) -> list[Candidate]:
+    def candidates(self, keys: Collection[str], enough: int = FULL_SHARE) -> list[Candidate]:
         database = self._database()
         with database.transaction():
             analyser, revision = database.state()
             if analyser == index.VERSION:
                 self._refiled = None
-                return _filed_under(database, keys)
+                return _filed_under(database, keys, enough)
             # Another analyser's keys could miss a fact, and a check may not write: so it files them all in memory.
             refiled = self._refiled
             if refiled is None or refiled[0] != revision:
                 facts = [_candidate(database, row) for row in database.rows(sql.ALL_GUARDED)]
                 refiled = self._refiled = revision, facts, cache(lambda: _table_of(facts))  # filed outside the lock
         _, held, table = refiled
-        return [held[number] for number in table().reached_by(keys)]
+        return [held[number] for number in table().reached_by(keys, enough)]
 
     @fork_barrier
     def revision(self) -> int:
@@ -95,8 +95,8 @@ def _table_of(facts: list[Candidate]) -> ShareTable:
     return ShareTable([filing(fact.text) for fact in facts])
 
 
-def _filed_under(database: Database, keys: Collection[str]) -> list[Candidate]:
-    seqs = index.candidates(database, keys)
+def _filed_under(database: Database, keys: Collection[str], enough: int) -> list[Candidate]:
+    seqs = index.candidates(database, keys, enough)
     rows = database.rows(sql.GUARDED, seqs=seqs)
     if sum(isinstance(packed, bytes) and crc32(packed) == checksum for *_, packed, checksum in rows) < len(seqs):
         raise database.damaged()

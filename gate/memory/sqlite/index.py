@@ -55,9 +55,9 @@ def unfile_records(database: Database, ids: list[str]) -> None:
         database.rows(statement, seqs=list(seqs))
 
 
-def candidates(database: Database, keys: Collection[str]) -> list[int]:
+def candidates(database: Database, keys: Collection[str], enough: int = FULL_SHARE) -> list[int]:
     """Return the records that a draft with these keys may give away. Each test is dearer than the one before."""
-    marks = postings.reaching(database, keys, SHARE_OF, FULL_SHARE)
+    marks = postings.reaching(database, keys, SHARE_OF, enough)
     if not isinstance(keys, DraftKeys):
         return list(marks)
     likely = [seq for seq in marks if keys.meet(marks[seq])]
