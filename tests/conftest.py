@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from gate.cli.onlooker import UNATTENDED
+from tests.postgres_server import postgres, postgres_session, postgres_url  # noqa: F401
 
 AGENTS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_")
 
