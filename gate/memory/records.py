@@ -3,8 +3,9 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, date, datetime, timedelta
+from itertools import zip_longest
 
 from gate.audience.contexts import PUBLIC, UNLABELLED, is_within, kind_of, valid_context
 from gate.audience.readers import context_reader
@@ -45,6 +46,7 @@ class Record:
     sensitive: bool = False
     preference: str | None = None
     keep: Keep | None = None
+    user: str | None = field(default=None, repr=False)  # none for a common record, and for the store's owner's
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,17 @@ class Carry:
     time: str
     until: str
     state: str  # granted, declined or revoked
+    user: str | None = field(default=None, repr=False)
+
+
+def _set_state(entry: Record | Carry, state: list[object]) -> None:
+    """A released pickle ends before `user`."""
+    for known, value in zip_longest(fields(entry), state):
+        object.__setattr__(entry, known.name, value)
+
+
+# Set from outside, since `dataclass` replaces a frozen class's own before Python 3.11.4.
+Record.__setstate__ = Carry.__setstate__ = _set_state  # type: ignore[attr-defined]
 
 
 def new_id(prefix: str) -> str:

@@ -25,6 +25,8 @@ class Selector(NamedTuple):
     ids: list[str] | None = None
     context: str | None = None
     source: str | None = None
+    user: str | None = None  # this user's own alone, without the common ones
+    everyone: bool = False  # users' records too. Neither this nor `user` widens a user's scope
 
 
 class Scope(NamedTuple):

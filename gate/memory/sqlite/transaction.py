@@ -21,7 +21,7 @@ class SqliteTransaction:
         self._analyses = analyses
 
     def records(self, chosen: Selector) -> list[Record]:
-        given = {name: value for name, value in chosen._asdict().items() if value is not None}
+        given = {name: value for name, value in chosen._asdict().items() if value is not None and name != "everyone"}
         return self._records(sql.selected(given), **given)
 
     def export(self, context: str | None) -> Batch:
@@ -90,14 +90,14 @@ class SqliteTransaction:
         ledger.note_closure(self._database.path, self._database.column(sql.IDS_OF_CASE, case=case), closed, until)
         self._rows(sql.CLOSE, case=case, closed=closed, until=until)
 
-    def grants(self, to: str | None = None) -> list[Carry]:
+    def grants(self, to: str | None = None, *, everyone: bool = False) -> list[Carry]:
         return [Carry(*row) for row in self._rows(sql.GRANTS, to=to)]
 
     def leave(self, contexts: Sequence[str], today: str) -> list[Leave]:
         return leave_in(self._database, contexts, self._settings, today)
 
     def add_grants(self, grants: Sequence[Carry]) -> None:
-        self._database.insert(sql.ADD_GRANT, list(map(astuple, grants)))
+        self._database.insert(sql.ADD_GRANT, [astuple(grant)[:8] for grant in grants])
 
     def revoke(self, ids: list[str]) -> None:
         ledger.note_gone(self._database.path, ids)

@@ -35,7 +35,7 @@ def _rows(batch: Batch) -> Iterator[Row]:
     for _, record in batch.records:
         yield record_fields(record)
     for _, grant in batch.grants:
-        yield {"entry": "grant", **asdict(grant)}
+        yield {"entry": "grant", **{k: v for k, v in asdict(grant).items() if k != "user" or v}}
     for closure in batch.closures:
         yield {"entry": "closure", **closure._asdict()}
 
