@@ -14,6 +14,7 @@ from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
 from gate.memory.recall import Hint
 from gate.memory.records import Carry, Record, future_day, valid_case, valid_keep, valid_place, valid_text
+from gate.memory.roles import Role
 from gate.memory.store import backend_for
 from gate.memory.transfer import columns
 from gate.memory.transfer.importing import import_file
@@ -21,8 +22,10 @@ from gate.memory.transfer.merge import Imported, merge
 from gate.memory.values import Closure, Selector
 from gate.policy.load import load_policy
 from gate.policy.model import Policy, StoreLocation
+from gate.request import Request
 from gate.system.clock import today
 from gate.system.paths import is_inside
+from gate.values import Audience
 
 AnyPath = str | os.PathLike[str]
 
@@ -72,9 +75,27 @@ class Memory:
         """Return the context that the policy's `[folders]` gives this folder, if any."""
         return folder_context(self._policy, _path(folder))
 
-    def open(self, context: str, *, step: str = "api", owner: str | None = None) -> Handle:
-        """Return a handle on one context. `step` and `owner` go into each record that it writes."""
-        return Handle(self._store, context, step, owner, self._embedder)
+    def open(
+        self,
+        context: str,
+        *,
+        step: str = "api",
+        owner: str | None = None,
+        reader: str | Audience | Iterable[str | Audience] | None = None,
+    ) -> Handle:
+        """Return a handle on one context. `step` and `owner` go into each record that it writes.
+
+        `reader` is as a check's `to`. It must read the context, and the handle reaches only what it reads.
+        """
+        handle = Handle(self._store, context, step, owner, self._embedder)
+        if reader is None:
+            return handle
+        try:
+            named = Request.of(reader).to
+        except UsageError:
+            raise UsageError("`reader` is an audience, a context or an address, or a list of them") from None
+        foreign = any(store.foreign and store.path == self._store.path for store in self._policy.stores)
+        return handle._held_to(Role.of(named, self._policy, foreign=foreign))
 
     def elsewhere(self, query: str, *, context: str) -> list[Hint]:
         """Return relevant facts that `context` does not have but could be granted. Show them to the owner only."""

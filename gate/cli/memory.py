@@ -35,6 +35,9 @@ Within = Annotated[str | None, Option("--context", metavar="CONTEXT", help="This
 FromSource = Annotated[str | None, Option("--source", metavar="SOURCE", help="The records from this source.")]
 Reason = Annotated[str, Option("--reason", metavar="TEXT", help="Why, for whoever reads the audit.")]
 Until = Annotated[str, Option("--until", metavar="DATE", help="Its last day, as 2027-06-30.")]
+Reader = Annotated[
+    list[str] | None, Option("--reader", metavar="AUDIENCE", help="Reach only what this audience reads. Repeatable.")
+]
 Case = Annotated[str, Argument(metavar="case/NAME")]
 
 
@@ -50,6 +53,7 @@ def add(
     until: Annotated[str | None, Option(metavar="DATE", help="An end date before the retention's.")] = None,
     step: Annotated[str | None, Option(metavar="NAME", help="The step that writes it.")] = None,
     owner: Annotated[str | None, Option(metavar="NAME", help="Default: your user name.")] = None,
+    reader: Reader = None,
     form: Form = "text",
     policy: PolicyPath = None,
 ) -> int:
@@ -61,12 +65,12 @@ def add(
         text = decode_text(console.read_standard_input(), "standard input").text
     with staying_inside():
         if corrects is None:
-            handle = handle_for(store, context, "--context", owner=owner)
+            handle = handle_for(store, context, "--context", owner=owner, reader=reader)
             write = partial(handle.add, context=context, client_has=client_has)
         elif client_has:
             raise UsageError("a correction stays in the context of what it corrects; leave --client-has out")
         else:
-            home = reach_of(store).history(corrects, context=context)[-1].context
+            home = reach_of(store, reader, context).history(corrects, context=context)[-1].context
             write = partial(store.open(home, step="cli", owner=owner).correct, corrects)
         record = write(text, source=source, step=step, until=until, sensitive=sensitive, preference=preference)
     if form == "text":
@@ -80,16 +84,20 @@ def recall(
     context: Annotated[str | None, Option("--in", metavar="C", help="Where you work. Default: this folder's.")] = None,
     limit: Annotated[int, Option(metavar="N", min=0, help="The most records; 0 is all.")] = DEFAULT_LIMIT,
     elsewhere: Annotated[bool, Option("--elsewhere", help="Tell the owner of relevant facts elsewhere.")] = False,
+    reader: Reader = None,
     form: Form = "text",
     policy: PolicyPath = None,
 ) -> int:
     """Print what one context may know."""
+    if elsewhere and reader:
+        raise UsageError("hints are for the owner, not for a reader; leave out --elsewhere or --reader")
     store = as_owner(policy) if elsewhere else Memory(policy=policy)
-    handle = handle_for(store, context, "--in")
+    handle = handle_for(store, context, "--in", reader=reader)
     with staying_inside():
         found = handle.recall(query, context=context, limit=limit or None)
     # An agent's tools hand it standard error too, so hints come unasked only on a terminal.
-    hints = store.elsewhere(query, context=handle.context) if query and (elsewhere or on_terminal()) else []
+    is_owner = elsewhere or (on_terminal() and not reader)
+    hints = store.elsewhere(query, context=handle.context) if query and is_owner else []
     fields = {"records": list(map(record_fields, found)), "used": found.used, "closed": found.closed}
     if elsewhere:
         fields["elsewhere"] = list(map(asdict, hints))
@@ -107,13 +115,14 @@ def history(
     id: MaybeId = None,
     context: Within = None,
     step: Annotated[str | None, Option(metavar="NAME", help="What was known when this step last wrote.")] = None,
+    reader: Reader = None,
     form: Form = "text",
     policy: PolicyPath = None,
 ) -> int:
     """List records with their ids, sources and corrections."""
     store = Memory(policy=policy)
     with staying_inside():
-        records = reach_of(store).history(id, context=context, step=step)
+        records = reach_of(store, reader, context).history(id, context=context, step=step)
     if not records and form == "text":
         console.notify("no records")
     return output.result(form, {"records": list(map(record_fields, records))}, output.history_lines(records, today()))
@@ -223,13 +232,14 @@ def forget(
     ids: Ids = None,
     context: Within = None,
     source: FromSource = None,
+    reader: Reader = None,
     yes: Yes = False,
     dry_run: DryRun = False,
     form: Form = "text",
     policy: PolicyPath = None,
 ) -> int:
     """Erase records for good, with their corrections."""
-    reach = reach_of(Memory(policy=policy))
+    reach = reach_of(Memory(policy=policy), reader, context)
     with staying_inside():
         return _erase(partial(reach.forget, ids or None, context=context, source=source), yes, dry_run, form)
 

@@ -25,7 +25,10 @@ def confined_to(memory: Memory) -> str | None:
     return None if on_terminal() else memory.context_of()
 
 
-def reach_of(memory: Memory) -> Memory | Handle:
+def reach_of(memory: Memory, reader: list[str] | None = None, context: str | None = None) -> Memory | Handle:
+    """A reader is never given the whole store, so it needs a context."""
+    if reader:
+        return handle_for(memory, context, "--context", reader=reader)
     return memory.open(boundary) if (boundary := confined_to(memory)) else memory
 
 
@@ -55,11 +58,13 @@ def staying_inside() -> Iterator[None]:
         raise UsageError(f"{_CONFINED}; leave the context out, or ask the user to run this on a terminal") from None
 
 
-def handle_for(memory: Memory, context: str | None, flag: str, *, owner: str | None = None) -> Handle:
+def handle_for(
+    memory: Memory, context: str | None, flag: str, *, owner: str | None = None, reader: list[str] | None = None
+) -> Handle:
     opened = confined_to(memory) or (memory.context_of() if context is None else context)
     if opened is None:
         raise UsageError(f"name a context with {flag}, such as personal, or map this folder under [folders]")
-    return memory.open(opened, step="cli", owner=owner)
+    return memory.open(opened, step="cli", owner=owner, reader=reader or None)
 
 
 def confirmed(question: str, yes: bool) -> bool:

@@ -11,6 +11,7 @@ from gate.memory import entries, erase, records
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT, Recall, recall
 from gate.memory.records import Record, case_of, future_day, valid_fact, valid_place, valid_preference, valid_text
+from gate.memory.roles import Role, count_refusal
 from gate.memory.store import Store
 from gate.memory.vectors import Embedder, NewVectors
 from gate.system.clock import today
@@ -24,11 +25,17 @@ class Handle:
     """Reads and writes one context and those below it, and can reach no other. Get one from `Memory.open`."""
 
     _embedder: Embedder | None = None  # a released pickle has none
+    _role = Role()
 
     def __init__(self, store: Store, context: str, step: str, owner: str | None, embedder: Embedder | None) -> None:
         self._store, self._context, self._embedder = store, valid_place(context), embedder
         self._step = valid_text(step, "the step")
         self._owner = records.current_user() if owner is None else valid_text(owner, "the owner")
+
+    def _held_to(self, role: Role) -> "Handle":
+        role.admit(self._store, self._context)
+        self._role = role
+        return self
 
     @property
     def context(self) -> str:
@@ -70,6 +77,8 @@ class Handle:
         """Add a new version of a fact. Recall gives it from now on; the scanner guards the old one too."""
         with self._store.reading() as held:
             latest = entries.versions(held, id, self._context)[-1]
+        if not self._role.reads(latest.context):
+            raise UsageError(entries.NO_SUCH_RECORD)
         preference = preference or latest.preference
         return self._write(text, latest.context, id.strip(), source, step, until, sensitive, preference)
 
@@ -80,10 +89,9 @@ class Handle:
         try:
             reader = context_reader(self._context if context is None else self._within(context))
         except OutOfReach:
-            if self._store.exists():
-                self._store.log(today(), "refused")
+            count_refusal(self._store)
             raise
-        if found := recall(self._store, [reader], query, limit, today(), self._embedder):
+        if found := recall(self._store, [reader, *self._role.readers], query, limit, today(), self._embedder):
             return Recall(tuple(found))
         with self._store.reading() as held:
             return Recall((), closed=entries.is_closed(held, reader.name))
@@ -92,7 +100,7 @@ class Handle:
         """As `Memory.history`, without what recall would never give: a closed case, expired or unlabelled records."""
         chosen = entries.selector(id, self._context if context is None else self._within(context), None)
         with self._store.reading() as held:
-            found = held.records(chosen)
+            found = [record for record in held.records(chosen) if self._role.reads(record.context)]
             contexts = {record.context for record in found}
             hidden = {name for name in contexts if name == UNLABELLED or entries.is_closed(held, name)}
         day = today()
@@ -110,6 +118,8 @@ class Handle:
         chosen = entries.selector(id, None if context is None else self._within(context), source)
         if any(chosen):
             chosen = chosen._replace(context=chosen.context or self._context)
+            if self._role.readers and chosen.ids != [] and not (chosen := self._role.narrowed(self._store, chosen)).ids:
+                return Erasure((), (), ())
         erasure = erase.forget(self._store, chosen, dry_run=True)
         with self._store.reading() as held:
             entries.require_open(held, *(record.context for record in erasure.records))
@@ -121,6 +131,7 @@ class Handle:
     def _within(self, context: str) -> str:
         if not is_within(name := valid_place(context), self._context):
             raise OutOfReach("this handle reaches only its own context and those below it; ask the owner to carry")
+        self._role.admit(self._store, name)
         return name
 
     def _write(
