@@ -24,6 +24,7 @@ from gate.policy.load import load_policy
 from gate.policy.model import Policy, StoreLocation
 from gate.request import Request
 from gate.system.clock import today
+from gate.system.locations import meant_as_url, shown, valid_url
 from gate.system.paths import is_inside
 from gate.values import Audience
 
@@ -44,7 +45,7 @@ def folder_context(policy: Policy, folder: str) -> str | None:
 
 
 class Memory:
-    """The store that `gate memory` would use, or the one at `path`. It is thread-safe and picklable.
+    """The store that `gate memory` would use, or the one at `path`, a file or a URL. It is thread-safe and picklable.
 
     Nothing is created until the first fact is added. Give a model or an agent a handle from `open`, never this.
     """
@@ -55,12 +56,14 @@ class Memory:
         self._policy = load_policy(policy if policy is None else _path(policy))
         if policy is None and not self._policy.stores:
             self._policy = load_policy(ask_git=False)  # a repository's policy without a store leaves the user theirs
-        if path is not None:
+        if path is not None and meant_as_url(_path(path)):
+            location = StoreLocation(valid_url(_path(path).strip()), required=True, foreign=False)
+        elif path is not None:
             location = StoreLocation(os.path.abspath(_path(path)), required=False, foreign=False)
         elif self._policy.stores:
             location = self._policy.stores[0]
         else:
-            raise UsageError("a named policy has no memory store of its own; set [memory] path in it, or GATE_MEMORY")
+            raise UsageError("a named policy has no memory store of its own; set [memory] path or url, or GATE_MEMORY")
         self._store = backend_for(location).open_store(location, self._policy.memory)
         if self._policy.meaning:
             from gate.evidence.meaning.stored import PackingEmbedder
@@ -69,7 +72,8 @@ class Memory:
 
     @property
     def path(self) -> str:
-        return self._store.path
+        """The file, or the URL without its user, password and options."""
+        return shown(self._store.path)
 
     def context_of(self, folder: AnyPath = ".") -> str | None:
         """Return the context that the policy's `[folders]` gives this folder, if any."""

@@ -15,6 +15,7 @@ from gate.errors import GateError
 from gate.shell.model import HOLE
 from gate.system.cache import Slot
 from gate.system.files import is_settled, read_file, stamp_at
+from gate.system.locations import is_url, shown
 from gate.system.shipped import shipped_table
 from gate.system.userdirs import cache_dir, config_dir, data_dir
 from gate.system.watch import Watch
@@ -45,7 +46,8 @@ def outline_for(folders: Sequence[str], named: str | None) -> Outline:
 
 
 def _outline_at(folder: str, named: str | None) -> Outline:
-    paths = [value and os.path.abspath(value) for value in (named, *map(os.environ.get, _SETTINGS))]
+    values = (named, *map(os.environ.get, _SETTINGS))
+    paths = [value and (shown(value) if is_url(value) else os.path.abspath(value)) for value in values]
     slot = Slot(repr(["outline", Outline._fields, folder, config_dir(), data_dir(), *paths]))
     if stored := slot.load():
         stamps, fields = stored
@@ -75,7 +77,8 @@ def _build(folder: str, named: str | None, watch: Watch) -> Outline:
         policy = load_policy(named, cwd=folder, watch=watch)
     except GateError as error:
         return Outline([folder], _in_use(protected, watch), problem=str(error))
-    protected += [store.path + suffix for store in policy.stores for suffix in ("", "-wal", "-journal")]
+    files = [store.path for store in policy.stores if not is_url(store.path)]
+    protected += [file + suffix for file in files for suffix in ("", "-wal", "-journal")]
     return Outline([folder], _in_use(protected, watch), policy.send_tools, policy.ignore_tools, policy.send_programs)
 
 

@@ -26,6 +26,7 @@ from gate.policy.parse import LIST_SUFFIXES
 from gate.render.terminal import counted, printable
 from gate.report import Report
 from gate.system import clock
+from gate.system.locations import shown
 
 _MOST_FILES = 20
 
@@ -81,7 +82,7 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
     checker.inspect(Draft([]))  # opens the stores and the index
     working.append(checker)
     for store in policy.stores:
-        yield ("ok", f"memory store {store.path} opens") if os.path.exists(store.path) else ("note", "no memory yet")
+        yield ("ok", f"memory store {shown(store.path)} opens") if store.is_expected() else ("note", "no memory yet")
     if policy.documents:
         yield "ok", "the document index opens"
     if policy.meaning:

@@ -17,6 +17,7 @@ from gate.errors import StoreError
 from gate.match import Cause, Match
 from gate.memory import absence
 from gate.policy.model import Policy, StandingFact
+from gate.system.locations import is_url
 from gate.system.memo import remembered
 from gate.text.fold import Folded
 
@@ -46,7 +47,7 @@ class Evidence:
         self._last_facts: tuple[Sequence[Fact], FactIndex] | None = None
         self._stage: Stage | None = None
         self._stores: dict[str, StoreGuard] = {}
-        self.seen_stores = {store.path for store in policy.stores if os.path.lexists(store.path)}
+        self.seen_stores = {store.path for store in policy.stores if store.is_expected()}
         self._live = self._documents = None
         if policy.fact_files:
             from gate.evidence.fact_files import LiveFacts
@@ -67,7 +68,7 @@ class Evidence:
         """Return a guard for each store that exists now. One that was named, or was there before, must."""
         guards = []
         for store in self._policy.stores:
-            if not _is_there(store.path):
+            if not is_url(store.path) and not _is_there(store.path):
                 absence.refuse_if_deleted(store.path)
                 if store.required or store.path in self.seen_stores:
                     raise absence.missing(store.path, required=store.required)

@@ -15,6 +15,7 @@ from gate.memory.values import Candidate
 from gate.policy.model import MemorySettings, StoreLocation
 from gate.report import Report
 from gate.system import clock
+from gate.system.locations import shown
 
 if TYPE_CHECKING:
     from gate.evidence.meaning.models import Embedder, Vectors
@@ -27,7 +28,7 @@ class StoreGuard:
 
     def __init__(self, store: StoreLocation, settings: MemorySettings) -> None:
         self._guard, self._foreign = backend_for(store).open_guard(store, settings), store.foreign
-        self._path = store.path
+        self._path = shown(store.path)
 
     def grants(self, contexts: Sequence[str], today: str) -> Sequence[Grant]:
         """Called first in every check, so it raises StoreError for a bad store even if the draft is empty."""

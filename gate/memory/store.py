@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
+from gate.errors import StoreError
 from gate.memory import sqlite
 from gate.memory.values import Batch, Candidate, Closure, Counts, Leave, Scope, Selector
 from gate.policy.model import MemorySettings, StoreLocation
+from gate.system.locations import is_url, shown
 
 if TYPE_CHECKING:
     from gate.memory.records import Carry, Keep, Record
@@ -177,7 +179,14 @@ BACKENDS: Mapping[str, Backend] = {"file": sqlite}  # by a location's scheme; a 
 
 
 def backend_for(location: StoreLocation) -> Backend:
-    return BACKENDS.get(location.path.partition("://")[0], BACKENDS["file"])
+    if not is_url(location.path):
+        return BACKENDS["file"]
+    from importlib.util import find_spec
+
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+        repair = 'pip install "presend-gate[postgres]"'
+        raise StoreError(f"{shown(location.path)}: the packages for Postgres are missing; {repair}")
+    return BACKENDS["postgresql"]
 
 
 def __getattr__(name: str) -> type:

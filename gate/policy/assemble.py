@@ -28,6 +28,7 @@ from gate.policy.model import (
 )
 from gate.policy.parse import Source, read_watched
 from gate.system.globs import known_files, without_left_out
+from gate.system.locations import is_url
 from gate.system.paths import is_inside, resolved
 from gate.system.shipped import shipped_table
 from gate.system.watch import Watch
@@ -161,17 +162,30 @@ def _stores(
     """`extra` is GATE_MEMORY. It stands in for the default store, and for a named one that is not there."""
 
     def named_in(sources: Sequence[Source], *, foreign: bool) -> list[StoreLocation]:
-        paths = [resolved(s.folder, path) for s in sources if (path := s.table["memory"]["path"])]
-        return [StoreLocation(path, extra is None, foreign) for path in paths if path != extra]
+        paths = filter(None, map(_store_of, sources))
+        return [StoreLocation(path, extra is None or is_url(path), foreign) for path in paths if path != extra]
 
     users = named_in(own, foreign=False)
+    for source in found:
+        url = source.table["memory"]["url"]
+        # Its server would be sent the words of every draft, and perhaps the user's own database password.
+        if url and url != extra and all(url != mine.path for mine in users):
+            raise PolicyError(
+                f"{source.name}: memory.url: a policy that was only found may not name a database; if it is yours,"
+                " list its folder under `trust` in your private policy, or name it with --policy or GATE_POLICY"
+            )
     if extra:
         users.insert(0, StoreLocation(extra, True, False))
-    elif default and not any(source.table["memory"]["path"] for source in own if source.layer != "team"):
+    elif default and not any(_store_of(source) for source in own if source.layer != "team"):
         users.insert(0, StoreLocation(default, False, False))
     others = [store for store in named_in(found, foreign=True) if all(store.path != mine.path for mine in users)]
     # A found policy can add a store, but can neither hide the user's nor draw a private policy's writes to itself.
     return [*users, *others] if own or extra else [*others, *users]
+
+
+def _store_of(source: Source) -> str | None:
+    table = source.table["memory"]
+    return resolved(source.folder, table["path"]) if table["path"] else table["url"]
 
 
 def _memory_settings(sources: Sequence[Source]) -> MemorySettings:

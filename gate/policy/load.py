@@ -4,10 +4,11 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from gate.errors import PolicyError
+from gate.errors import PolicyError, UsageError
 from gate.policy.assemble import assemble
 from gate.policy.model import Policy
 from gate.policy.parse import LIST_SUFFIXES, Source, parse_file, parse_table, read_watched
+from gate.system.locations import meant_as_url, valid_url
 from gate.system.paths import is_inside, resolved, work_tree_of
 from gate.system.userdirs import default_store_path, private_policy_path
 from gate.system.watch import Watch
@@ -66,7 +67,7 @@ def policy_from_dict(table: Mapping[str, Any]) -> Policy:
 def notice_for(policy: Policy) -> str | None:
     """Return what the user should know about protection that is not in force."""
     if not policy.files:
-        return NO_POLICY_BUT_MEMORY if any(os.path.lexists(store.path) for store in policy.stores) else NO_POLICY
+        return NO_POLICY_BUT_MEMORY if any(store.is_expected() for store in policy.stores) else NO_POLICY
     notices = [DISPLACED] if policy.displaces_private else []
     notices += [f"{file.path}: {notice}" for file in policy.files for notice in file.notices]
     return ". ".join(notices) or None
@@ -74,6 +75,11 @@ def notice_for(policy: Policy) -> str | None:
 
 def _store_in_environment() -> str | None:
     path = os.environ.get("GATE_MEMORY")
+    if path and meant_as_url(path):
+        try:
+            return valid_url(path.strip())
+        except UsageError as error:
+            raise PolicyError(f"GATE_MEMORY: {error}") from None
     return resolved("", path) if path else None
 
 

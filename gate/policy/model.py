@@ -1,5 +1,6 @@
 """A validated policy as plain values. Every path in it is absolute, unless its field says otherwise."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from gate.audience.readers import Allowance, Authority, DeclaredAudience
 from gate.detect.patterns import Pattern
 from gate.detect.terms.find import Term
 from gate.match import Cause
+from gate.system.locations import is_url, shown
 
 # A pickled Gate names all of a policy's values as living here.
 __all__ = [
@@ -38,9 +40,16 @@ class Examples(NamedTuple):
 
 
 class StoreLocation(NamedTuple):
-    path: str
+    path: str  # or a URL with its password, so a message names it through `shown`
     required: bool  # it was named, so its absence is an error
     foreign: bool  # named by a found policy that is not trusted
+
+    def __repr__(self) -> str:
+        return f"StoreLocation(path={shown(self.path)!r}, required={self.required}, foreign={self.foreign})"
+
+    def is_expected(self) -> bool:
+        """A database is taken to be there, since only a connection could tell."""
+        return is_url(self.path) or os.path.lexists(self.path)
 
 
 Store = StoreLocation  # as release 0.1 pickled it

@@ -42,11 +42,15 @@ def parse_file(path: str, content: bytes) -> Table:
     def build() -> Table:
         is_list = path.lower().endswith(LIST_SUFFIXES)
         table = _validate_list(path, content) if is_list else parse_table(_toml(path, content), path)
-        return table | {"facts": [fact | {"text": None, **_NO_EXAMPLES} for fact in table["facts"]]}
+        facts = [fact | {"text": None, **_NO_EXAMPLES} for fact in table["facts"]]
+        return table | {"facts": facts, "memory": table["memory"] | {"url": table["memory"]["url"] and True}}
 
     table: Table = cached(f"policy {path}", [content, *file_bytes(_VALIDATORS)], build)
-    if table["facts"]:  # no cache holds a fact, so their words are read from the file each time
-        for fact, written in zip(table["facts"], _toml(path, content)["facts"], strict=True):
+    if table["facts"] or table["memory"]["url"]:  # no cache holds a fact or a password, so these are read each time
+        raw = _toml(path, content)
+        if table["memory"]["url"]:
+            table["memory"]["url"] = raw["memory"]["url"].strip()
+        for fact, written in zip(table["facts"], raw.get("facts", ()), strict=True):
             fact["text"] = written.get("text")
             for key in _NO_EXAMPLES:
                 examples = written.get(key, [])

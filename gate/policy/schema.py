@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from gate.audience.contexts import INTERNAL, UNLABELLED, valid_context
 from gate.audience.recipients import address_claim, remote_form
 from gate.errors import PolicyError, UsageError
+from gate.system.locations import meant_as_url, valid_url
 from gate.text.fold import fold
 from gate.text.letters import plain_char
 from gate.text.squeeze import squeeze
@@ -105,6 +106,12 @@ def _language(value: str) -> str:
     if not (code.isascii() and code.isalpha() and len(code) in (2, 3)):
         raise UsageError("write a language as its code, such as en, tr or fa")
     return code
+
+
+def _store_path(value: str) -> str:
+    if meant_as_url(value):
+        raise UsageError('this names a file; write a database as `url = "postgresql://..."` instead')
+    return value
 
 
 def _flattened(table: object, prefix: str = "") -> object:
@@ -226,10 +233,17 @@ class RetentionTable(Strict):
 
 
 class MemoryTable(Strict):
-    path: Text | None = None
+    path: Annotated[Text, _checked_by(_store_path)] | None = None
+    url: Annotated[Text, _checked_by(valid_url)] | None = None
     preferences_travel: bool | None = None
     backup_days: Days | None = None
     retention_days: RetentionTable = RetentionTable()
+
+    @model_validator(mode="after")
+    def _has_one_store(self) -> Self:
+        if self.path and self.url:
+            raise ValueError("give either `path` or `url`")
+        return self
 
 
 class GitTable(Strict):
