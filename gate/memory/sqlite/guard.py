@@ -1,7 +1,6 @@
 """What a check reads from the file."""
 
 import os
-import warnings
 from _thread import _local
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
@@ -10,15 +9,14 @@ from zlib import crc32
 
 from gate.audience.readers import Grant
 from gate.detect.facts.index import ShareTable
-from gate.detect.facts.profile import FULL_SHARE, filing
+from gate.detect.facts.profile import FULL_SHARE
+from gate.memory.analyses import table_of
 from gate.memory.sqlite import index, side_files, sql, vectors
 from gate.memory.sqlite.database import Database, connect, translated
 from gate.memory.values import Candidate, Leave, preference_leave
 from gate.policy.model import MemorySettings
 from gate.system.files import stamp_of
 from gate.system.locks import fork_barrier
-
-_SLOW_TO_FILE = 1000  # facts
 
 
 class SqliteGuard:
@@ -45,7 +43,7 @@ class SqliteGuard:
             refiled = self._refiled
             if refiled is None or refiled[0] != revision:
                 facts = [_candidate(database, row) for row in database.rows(sql.ALL_GUARDED)]
-                refiled = self._refiled = revision, facts, cache(lambda: _table_of(facts))  # filed outside the lock
+                refiled = self._refiled = revision, facts, cache(lambda: table_of(facts))  # filed outside the lock
         _, held, table = refiled
         return [held[number] for number in table().reached_by(keys, enough)]
 
@@ -86,13 +84,6 @@ def leave_in(database: Database, contexts: Sequence[str], settings: MemorySettin
     if settings.preferences_travel:
         leave += preference_leave(database.rows(sql.PREFERENCES, today=today), contexts)
     return leave
-
-
-def _table_of(facts: list[Candidate]) -> ShareTable:
-    if len(facts) > _SLOW_TO_FILE:
-        slow = "the memory's index is from another version of gate, so checks are slow"
-        warnings.warn(f"{slow}; `gate memory audit` rebuilds it", stacklevel=1)
-    return ShareTable([filing(fact.text) for fact in facts])
 
 
 def _filed_under(database: Database, keys: Collection[str], enough: int) -> list[Candidate]:

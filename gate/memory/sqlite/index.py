@@ -4,20 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from zlib import crc32
 
-from gate.detect.facts.find import ANALYSER_VERSION, FULL_SHARE
-from gate.detect.facts.packing import FIELDS
+from gate.detect.facts.find import FULL_SHARE
 from gate.detect.facts.window import SHARE_OF, DraftKeys
+from gate.memory.analyses import ANALYSER, Analyses, Analysis, weighed
 from gate.memory.sqlite import postings, sql, vectors
-from gate.memory.sqlite.analyses import Analyses, Analysis, search_keys
 from gate.memory.sqlite.database import Database
 
-VERSION = f"{sql.INDEX_LAYOUT}/{ANALYSER_VERSION}/{crc32(FIELDS.encode()):x}"
+VERSION = f"{sql.INDEX_LAYOUT}/{ANALYSER}"
 
 _FILED_AT_ONCE = 2000  # records; their postings are all in memory together
-_TYPICAL_KEYS = 8
-_ORDINARY_DENSITY = 80
-_CLOSE_WEIGHT = 4.0  # about one rare word or two ordinary ones, unless the query itself is lighter
-_LENGTH_PENALTY = 0.15  # mild, so that one more shared word outranks being shorter
 
 
 def file_records(database: Database, texts: Sequence[tuple[str, str]], analyses: Analyses) -> None:
@@ -38,7 +33,7 @@ def file_records(database: Database, texts: Sequence[tuple[str, str]], analyses:
 
 
 def _postings(analysis: Analysis, seq: int, place: int) -> Iterator[postings.Posting]:
-    density = round(100 / (1 + _LENGTH_PENALTY * min(len(analysis.words) / _TYPICAL_KEYS, 10)))
+    density = analysis.density
     yield from ((key, postings.SCANNER, seq, mark) for key, mark in analysis.marks.items())
     yield from ((key, place, seq, density) for key in analysis.words)
 
@@ -69,10 +64,8 @@ def candidates(database: Database, keys: Collection[str], enough: int = FULL_SHA
 
 def search(database: Database, query: str, places: list[int], *, close_only: bool) -> Iterator[int]:
     """Rank the records of these places that share a key with the query; no other context's list is read."""
-    keys = search_keys(query)
-    least = min(_CLOSE_WEIGHT, sum(keys.values()) / 2) if close_only else 0
-    weights = {key: max(1, round(10 * weight)) for key, weight in keys.items()}
-    return postings.ranked(database, weights, places, round(10 * least * _ORDINARY_DENSITY))
+    weights, least = weighed(query, close_only=close_only)
+    return postings.ranked(database, weights, places, least)
 
 
 def erase(database: Database, ids: list[str], grants: list[str]) -> None:

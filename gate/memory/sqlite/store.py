@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from gate.errors import StoreError
 from gate.memory import absence
+from gate.memory.analyses import Analyses
 from gate.memory.records import Record, days_after
 from gate.memory.sqlite import backups, database, index, ledger, side_files, sql
-from gate.memory.sqlite.analyses import Analyses
 from gate.memory.sqlite.database import Database, translated
 from gate.memory.sqlite.transaction import SqliteTransaction
 from gate.memory.values import Batch, DamagedStore

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 from gate.audience.contexts import is_within
+from gate.memory.analyses import Analyses
 from gate.memory.records import Carry, Keep, Record, case_of
 from gate.memory.sqlite import index, ledger, sql, vectors
-from gate.memory.sqlite.analyses import Analyses
 from gate.memory.sqlite.database import Database
 from gate.memory.sqlite.guard import leave_in
 from gate.memory.values import Batch, Closure, Counts, Leave, Scope, Selector
