@@ -5,7 +5,7 @@ from gate.version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gate.adapters.decorator import guard
-    from gate.api import Gate, check
+    from gate.api import Gate, astream, check, stream
     from gate.cleanroom import Brief, Handoff, Review, brief, handoff, review
     from gate.errors import Blocked, GateError, InputError, PolicyError, StoreError, UnexpectedError, UsageError
     from gate.memory_api import Memory
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audience", "Blocked", "Brief", "Fact", "Finding", "Gate", "GateError", "Handoff", "InputError", "Memory",
-    "PolicyError", "Report", "Review", "StoreError", "UnexpectedError", "UsageError", "__version__", "brief", "check",
-    "guard", "handoff", "review",
+    "PolicyError", "Report", "Review", "StoreError", "UnexpectedError", "UsageError", "__version__", "astream", "brief",
+    "check", "guard", "handoff", "review", "stream",
 ]  # fmt: skip
 
 # Imported on first use: a hook that has nothing to check must not pay for the scanner.
 _HOMES = {
-    "api": ("Gate", "check"),
+    "api": ("Gate", "astream", "check", "stream"),
     "cleanroom": ("Brief", "Handoff", "Review", "brief", "handoff", "review"),
     "errors": ("Blocked", "GateError", "InputError", "PolicyError", "StoreError", "UnexpectedError", "UsageError"),
     "adapters.decorator": ("guard",),

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import AsyncIterable, Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from gate.checker import Checker
 from gate.draft import Draft
-from gate.errors import GateError, PolicyError, UnexpectedError, UsageError, unforeseen
+from gate.errors import PolicyError, UsageError
+from gate.failing import check_safely, failing_closed, only_gate_errors
 from gate.following import PolicyFollower
-from gate.judge.withholding import protected_names_withheld
 from gate.policy.load import load_policy, notice_for, policy_from_dict
 from gate.policy.model import Policy
 from gate.report import Report
@@ -24,6 +23,9 @@ from gate.values import Audience, Fact
 if TYPE_CHECKING:
     from email.message import Message
 
+    from gate.streaming.holdback import Holdback
+    from gate.streaming.streams import AsyncStream, Stream
+
     AnyDraft = str | bytes | os.PathLike[str] | Message | Draft
     Recipients = str | Audience | Iterable[str | Audience] | None
     Texts = str | Iterable[str] | None
@@ -32,6 +34,19 @@ if TYPE_CHECKING:
 _ENVIRONMENT = ("GATE_POLICY", "GATE_MEMORY", "HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
 _MOST_FOLLOWED = 64  # policies, of about 2 MB each
 _seen: set[str] = set()  # outlives a follower, and a change of folder
+
+
+class CheckOptions(TypedDict, total=False):
+    """The keyword arguments of `check`."""
+
+    untrusted_to: Texts
+    facts: Iterable[Fact] | None
+    known: KnownTexts
+    notes: Texts
+    channel: str | None
+    kind: str
+    strict: bool | None
+    allow: Texts
 
 
 class Gate:
@@ -85,6 +100,35 @@ class Gate:
             )
         return check_safely(self._checker, draft, request)
 
+    def stream(
+        self, chunks: Iterable[str], to: Recipients = None, *, hold_all: bool = False, **options: Unpack[CheckOptions]
+    ) -> Stream:
+        """Yield a text while it is being written, holding back whatever may become part of a leak."""
+        from gate.streaming.streams import Stream
+
+        return Stream(chunks, self._holdback(to, options, hold_all))
+
+    def astream(
+        self,
+        chunks: AsyncIterable[str] | Iterable[str],
+        to: Recipients = None,
+        *,
+        hold_all: bool = False,
+        **options: Unpack[CheckOptions],
+    ) -> AsyncStream:
+        """`stream`, for `async for`."""
+        from gate.streaming.streams import AsyncStream
+
+        return AsyncStream(chunks, self._holdback(to, options, hold_all))
+
+    def _holdback(self, to: Recipients, options: CheckOptions, hold_all: bool) -> Holdback:
+        from gate.streaming.holdback import Holdback
+
+        if unknown := sorted(options.keys() - CheckOptions.__annotations__.keys()):
+            raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(CheckOptions.__annotations__)}")
+        with only_gate_errors():
+            return Holdback(self._checker, Request.of(to, **options), hold_all=hold_all)
+
 
 def check(
     draft: AnyDraft,
@@ -115,6 +159,30 @@ def check(
     )
 
 
+def stream(
+    chunks: Iterable[str],
+    to: Recipients = None,
+    *,
+    hold_all: bool = False,
+    policy: str | os.PathLike[str] | None = None,
+    **options: Unpack[CheckOptions],
+) -> Stream:
+    """`Gate.stream` under the policy that `check` would use."""
+    return current_gate(policy).stream(chunks, to, hold_all=hold_all, **options)
+
+
+def astream(
+    chunks: AsyncIterable[str] | Iterable[str],
+    to: Recipients = None,
+    *,
+    hold_all: bool = False,
+    policy: str | os.PathLike[str] | None = None,
+    **options: Unpack[CheckOptions],
+) -> AsyncStream:
+    """`Gate.astream` under the policy that `check` would use."""
+    return current_gate(policy).astream(chunks, to, hold_all=hold_all, **options)
+
+
 def current_gate(policy: str | os.PathLike[str] | None = None) -> Gate:
     with failing_closed():
         named = policy if policy is None else os.fspath(policy)
@@ -127,37 +195,9 @@ def _follower(key: tuple[str | None, ...]) -> PolicyFollower:
     return PolicyFollower(key[0], lambda notice: warnings.warn(notice, stacklevel=6), cwd=key[1], seen=_seen)
 
 
-def check_safely(checker: Checker, draft: object, request: Request) -> Report:
-    """Read and check whatever a program hands in. Any failure is a GateError that is safe to log."""
-    with failing_closed(), protected_names_withheld(checker.policy, checker.evidence.find_terms):
-        return checker.check(checker.read(draft, request.kind), request)
-
-
 def checker_of(gate: Gate | None) -> Checker:
     """For this package's own adapters, which need the policy behind a caller's Gate."""
     return (gate or current_gate())._checker
-
-
-@contextmanager
-def failing_closed() -> Iterator[None]:
-    """For the gate's own work. A fork waits for it, so it holds no `await`, callback or command of the user's."""
-    with only_gate_errors(), fork_barrier:
-        yield
-
-
-@contextmanager
-def only_gate_errors() -> Iterator[None]:
-    """Let only a GateError out, with no chain: an earlier exception may hold the draft or a private name."""
-    try:
-        try:
-            yield
-        except (GateError, Warning):
-            raise
-        except Exception as error:
-            raise UnexpectedError(f"the draft could not be checked: {unforeseen(error)}") from None
-    except GateError as error:
-        error.__context__ = error.__cause__ = None
-        raise
 
 
 def _compile(load: Callable[[], Policy], *, log: bool) -> Checker:

@@ -94,20 +94,15 @@ class Checker:
         stores = self.evidence.stores()
         detectors = self.evidence.detectors(stores, request.facts, request.notes)
         reading = self.evidence.reading(stores, request.facts)
-        matched = self._matches(draft, request.channel or draft.channel or "document", detectors)
+        matched = self.matches(draft, request.channel or draft.channel or "document", detectors)
         return Scan(draft, request, stores, detectors, reading, matched)
 
     def report(self, scan: Scan) -> Report:
         """The second half of `inspect`."""
-        from gate.judge.occasion import KnownTexts
         from gate.report import Report
 
-        draft, request, stores, detectors, reading, matched = scan
-        today = clock.today()
-        readers = self.readers_of(draft, request)
-        known = KnownTexts(request, self.policy)
-        contexts = [reader.context for reader in readers if reader.context]
-        grants = [grant for store in stores for grant in store.grants(contexts, today)]
+        draft, request, _, detectors, reading, matched = scan
+        readers, known, grants, today = self._circumstances(scan)
         findings: tuple[Finding, ...] = ()
         exceptions: tuple[str, ...] = ()
         if not scan.is_clean:
@@ -123,6 +118,9 @@ class Checker:
             _id_is_private=name is not None and name.is_private,
             _exceptions=exceptions,
         )
+
+    def occasion_of(self, scan: Scan) -> Occasion:
+        return self._occasion(scan.draft, scan.request, *self._circumstances(scan))
 
     def count(self, report: Report, draft: Draft, request: Request) -> Report:
         """Enter a send in each store's usage log, and in the user's log. A surface narrows its report first."""
@@ -160,7 +158,7 @@ class Checker:
             return error
         return type(error)(str(error).replace(name, WITHHELD))
 
-    def _matches(self, draft: Draft, channel: str, detectors: Sequence[Detector]) -> list[_Matched]:
+    def matches(self, draft: Draft, channel: str, detectors: Sequence[Detector]) -> list[_Matched]:
         """Views of one source are judged together, so that a leak seen in both is one finding."""
         by_source: dict[tuple[str, int, str], _Matched] = {}
         for part in draft.parts:
@@ -177,6 +175,16 @@ class Checker:
                 if has_meaning:
                     views.append(part)
         return [_Matched(part, without_misreadings(matches), views) for part, matches, views in by_source.values()]
+
+    def _circumstances(self, scan: Scan) -> tuple[list[Reader], KnownTexts, list[Grant], str]:
+        """These are read for a clean draft too, so that a bad argument or store is always an error."""
+        from gate.judge.occasion import KnownTexts
+
+        today = clock.today()
+        readers = self.readers_of(scan.draft, scan.request)
+        known = KnownTexts(scan.request, self.policy)
+        contexts = [reader.context for reader in readers if reader.context]
+        return readers, known, [grant for store in scan.stores for grant in store.grants(contexts, today)], today
 
     def _occasion(
         self,

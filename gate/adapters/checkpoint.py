@@ -7,9 +7,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
-from gate.api import Gate, current_gate, failing_closed
+from gate.api import Gate, current_gate
 from gate.draft import Draft
 from gate.errors import UsageError
+from gate.failing import failing_closed
 from gate.formats import read_draft
 from gate.report import Report
 from gate.text.addresses import addresses_in

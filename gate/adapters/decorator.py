@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, Unpack, cast
 
 from gate.adapters.checkpoint import Checkpoint, SendOptions
-from gate.api import Gate, checker_of, failing_closed
+from gate.api import Gate, checker_of
 from gate.draft import DRAFT_KINDS, Draft
 from gate.errors import UsageError
+from gate.failing import failing_closed
 from gate.formats.drafts import is_message, with_texts
 from gate.report import Report
 from gate.values import Audience

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gate.api import Gate, failing_closed
+from gate.api import Gate
 from gate.audience.contexts import valid_context
 from gate.audience.readers import Reader, context_reader
 from gate.cleanroom.addressee import Addressee, document
 from gate.errors import UsageError
+from gate.failing import failing_closed
 from gate.judge.fix import fixed
 from gate.render.terminal import counted
 from gate.report import Report

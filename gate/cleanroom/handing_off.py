@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from gate.api import Gate, check_safely, failing_closed, only_gate_errors
+from gate.api import Gate
 from gate.audience.contexts import PUBLIC
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import after_prompt
 from gate.cleanroom.package import Package, pack
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.errors import GateError, UsageError
+from gate.failing import check_safely, failing_closed, only_gate_errors
 from gate.formats.recognise import is_binary
 from gate.report import Report
 from gate.request import Request

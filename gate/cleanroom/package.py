@@ -6,12 +6,12 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from gate.api import check_safely
 from gate.checker import Checker
 from gate.cleanroom.addressee import Addressee, Portrait, document
 from gate.detect.kinds import kind_of_rule
 from gate.draft import Draft, Part, source_of
 from gate.errors import GateError, InputError
+from gate.failing import check_safely
 from gate.formats import read_draft
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.judge.findings import MASK

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gate.api import Gate, failing_closed, only_gate_errors
+from gate.api import Gate
 from gate.cleanroom.addressee import Addressee
 from gate.cleanroom.answers import Remark, remarks_in
 from gate.cleanroom.package import Package, pack, secrets_in, without_secrets
 from gate.cleanroom.stranger import CommandError, Listener, ask, valid_command
 from gate.draft import source_of
+from gate.failing import failing_closed, only_gate_errors
 from gate.judge.findings import Name, in_source, locate
 from gate.judge.rulings import Ruling
 from gate.match import Cause, Match

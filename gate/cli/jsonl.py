@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
-from gate.api import check_safely, failing_closed
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.loading import Flags
 from gate.cli.reporter import error_object
 from gate.errors import GateError, InputError, UsageError
+from gate.failing import check_safely, failing_closed
 from gate.following import PolicyFollower
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.request import Request

@@ -24,9 +24,22 @@ class Pattern(NamedTuple):
 
 def find_patterns(text: Folded, patterns: Sequence[Pattern]) -> list[Match]:
     plain = text.plain
-    if not plain.text.isascii() and _has_spaceless(plain.text):
-        patterns = [pattern._replace(regex=_with_spaceless_edges(pattern.regex)) for pattern in patterns]
+    patterns = _suited_to(plain.text, patterns)
     return [Match(*plain.span(*span), pattern.cause) for pattern in patterns for span in _spans(pattern, plain.text)]
+
+
+def begun_patterns(text: Folded, patterns: Sequence[Pattern]) -> list[int]:
+    """Return where each pattern has begun to match at the end of an unfinished text."""
+    from gate.detect.unfinished import begun_at
+
+    plain = text.plain
+    return [plain.origin(begun_at(pattern.regex, plain.text)) for pattern in _suited_to(plain.text, patterns)]
+
+
+def _suited_to(text: str, patterns: Sequence[Pattern]) -> Sequence[Pattern]:
+    if text.isascii() or not _has_spaceless(text):
+        return patterns
+    return [pattern._replace(regex=_with_spaceless_edges(pattern.regex)) for pattern in patterns]
 
 
 def _has_spaceless(text: str) -> bool:

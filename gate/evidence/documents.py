@@ -10,12 +10,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from io import BytesIO
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
-from gate.detect.documents.find import find_documents
 from gate.detect.documents.words import analysis_version
 from gate.documents.index import Blocks, Damaged, Index
-from gate.match import Match
 from gate.notes.listing import Listing, Version, current_files
 from gate.policy.model import FileSet
 from gate.system.cache import Slot
@@ -30,6 +28,8 @@ _UNREAD = (
     "{place}: {count} of its files could not be read in full (pictures, scans, unknown formats), and what was not read "
     'is not guarded; `gate suggest` lists them, and a "!" glob in `paths` leaves them out'
 )
+
+Found = TypeVar("Found")
 
 
 class _Shelf:
@@ -88,15 +88,15 @@ class DocumentGuard:
             files = current_files([shelf.listing for shelf in self._shelves])
             return [shelf.index_of(stamps, anew=anew) for shelf, stamps in zip(self._shelves, files, strict=True)]
 
-    def current(self) -> Callable[[Folded], list[Match]]:
+    def current(self, find: Callable[[Folded, Sequence[Index]], Found]) -> Callable[[Folded], Found]:
         """Called once in every check: catch up with changed files, and return the detector to run on each part."""
         indexes = self._indexes()
 
-        def detect(text: Folded) -> list[Match]:
+        def detect(text: Folded) -> Found:
             try:
-                return find_documents(text, indexes)
+                return find(text, indexes)
             except Damaged:
                 indexes[:] = self._indexes(anew=True)
-                return find_documents(text, indexes)
+                return find(text, indexes)
 
         return detect

@@ -23,6 +23,7 @@ from gate.text.fold import Folded
 
 if TYPE_CHECKING:
     from gate.detect.facts.find import FactIndex, FactSource, GuardedFact
+    from gate.detect.unfinished import Blocks
     from gate.evidence.meaning.stage import Reading, Stage
     from gate.evidence.stored_facts import StoreGuard
     from gate.values import Fact
@@ -81,7 +82,9 @@ class Evidence:
             guards.append(self._stores[store.path])
         return guards
 
-    def detectors(self, stores: Sequence[StoreGuard], facts: Sequence[Fact], notes: Sequence[str]) -> list[Detector]:
+    def detectors(
+        self, stores: Sequence[StoreGuard], facts: Sequence[Fact], notes: Sequence[str], *, is_excerpt: bool = False
+    ) -> list[Detector]:
         """Return the detectors of one check, beside the scan that every check has."""
         detectors: list[Detector] = []
         if self._policy.patterns:
@@ -90,14 +93,28 @@ class Evidence:
         if sources:
             from gate.detect.facts.find import find_facts
 
-            detectors.append(lambda text: find_facts(text, sources))
+            detectors.append(lambda text: find_facts(text, sources, is_excerpt=is_excerpt))
         if self._documents:
-            detectors.append(self._documents.current())
+            from gate.detect.documents.find import find_documents
+
+            detectors.append(self._documents.current(find_documents))
         if notes:
             from gate.detect.echo.find import find_echoes
 
             detectors.append(lambda text: find_echoes(text, notes))
         return detectors
+
+    def beginnings(
+        self, stores: Sequence[StoreGuard], facts: Sequence[Fact], channel: str, blocks: Blocks, strict: bool
+    ) -> Callable[[str, int], int]:
+        """Return a function that says where, from a start on, a match may have begun in an unfinished text."""
+        from gate.evidence.unfinished import Beginnings
+
+        sources: list[FactSource] = [*self._indexes(facts), *stores]
+        patterns = [pattern for pattern in self._policy.patterns if blocks(pattern.cause)]
+        return Beginnings(
+            self._terms, self._rules, self._scanner, patterns, sources, self._documents, channel, blocks, strict
+        ).first
 
     def reading(self, stores: Sequence[StoreGuard], facts: Sequence[Fact]) -> Reading | None:
         """Start the meaning stage on one draft, if the policy has it. It raises if the stage cannot run."""

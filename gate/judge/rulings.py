@@ -67,6 +67,12 @@ def is_guarded(cause: Cause, policy: Policy, occasion: Occasion) -> bool:
     return bool(_Bench("", (), policy, occasion).outsiders_to(cause))
 
 
+def may_block(cause: Cause, policy: Policy, occasion: Occasion) -> bool:
+    """Return whether a match of this cause could block, whatever its words."""
+    blocking = ("block", "flag") if occasion.strict else ("block",)
+    return effective_action(cause, policy.rule_actions) in blocking and is_guarded(cause, policy, occasion)
+
+
 def _is_foreign(cause: Cause, policy: Policy) -> bool:
     return cause.foreign or (policy.only_found and kind_of_rule(cause.rule).adjustable)
 

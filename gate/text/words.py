@@ -107,6 +107,8 @@ def weight(key: str) -> float:
 class Passage:
     """A stretch of text as parallel sequences with an entry for each word. A sentence's end is the word "."."""
 
+    is_excerpt = False  # of a stream, whose other words are not at hand
+
     def __init__(self, text: Folded, start: int, end: int) -> None:
         self._text, self._start = text, start
         spaced = _WRAP.sub(" ", text.lower[start:end]).replace("\t", " ").replace("\r", " ")

@@ -170,3 +170,11 @@ def find_names(text: Folded, library: Library) -> Iterator[Match]:
                 start, end = spans[at][0], spans[at + length - 1][1]
                 if (blocks := _blocks(kind, text, start, end)) is not None:
                     yield _match(text.span(start, end), section, "name", blocks=blocks)
+
+
+def begun_names(text: Folded, library: Library) -> Iterator[int]:
+    """Yield where a name starts that is longer than the rest of an unfinished text."""
+    last = [found for found in re.finditer(_WORD, text.lower) if found[0] != "%20"][-LONGEST_NAME:]
+    for at, (first, second) in enumerate(pairwise(last)):
+        if any(at + (filed & MARKS) >= len(last) for filed in library.postings(key_of(f"{first[0]}/{second[0]}"))):
+            yield text.origin(first.start())

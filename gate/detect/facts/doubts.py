@@ -41,7 +41,8 @@ def doubts(
         yield _ONLY_WHEN
     if profile.predicate and found.keys().isdisjoint(profile.predicate):
         yield _NO_PREDICATE
-    if not profile.subject.isdisjoint(passage.key_set) or any(
+    may_be_named = bool(profile.subject) if passage.is_excerpt else not profile.subject.isdisjoint(passage.key_set)
+    if may_be_named or any(
         profile.weights[key] >= _TELLING and at > sentence.start and passage.is_capitalised(at)
         for key, at in found.items()
     ):

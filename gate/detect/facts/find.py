@@ -121,11 +121,12 @@ def _best_at_each_place(matches: list[Match]) -> list[Match]:
     return kept
 
 
-def find_facts(text: Folded, sources: Sequence[FactSource]) -> list[Match]:
+def find_facts(text: Folded, sources: Sequence[FactSource], *, is_excerpt: bool = False) -> list[Match]:
     """Return every place where a fact of these sources appears, in the order of the text."""
     sources = [source for source in sources if not isinstance(source, FactIndex) or len(source)]
     found: dict[tuple[GuardedFact, str], list[Match]] = {}
     for passage in passages(text) if sources else ():
+        passage.is_excerpt = is_excerpt
         passage.read_also(passage.parted_numbers())
         passage.read_also(retold_figures(passage))
         passage.read_also(foreign_figures(passage))

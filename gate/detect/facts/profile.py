@@ -1,7 +1,7 @@
 """Reduce a fact to what is needed to find it again, and to the keys that it is filed under."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from gate.text.words import OVERLAP, Passage, weight, whole
 FLAG_SCORE, BLOCK_SCORE = 0.46, 0.6
 _TOPIC_SCORE = 0.3  # enough in a sentence about someone's matter on the fact's topic
 FULL_SHARE = 100
+OPENING_SHARE = 50  # see `opens`
 
 # A fact of typical weight needs that share of its weight found; a lighter one needs more, a heavier one less.
 _TYPICAL_WEIGHT, _GROWTH = 20.0, 0.65
@@ -291,6 +292,15 @@ def _anchor_shares(profile: Profile) -> dict[str, float]:
         unfiled = filed.pop()[1]
         least, spare = least - unfiled, spare - unfiled
     return {key: value / least for key, value in filed}
+
+
+def opens(profile: Profile, keys: Collection[str]) -> bool:
+    """Return whether a sentence with these anchors says enough to be marked as the start of a fact told in several.
+
+    With less, such as one everyday word, it is evidence but no part of the leak, and a stream need not hold it.
+    """
+    shares = _anchor_shares(profile) if keys else {}
+    return sum(shares.get(key, 0.0) for key in keys) * FULL_SHARE >= OPENING_SHARE
 
 
 def _shares(profile: Profile) -> dict[str, float]:

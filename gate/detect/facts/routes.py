@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
-from itertools import compress, count
+from itertools import compress, count, groupby
 from math import prod
 from typing import Literal, NamedTuple
 
 from gate.detect.facts.doubts import doubts
-from gate.detect.facts.profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed
+from gate.detect.facts.profile import BLOCK_SCORE, FLAG_SCORE, Profile, Sensitive, needed, opens
 from gate.detect.facts.topics import Matter, Topics, has_person, is_time
 from gate.text.grammar import grammar
 from gate.text.numbers import DIGIT, Keys, is_identifier, is_number
@@ -219,7 +219,15 @@ def _in_sentences(
             sighting = wider if wider and (not sighting or wider.blocks) else sighting
         if sighting:
             taken.update(range(sighting.first, sighting.last + 1))
-            yield sighting
+            yield _from_its_opening(sighting, profile, passage, hits) if sighting.blocks else sighting
+
+
+def _from_its_opening(sighting: Sighting, profile: Profile, passage: Passage, hits: list[Hit]) -> Sighting:
+    """Start at the first sentence that `opens` the fact, or else at the last."""
+    inside = hits[bisect_left(hits, (sighting.first,)) : bisect_left(hits, (sighting.last + 1,))]
+    *earlier, last = (list(found) for _, found in groupby(inside, lambda hit: passage.sentence_of[hit[0]]))
+    opening = next((found for found in earlier if opens(profile, {key for _, key in found})), last)
+    return sighting._replace(first=opening[0][0])
 
 
 def _ties(profile: Profile, sensitive: Sensitive, matter: Matter, shared: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -58,6 +58,22 @@ class RuleSet:
             for cause, forms in triggered.items()
             for found in _apply_rule(forms, page)
         ]
+
+    def begun(
+        self, text: Folded, hits: Iterable[tuple[str, int, int]], channel: str, blocks: Callable[[Cause], bool]
+    ) -> Iterator[int]:
+        """Yield where a rule for confidential text has begun to match at the end of an unfinished text."""
+        from gate.detect.unfinished import begun_at
+
+        for number, triggers in self._triggers(text, hits, channel).items():
+            cause, form = self._forms[number]
+            if cause.type != 1 or not form.regex or not blocks(cause):
+                continue
+            subject = text.text if form.case_sensitive else text.lower
+            yield text.origin(begun_at(f"(?m){form.regex}", subject, max(0, min(triggers) - form.reach)))
+            if any(wanted and side != "before" for side, wanted, _ in form.guards):  # its cue may be still to come
+                reach = len(subject) - form.reach - form.guard_reach
+                yield from (text.origin(trigger) for trigger in triggers if trigger > reach)
 
     def _triggers(self, text: Folded, hits: Iterable[tuple[str, int, int]], channel: str) -> dict[int, list[int]]:
         """Return where each form is triggered. A false trigger is dear, since the first one compiles a regex."""

@@ -1,16 +1,18 @@
 """Find the policy's terms among the scanner's hits. Every term that is there is a match, nested ones too."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 from unicodedata import normalize
 
 from gate.detect.scanner import Scanner
 from gate.detect.terms.spelling import confirm, spelling_of
 from gate.match import Cause, Match, detector_of
-from gate.text.edges import last_letter_changes
+from gate.text.edges import is_clear_edge, is_identifier_edge, last_letter_changes
 from gate.text.fold import Folded, fold
 from gate.text.spans import Spans
-from gate.text.squeeze import squeeze
+from gate.text.squeeze import Unsqueezer, squeeze
 from gate.text.tokens import word_parts
 
 Hit = tuple[str, int, int]
@@ -99,6 +101,21 @@ class TermSet:
     def innocent_spans(self, text: Folded, hits: Iterable[Hit], term: Term) -> Spans:
         """Return where the text holds one of the term's `unless` phrases."""
         return Spans(text.span(*span) for _, written, span in self._confirmed(text, hits) if written in term.unless)
+
+    def begun(self, text: Folded) -> Iterator[int]:
+        """Yield where the end of an unfinished text is the start of a term."""
+        keys, longest = self._sorted_keys
+        squeezed, unsqueezer = squeeze(text.lower), Unsqueezer(text.lower)
+        for first in range(max(0, len(squeezed) - longest), len(squeezed)):
+            at = bisect_left(keys, squeezed[first:])
+            if at < len(keys) and keys[at].startswith(squeezed[first:]):
+                start = unsqueezer.position(first)
+                if is_clear_edge(text, start) or is_identifier_edge(text.text, start):
+                    yield text.origin(start)
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[list[str], int]:
+        return sorted(self.keys), max(map(len, self.keys), default=0)
 
     def _confirmed(self, text: Folded, hits: Iterable[Hit]) -> Iterator[tuple[int, str, tuple[int, int]]]:
         for key, start, end in hits:
