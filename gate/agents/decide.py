@@ -5,6 +5,8 @@ The hook runs before every call, so each step imports only what it needs, and ro
 
 import os
 import re
+from collections.abc import Callable
+from typing import Any
 
 from gate.agents.hosts import Decision, ToolCall
 from gate.agents.outline import change_warnings, outline_for
@@ -23,29 +25,34 @@ _SENDER = (
 _GIT_ONLY_READS = r"(?:^|[\n;&|])[ \t]*+git +(?:diff|log|show|status)(?![^\s;&|])"
 
 
-def decide(call: ToolCall, policy: str | None) -> Decision:
+def _judge(*arguments: Any) -> Decision:
+    from gate.agents.verdict import judge_sends
+
+    return judge_sends(*arguments)
+
+
+def decide(call: ToolCall, policy: str | None, judge: Callable[..., Decision] = _judge) -> Decision:
+    """`judge` takes the arguments of `verdict.judge_sends`."""
     policy = policy and resolved(call.folder, policy)  # it stays the same file after a `cd`
     if call.name in shipped_table("tools.toml")["builtin"]["shells"].split():
-        return _decide_command(call.input.get("command", call.input.get("cmd")), call, policy)
+        return _decide_command(call.input.get("command", call.input.get("cmd")), call, policy, judge)
     from gate.agents import tools
 
     outline = outline_for(call.folders, policy)
     kind = tools.kind_of(call, outline)
     if kind == "shell":
-        return _decide_command(call.input["command"], call, policy)
+        return _decide_command(call.input["command"], call, policy, judge)
     if kind == "commit":
         command = ["git", "-C", str(call.input.get("repo_path", ".")), "commit", "-m", call.input["message"]]
-        return _decide_command(command, call, policy)
+        return _decide_command(command, call, policy, judge)
     if kind == "edit":
         return _warned(change_warnings(tools.paths_in(call), outline))
     if kind == "send":
-        from gate.agents.verdict import judge_sends
-
-        return judge_sends([tools.send_in(call)], [], [], call.folders, policy)
+        return judge([tools.send_in(call)], [], [], call.folders, policy)
     return Decision()
 
 
-def _decide_command(command: object, call: ToolCall, policy: str | None) -> Decision:
+def _decide_command(command: object, call: ToolCall, policy: str | None, judge: Callable[..., Decision]) -> Decision:
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         import shlex
 
@@ -71,9 +78,7 @@ def _decide_command(command: object, call: ToolCall, policy: str | None) -> Deci
     excused = [send for each, send in found if each.excused]
     if not sends and not excused:
         return _warned(warnings)
-    from gate.agents.verdict import judge_sends
-
-    return judge_sends(sends, excused, warnings, call.folders, policy)
+    return judge(sends, excused, warnings, call.folders, policy)
 
 
 def _may_matter(command: str, own_programs: list[str]) -> bool:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from gate.errors import InputError
 
 STOP = 2  # with empty output and a plain reason on standard error, the one signal that stops all four hosts
+MAX_EVENT_BYTES = 64 << 20
 _MOST_CHARACTERS = 9_000  # Claude Code cuts a hook's text at 10,000
 _ADVICE = "check the hook's entry in the agent's settings, or run `gate install {}` again"
+_TELL_THE_USER = "The call was stopped. If you cannot put this right, tell the user; do not work round the check."
 _CURSOR_ASKS = ("beforeShellExecution", "beforeMCPExecution")  # its preToolUse takes `ask` but does not enforce it
 
 
@@ -111,6 +113,14 @@ def answer(host: str, decision: Decision, *, can_ask: bool) -> Answer:
     # A run without a screen, such as `codex exec`, shows `systemMessage` to nobody, so the model is told as well.
     output = {"hookEventName": "PreToolUse", "additionalContext": f"{reason}\nThe call was not stopped. Tell the user."}
     return Answer(0, json.dumps({"systemMessage": reason, "hookSpecificOutput": output}) + "\n")
+
+
+def failure(cause: str) -> Answer:
+    from gate.render.terminal import printable
+
+    cause = cause if cause.startswith("could not check") else f"could not check: {cause}"
+    lines = [printable(line) for line in f"gate: {cause}".split("\n")]
+    return answer("", Decision("block", "\n".join([*lines, _TELL_THE_USER])), can_ask=False)
 
 
 def _malformed(host: str, problem: str) -> InputError:

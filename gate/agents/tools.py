@@ -79,6 +79,11 @@ def send_in(call: ToolCall) -> Send:
     return Send(call.name, call.folder, _channel(call), pieces, recipients, to_people=to_people)
 
 
+def names_nobody(send: Send) -> bool:
+    """Return whether its only recipient is the whole service, which `send_in` puts in for want of one."""
+    return len(send.recipients) == 1 and re.fullmatch(r"[a-z\d-]+:\*", send.recipients[0]) is not None
+
+
 def _sorted_fields(call: ToolCall) -> tuple[dict[str, list[str]], list[Piece]]:
     """Return the values that address the call, by role, and the pieces that it sends."""
     addressed: dict[str, list[str]] = {role: [] for role in _ADDRESS_ROLES}

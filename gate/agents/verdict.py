@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gate.agents.hosts import Decision
 from gate.checker import Checker
@@ -24,24 +24,47 @@ if TYPE_CHECKING:
 _SEVERITY = ("pass", "flag", "ask", "block")
 
 
+class Outcome(NamedTuple):
+    kind: str  # as a Decision's
+    reports: list[Report]
+    unclaimed: list[str]  # recipients for whom an audience would end a block
+    notice: str
+
+
 def judge_sends(
     sends: Sequence[Send], excused: Sequence[Send], warnings: Sequence[str], folders: list[str], policy: str | None
 ) -> Decision:
     """`excused` sends run under `gate run --allow`, so the user is shown what that would release."""
+    checker_at = cache(lambda place: Checker(for_hooks(load_policy(policy, cwd=place)), log=True))
+    kind, reports, unclaimed, notice = outcome_of(sends, excused, warnings, folders, checker_at, Request())
+    if kind == "pass":
+        return Decision("pass", notice)
+    from gate.render.agent import render_for_agent
+
+    return Decision(kind, render_for_agent(kind, reports, warnings, unclaimed))
+
+
+def outcome_of(
+    sends: Sequence[Send],
+    excused: Sequence[Send],
+    warnings: Sequence[str],
+    folders: list[str],
+    checker_at: Callable[[str], Checker],
+    request: Request,
+) -> Outcome:
     kinds = ["ask" if warnings else "pass"]
     reports: list[Report] = []
     unclaimed: list[str] = []
     notice = ""
-    checker_at = cache(lambda place: Checker(for_hooks(load_policy(policy, cwd=place)), log=True))
     for send in [*sends, *excused]:
         checkers = _governing(checker_at, folders, send.folder)
         if not any(checker.policy.files for checker in checkers):
             notice = f"gate: {notice_for(checkers[0].policy)}"
         for checker, draft in product(checkers, drafts_of(send)):
             with protected_names_withheld(checker.policy):
-                if (scan := checker.scan(draft)).is_clean:
+                if (scan := checker.scan(draft, request)).is_clean:
                     continue
-                report = checker.count(without_template(checker.report(scan), draft, send.folder), draft, Request())
+                report = checker.count(without_template(checker.report(scan), draft, send.folder), draft, request)
             if send.publication and not any(f.action == "block" or f.rule == UNKNOWN_TEXT for f in report.findings):
                 continue  # a whole tree always has something to flag
             if report.findings and report not in reports:
@@ -56,11 +79,7 @@ def judge_sends(
                     kinds.append("ask")
                 else:
                     kinds.append("ask" if (claimable and send.to_people) or send in excused else "block")
-    if (kind := max(kinds, key=_SEVERITY.index)) == "pass":
-        return Decision("pass", notice)
-    from gate.render.agent import render_for_agent
-
-    return Decision(kind, render_for_agent(kind, reports, warnings, unclaimed))
+    return Outcome(max(kinds, key=_SEVERITY.index), reports, unclaimed, notice)
 
 
 def _governing(checker_at: Callable[[str], Checker], folders: list[str], target: str) -> list[Checker]:

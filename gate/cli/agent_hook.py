@@ -6,18 +6,16 @@ import re
 import signal
 import sys
 
-from gate.agents.hosts import STOP, Answer, Decision, answer, read_event
+from gate.agents.hosts import MAX_EVENT_BYTES, STOP, Answer, answer, failure, read_event
 from gate.cli import console
 from gate.cli.quick import read_flags
 from gate.errors import GateError, UsageError, unforeseen
 
 DEADLINE_SECONDS = 20.0
-MAX_EVENT_BYTES = 64 << 20
 _WHY_SLOW = (
     "If many protected documents are new or changed, `gate doctor` indexes them once, without a deadline."
     " With `hooks = true` under [meaning], the hook may need a longer --deadline."
 )
-_TELL_THE_USER = "The call was stopped. If you cannot put this right, tell the user; do not work round the check."
 
 
 def run_agent_hook(host: str, arguments: list[str]) -> int:
@@ -29,11 +27,11 @@ def run_agent_hook(host: str, arguments: list[str]) -> int:
         _alarm(int(seconds) + 10)
         result = _answer(host, policy)
     except GateError as error:
-        result = _failure(str(error))
+        result = failure(str(error))
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("GATE_DEBUG"):
             raise
-        result = _failure(unforeseen(error))
+        result = failure(unforeseen(error))
     finally:
         finished.release()
         _alarm(0)
@@ -49,14 +47,6 @@ def _answer(host: str, policy: str | None) -> Answer:
     return answer(host, decide(call, policy), can_ask=call.can_ask)
 
 
-def _failure(cause: str) -> Answer:
-    from gate.render.terminal import printable
-
-    cause = cause if cause.startswith("could not check") else f"could not check: {cause}"
-    lines = [printable(line) for line in f"gate: {cause}".split("\n")]
-    return answer("", Decision("block", "\n".join([*lines, _TELL_THE_USER])), can_ask=False)
-
-
 def _read_arguments(arguments: list[str]) -> tuple[str | None, float]:
     operands, flags = read_flags(arguments, {"policy": None, "deadline": str(DEADLINE_SECONDS)}) or ([], {})
     if operands or not re.fullmatch(r"\d{1,4}(?:\.\d+)?", flags.get("deadline", "")):
@@ -68,7 +58,7 @@ def _stop_at_deadline(finished: _thread.LockType, seconds: float) -> None:
     """A thread, since a signal would wait for a long match or a database lock to end."""
     if not finished.acquire(timeout=seconds):
         try:
-            os.write(2, _failure(f"no verdict within {seconds:g} seconds\n{_WHY_SLOW}").errors.encode())
+            os.write(2, failure(f"no verdict within {seconds:g} seconds\n{_WHY_SLOW}").errors.encode())
         finally:
             os._exit(STOP)
 

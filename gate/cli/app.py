@@ -15,6 +15,7 @@ COMMANDS = {
     "check": "check",
     "filter": "filter",
     "run": "run",
+    "mcp": "mcp",
     "pr": "pr",
     "init": "init",
     "rules": "rules",
@@ -34,7 +35,7 @@ COMMANDS = {
     "review": "cleanroom",
 }
 # Everything from COMMAND on is COMMAND's own, with or without `--`.
-_WRAPPERS = {"run": {"allow_interspersed_args": False}}
+_WRAPPERS = {name: {"allow_interspersed_args": False} for name in ("run", "mcp")}
 
 
 def _top(

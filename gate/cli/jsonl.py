@@ -13,6 +13,7 @@ from gate.failing import check_safely, failing_closed
 from gate.following import PolicyFollower
 from gate.formats.collector import MAX_INPUT_BYTES
 from gate.request import Request
+from gate.system.strict_json import without_repeats
 from gate.values import Audience, Fact
 
 _ECHOED = ("id", "meta")
@@ -66,20 +67,13 @@ def _fields(line: bytes) -> dict[str, Any]:
     if len(line) > MAX_INPUT_BYTES:
         raise InputError(f"a request holds at most {MAX_INPUT_BYTES >> 20} MB")
     try:
-        request = json.loads(line.decode("utf-8-sig"), object_pairs_hook=_without_repeats)
+        request = json.loads(line.decode("utf-8-sig"), object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         cause = f"not JSON at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "not JSON in UTF-8"
         raise InputError(f"{cause}; write one object a line, in UTF-8") from None
     if not isinstance(request, dict):
         raise InputError('a request is an object, such as {"text": "..."}')
     return request
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = dict(pairs)
-    if len(table) < len(pairs):
-        raise InputError("a key is there twice, so one value would go unchecked")
-    return table
 
 
 def _text(request: dict[str, Any]) -> str:

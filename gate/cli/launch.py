@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from gate.cli import console
 from gate.draft import Draft
@@ -20,7 +21,7 @@ from gate.system.files import cause_of
 
 # Stands for standard input until it is clear that the command uses it: reading it in vain could wait for ever.
 _STDIN = file_reference("/dev/stdin")
-_FORWARDED = ("SIGTERM", "SIGHUP")
+_FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 def drafts_and_input(command: Sequence[str], kind: str, *, readers_named: bool) -> tuple[list[Draft], bytes | None]:
@@ -71,18 +72,34 @@ def _known_command(send: Send, on_terminal: bool) -> tuple[list[Draft], bytes | 
 
 
 def start(command: Sequence[str], data: bytes | None) -> int:
-    """Run the command to its end, and return its exit code as a shell would give it."""
+    """Run the command to its end, and return its exit code."""
+    process = spawn(command, stdin=None if data is None else subprocess.PIPE)
+    # The terminal sends Ctrl-C to the command too, and it is the command's to handle.
+    with signals_passed_to(process, ignored=["SIGINT"]):
+        process.communicate(data)
+    return exit_code(process)
+
+
+def spawn(command: Sequence[str], *, stdin: int | None, stdout: int | None = None) -> subprocess.Popen[bytes]:
     try:
-        process = subprocess.Popen(command, stdin=None if data is None else subprocess.PIPE, close_fds=False)
+        return subprocess.Popen(command, stdin=stdin, stdout=stdout, close_fds=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"{command[0]}: cannot be started ({cause_of(error)}); check its name and PATH") from None
-    # The terminal sends Ctrl-C to the command too, and it is the command's to handle.
-    earlier = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
+
+
+@contextmanager
+def signals_passed_to(process: subprocess.Popen[bytes], ignored: Sequence[str] = ()) -> Iterator[None]:
+    earlier = {}
     for number in (getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)):
-        earlier[number] = signal.signal(number, lambda received, _: process.send_signal(received))
+        handler = signal.SIG_IGN if number.name in ignored else lambda received, _: process.send_signal(received)
+        earlier[number] = signal.signal(number, handler)
     try:
-        process.communicate(data)
+        yield
     finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
+        for number, restored in earlier.items():
+            signal.signal(number, restored)
+
+
+def exit_code(process: subprocess.Popen[bytes]) -> int:
+    """As a shell would give it."""
     return process.returncode if process.returncode >= 0 else 128 - process.returncode
