@@ -12,10 +12,12 @@ from gate.agents.tools import names_nobody
 from gate.agents.verdict import outcome_of
 from gate.api import failing_closed
 from gate.checker import Checker
-from gate.errors import GateError
+from gate.errors import GateError, PolicyError
 from gate.following import PolicyFollower
+from gate.judge.meaning import LEFT_OUT
 from gate.policy.load import load_policy
 from gate.render.agent import render_for_agent
+from gate.report import Report
 from gate.request import Request
 from gate.sends.model import Send
 
@@ -48,11 +50,10 @@ class CallJudge:
         call = ToolCall(f"mcp__{name}__{tool}", arguments, self._folder, words, False, self._folder)
         try:
             with failing_closed():
-                # For every call: only the policy can say that a tool with a harmless name sends.
-                self._follower.current()
+                self._require_policy()
                 decision = decide(call, self._policy, self._judge)
         except GateError as error:
-            self._notify(f"stopped a call to {call.name}, which could not be checked; the client has the cause")
+            self._notify(f"stopped a call to {call.name}, which could not be checked")
             return failure(str(error)).errors.rstrip()
         if (result := answer("", decision, can_ask=False)).code == STOP:
             self._notify(f"stopped a call to {call.name}")
@@ -67,15 +68,31 @@ class CallJudge:
         if self._request.to:
             sends = [send._replace(recipients=()) if names_nobody(send) else send for send in sends]
         outcome = outcome_of(sends, excused, warnings, folders, cache(self._checker_at), self._request)
-        if outcome.kind in ("pass", "flag"):
-            return Decision(outcome.kind)
-        # What the hook would ask about is a block, worded so that the model redrafts.
-        return Decision("block", render_for_agent("block", outcome.reports, warnings))
+        whole = Report(findings=tuple(finding for report in outcome.reports for finding in report.findings))
+        # Even where the hook would ask about an unclaimed recipient, the model can redraft.
+        if whole.verdict == "block" and not warnings:
+            return Decision("block", f"gate blocked this call; nothing was sent.\n{whole.feedback()}")
+        # A flag is seen by nobody in time, so what was not scanned must not go out on one.
+        if outcome.kind in ("block", "ask") or any(_is_unscanned(finding.rule) for finding in whole.findings):
+            return Decision("ask", render_for_agent("ask", outcome.reports, warnings))
+        return Decision(outcome.kind)
+
+    def _require_policy(self) -> None:
+        """For every call, since only the policy can say that a tool with a harmless name sends."""
+        try:
+            self._follower.current()
+        except GateError as error:
+            self._notify(f"error: {error}")  # it may name a protected file, so it is not for the model
+            raise PolicyError("the policy is broken or gone; `gate doctor` shows the user the repair") from None
 
     def _checker_at(self, folder: str) -> Checker:
         if folder == self._folder:
             return self._follower.current()
         return Checker(load_policy(self._policy, cwd=folder), log=True)  # a shell tool has changed folder
+
+
+def _is_unscanned(rule: str) -> bool:
+    return rule.startswith("input.") and rule != LEFT_OUT.rule
 
 
 def _telling_words(command: Sequence[str]) -> str:

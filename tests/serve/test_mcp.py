@@ -154,6 +154,23 @@ def test_attachments_are_read_and_one_that_cannot_be_stops_the_call(through, wri
     assert "could not check" in text_of(answers[1]) and "gone.txt" in text_of(answers[1])
 
 
+def test_what_opens_but_is_not_scanned_goes_out_only_by_the_policy_s_leave(through, write, policy):
+    write("plan.7z", b"7z\xbc\xaf\x27\x1c\0" + bytes(range(256)))
+    line = call(attachments=["plan.7z"])
+    received, [answer], _ = through(line)
+    assert received == b"" and "input.binary" in text_of(answer) and "the call was stopped" in text_of(answer)
+    policy.write_text(policy.read_text() + '[rules]\n"input.binary" = "off"\n')
+    assert through(line)[0] == line
+
+
+def test_the_model_is_not_told_the_name_of_a_protected_file(started, policy, write):
+    proxy = started("cat")
+    assert exchange(proxy, CLEAN) == CLEAN
+    policy.write_text(policy.read_text().replace("version = 1", 'version = 1\ninclude = ["acme-merger.toml"]'))
+    assert "acme-merger" not in text_of(json.loads(exchange(proxy, CLEAN)))
+    assert b"acme-merger" in proxy.communicate()[1]
+
+
 def test_what_cannot_be_read_is_answered_and_never_forwarded(through):
     id_last = b'{"method":"tools/call","params":{"arguments":{"id":3,"a":"%s"}},"jsonrpc":"2.0","id":8}\n'
     deep = b"[" * 100_000 + b"]" * 100_000
@@ -202,7 +219,7 @@ def test_it_follows_the_policy_and_stops_calls_while_that_is_broken_or_gone(star
     assert "could not check" in text_of(json.loads(exchange(proxy, line)))
     assert exchange(proxy, PING) == PING
     policy.unlink()
-    assert "vanished" in text_of(json.loads(exchange(proxy, ESCALATE)))
+    assert "broken or gone" in text_of(json.loads(exchange(proxy, ESCALATE)))
     policy.write_text(original)
     assert exchange(proxy, line) == line
 
