@@ -10,9 +10,9 @@ from gate.agents.decide import decide
 from gate.agents.hosts import STOP, Decision, ToolCall, answer, failure
 from gate.agents.tools import names_nobody
 from gate.agents.verdict import outcome_of
-from gate.api import failing_closed
 from gate.checker import Checker
 from gate.errors import GateError, PolicyError
+from gate.failing import failing_closed
 from gate.following import PolicyFollower
 from gate.judge.meaning import LEFT_OUT
 from gate.policy.load import load_policy
