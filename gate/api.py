@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from gate.checker import Checker
 from gate.draft import Draft
 from gate.errors import PolicyError, UsageError
+from gate.evidence.scope import Guardable, MemoryScope
 from gate.failing import check_safely, failing_closed, only_gate_errors
 from gate.following import PolicyFollower
 from gate.policy.load import load_policy, notice_for, policy_from_dict
@@ -23,6 +24,7 @@ from gate.values import Audience, Fact
 if TYPE_CHECKING:
     from email.message import Message
 
+    from gate.memory_api import Memory
     from gate.streaming.holdback import Holdback
     from gate.streaming.streams import AsyncStream, Stream
 
@@ -47,6 +49,7 @@ class CheckOptions(TypedDict, total=False):
     kind: str
     strict: bool | None
     allow: Texts
+    memory: Memory | None
 
 
 class Gate:
@@ -84,6 +87,7 @@ class Gate:
         kind: str = "auto",
         strict: bool | None = None,
         allow: Texts = None,
+        memory: Memory | None = None,
     ) -> Report:
         """Report what in the draft may not reach these recipients. Nothing is sent, and no memory is written."""
         with only_gate_errors():  # the caller's iterables may be generators
@@ -98,7 +102,7 @@ class Gate:
                 strict=strict,
                 allow=allow,
             )
-        return check_safely(self._checker, draft, request)
+        return check_safely(checker_of(self, memory), draft, request)
 
     def stream(
         self, chunks: Iterable[str], to: Recipients = None, *, hold_all: bool = False, **options: Unpack[CheckOptions]
@@ -126,8 +130,10 @@ class Gate:
 
         if unknown := sorted(options.keys() - CheckOptions.__annotations__.keys()):
             raise UsageError(f"unknown option {unknown[0]!r}; use one of {', '.join(CheckOptions.__annotations__)}")
+        arguments: dict[str, Any] = dict(options)
+        checker = checker_of(self, arguments.pop("memory", None))
         with only_gate_errors():
-            return Holdback(self._checker, Request.of(to, **options), hold_all=hold_all)
+            return Holdback(checker, Request.of(to, **arguments), hold_all=hold_all)
 
 
 def check(
@@ -142,6 +148,7 @@ def check(
     kind: str = "auto",
     strict: bool | None = None,
     allow: Texts = None,
+    memory: Memory | None = None,
     policy: str | os.PathLike[str] | None = None,
 ) -> Report:
     """`Gate.check` under the policy that the command line would use. It is compiled again only when it changes."""
@@ -156,6 +163,7 @@ def check(
         kind=kind,
         strict=strict,
         allow=allow,
+        memory=memory,
     )
 
 
@@ -195,9 +203,14 @@ def _follower(key: tuple[str | None, ...]) -> PolicyFollower:
     return PolicyFollower(key[0], lambda notice: warnings.warn(notice, stacklevel=6), cwd=key[1], seen=_seen)
 
 
-def checker_of(gate: Gate | None) -> Checker:
-    """For this package's own adapters, which need the policy behind a caller's Gate."""
-    return (gate or current_gate())._checker
+def checker_of(gate: Gate | None, memory: Memory | None = None) -> Checker:
+    """For this package's own adapters, which need the policy behind a caller's Gate, in the scope of its memory."""
+    checker = (gate or current_gate())._checker
+    if memory is None:
+        return checker
+    if not isinstance(memory, Guardable):
+        raise UsageError("`memory` is a gate.Memory, such as memory.for_user(id) returns, and not an id or a handle")
+    return checker.within(MemoryScope(memory._store.user, memory._store))
 
 
 def _compile(load: Callable[[], Policy], *, log: bool) -> Checker:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.audience.readers import Grant, Reader, resolve
 from gate.detect.rules.citations import find_citations
 from gate.detect.terms.find import without_misreadings
 from gate.draft import Draft, Part, source_of
-from gate.errors import GateError
+from gate.errors import GateError, UsageError
 from gate.evidence.gather import Detector, Evidence
+from gate.evidence.scope import MemoryScope
 from gate.formats import read_draft
 from gate.formats.collector import INLINE_DATA
 from gate.match import Cause, Match
@@ -57,18 +58,43 @@ class Scan(NamedTuple):
 
 
 class Checker:
+    scope = MemoryScope()
+
     def __init__(self, policy: Policy, *, log: bool = False) -> None:
         """With `log`, what `count` is given also goes into the user's log."""
         self.policy, self.log = policy, log
         self.evidence = Evidence(policy)
 
-    def __getstate__(self) -> tuple[Policy, set[str], bool]:
-        return self.policy, self.evidence.seen_stores, self.log
+    def __getstate__(self) -> tuple[Policy, set[str], bool, MemoryScope]:
+        return self.policy, self.evidence.seen_stores, self.log, self.scope
 
-    def __setstate__(self, state: tuple[Policy, set[str]] | tuple[Policy, set[str], bool]) -> None:
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """Earlier releases wrote a shorter state."""
         self.policy, self.evidence = state[0], Evidence(state[0])
         self.evidence.seen_stores |= state[1]
         self.log = len(state) > 2 and state[2]
+        self.scope = state[3] if len(state) > 3 else MemoryScope()
+
+    def within(self, scope: MemoryScope) -> Checker:
+        """Return a view that shares all that is compiled. No method of it can leave the scope out."""
+        view = object.__new__(Checker)
+        vars(view).update(vars(self), scope=scope)
+        return view
+
+    def for_user(self, user: object) -> Checker:
+        """Return a view of the policy's stores in this user's scope. None leaves the scope as it is."""
+        if user is None:
+            return self
+        from gate.memory.users import valid_user
+
+        if self.scope.user not in (None, wanted := valid_user(user)):
+            raise UsageError("--user has set the scope, and a request cannot leave it; leave `user` out")
+        if not self.policy.stores:
+            raise UsageError("a user is named, but the policy has no memory store; set one under [memory]")
+        return self.within(MemoryScope(wanted))
+
+    def stores(self) -> list[StoreGuard]:
+        return self.evidence.stores(self.scope)
 
     def readers(self, to: Sequence[str | Audience] = (), found: Sequence[str] = ()) -> list[Reader]:
         """Return the readers as all layers together see them. `found` is as `Draft.recipients`."""
@@ -91,7 +117,7 @@ class Checker:
             from gate.formats.ocr import with_pictures_read
 
             draft = with_pictures_read(draft)
-        stores = self.evidence.stores()
+        stores = self.stores()
         detectors = self.evidence.detectors(stores, request.facts, request.notes)
         reading = self.evidence.reading(stores, request.facts)
         matched = self.matches(draft, request.channel or draft.channel or "document", detectors)
@@ -127,7 +153,7 @@ class Checker:
         if not (report.findings or (self.log and report._exceptions)):
             return report
         readers = self.readers_of(draft, request)
-        for store in self.evidence.stores() if report.findings else ():
+        for store in self.stores() if report.findings else ():
             store.note(report, readers)
         if self.log:
             from gate.log.file import record
@@ -148,7 +174,7 @@ class Checker:
             raise self.without_private_name(error, path) from None
 
     def is_private_name(self, name: str) -> bool:
-        return self._name(name, self.evidence.detectors(self.evidence.stores(), (), ())).is_private
+        return self._name(name, self.evidence.detectors(self.stores(), (), ())).is_private
 
     def without_private_name(self, error: GateError, name: str) -> GateError:
         """Return an error about this file as a shared log may show it."""

@@ -8,6 +8,7 @@ from datetime import date
 
 from gate.audience.contexts import UNLABELLED
 from gate.errors import GateError, UsageError
+from gate.evidence.scope import Guardable, entry_for
 from gate.memory import entries, erase, recall, records, vectors
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
@@ -44,7 +45,7 @@ def folder_context(policy: Policy, folder: str) -> str | None:
     return policy.folders[max(enclosing, key=lambda path: len(os.path.realpath(path)))] if enclosing else None
 
 
-class Memory:
+class Memory(Guardable):
     """The store that `gate memory` would use, or the one at `path`, a file or a URL. It is thread-safe and picklable.
 
     Nothing is created until the first fact is added. Give a model or an agent a handle from `open`, never this.
@@ -98,7 +99,7 @@ class Memory:
             named = Request.of(reader).to
         except UsageError:
             raise UsageError("`reader` is an audience, a context or an address, or a list of them") from None
-        foreign = any(store.foreign and store.path == self._store.path for store in self._policy.stores)
+        foreign = entry_for(self._policy, self._store.path).foreign
         return handle._held_to(Role.of(named, self._policy, foreign=foreign))
 
     def elsewhere(self, query: str, *, context: str) -> list[Hint]:

@@ -148,7 +148,7 @@ def _gate_warnings(call: Call, *, only_reports: bool) -> Iterator[str]:
     if options.has("allow"):
         yield "`--allow` releases something that the gate would block"
     if options.has("swap") and not only_reports:
-        yield "this `gate` command swaps the policy, or what the reader is taken to know"
+        yield "this `gate` command swaps the policy or the user, or what the reader is taken to know"
     if name == "memory":
         action, context = options.first_operand, options.last("context")
         if (action and action not in table["harmless_memory"].split()) or options.has("replaces", "switch"):

@@ -1,7 +1,9 @@
 """Whom a text is for: what a stranger may be told about them, and the terms on which a text for them is checked."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.api import Gate, checker_of
 from gate.audience.contexts import PUBLIC
@@ -15,6 +17,9 @@ from gate.judge.withholding import protected_names_withheld
 from gate.report import Report
 from gate.request import Request
 
+if TYPE_CHECKING:
+    from gate.memory_api import Memory
+
 _OUTSIDER = "Someone outside the author's work, who knows only what the text tells them."
 
 
@@ -24,8 +29,8 @@ class Portrait(NamedTuple):
 
 
 class Addressee:
-    def __init__(self, gate: Gate | None, request: Request) -> None:
-        self.checker: Checker = checker_of(gate)
+    def __init__(self, gate: Gate | None, request: Request, memory: Memory | None = None) -> None:
+        self.checker: Checker = checker_of(gate, memory)
         self.request = request
         self.found: Sequence[str] = ()  # the recipients in the draft's own headers
 

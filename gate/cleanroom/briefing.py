@@ -24,6 +24,7 @@ from gate.values import Fact
 
 if TYPE_CHECKING:
     from gate.api import KnownTexts, Recipients, Texts
+    from gate.memory_api import Memory
 
 BRIEF_VERSION = 1
 MOST_KNOWN = 8000  # characters
@@ -68,6 +69,7 @@ def brief(
     within: str | None = None,
     strict: bool | None = None,
     allow: Texts = None,
+    memory: Memory | None = None,
     gate: Gate | None = None,
 ) -> Brief:
     """Return the reader, the style, the task, the facts that the reader may have and what they already know.
@@ -80,7 +82,7 @@ def brief(
             raise UsageError(f"`query` and `task` are texts, the first of at most {_LONGEST_QUERY:,} characters")
         if type(limit) is not int or not 0 <= limit <= 100_000:
             raise UsageError("a brief's limit is a whole number from 0 to 100,000")
-        addressee = Addressee(gate, Request.of(to, facts=facts, known=known, strict=strict, allow=allow))
+        addressee = Addressee(gate, Request.of(to, facts=facts, known=known, strict=strict, allow=allow), memory)
         portrait = addressee.portrait(reader, style)
         parts = {"reader": portrait.reader, "style": portrait.style, "task": task or query or ""}
         addressee.check_prompt(parts).raise_if_blocked()
@@ -137,7 +139,8 @@ def _chosen_records(
 def _has_private_records(addressee: Addressee) -> bool:
     checker = addressee.checker
     return any(not fact.cause.foreign for fact in checker.policy.facts) or any(
-        not store.foreign and store.path in checker.evidence.seen_stores for store in checker.policy.stores
+        not store.foreign and store.path in checker.evidence.seen_stores
+        for store, _ in checker.scope.stores(checker.policy)
     )
 
 
@@ -155,13 +158,15 @@ def _declared_records(addressee: Addressee, readers: _Readers) -> Iterator[_Reco
 
 def _stored_records(addressee: Addressee, readers: _Readers, query: str | None, limit: int) -> Iterator[_Record]:
     policy, today = addressee.checker.policy, clock.today()
-    for store in policy.stores:
+    for store, user in addressee.checker.scope.stores(policy):
         if store.path in addressee.checker.evidence.seen_stores:
             from gate.memory.recall import recall
             from gate.memory.store import backend_for
 
             opened = backend_for(store).open_store(store, policy.memory)
-            found = recall(opened, readers[store.foreign], query, limit, today)
+            found = recall(
+                opened if user is None else opened.for_user(user), readers[store.foreign], query, limit, today
+            )
             yield from (_Record(record.text, record.context) for record in found)
 
 

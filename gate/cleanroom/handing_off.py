@@ -24,6 +24,7 @@ from gate.values import Fact
 
 if TYPE_CHECKING:
     from gate.api import AnyDraft, KnownTexts, Recipients, Texts
+    from gate.memory_api import Memory
 
 # Any other ending of a file's name may be a word of the author's own.
 _SUFFIXES = ".txt .md .markdown .rst .tex .html .htm .eml .rtf .pdf .docx .pptx .xlsx .odt .odp .ods .csv .ipynb .zip"
@@ -90,6 +91,7 @@ def handoff(
     kind: str = "auto",
     strict: bool | None = None,
     allow: Texts = None,
+    memory: Memory | None = None,
     gate: Gate | None = None,
 ) -> Handoff:
     """Write the draft, `reader.md` and `style.md` to a new or empty folder.
@@ -102,7 +104,7 @@ def handoff(
         request = Request.of(
             to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
         )
-        package = pack(draft, Addressee(gate, request), reader=reader, style=style)
+        package = pack(draft, Addressee(gate, request, memory), reader=reader, style=style)
         package.report.raise_if_blocked()
         data = package.source.encode(errors="replace") if isinstance(package.source, str) else bytes(package.source)
         texts = {f"{name}.md": text for name, text in package.portrait._asdict().items() if text}

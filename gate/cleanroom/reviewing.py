@@ -25,6 +25,7 @@ from gate.values import Fact
 
 if TYPE_CHECKING:
     from gate.api import AnyDraft, KnownTexts, Recipients, Texts
+    from gate.memory_api import Memory
 
 RULE = "review.assumed-knowledge"
 MOST_REMARKS = 200
@@ -58,6 +59,7 @@ def review(
     strict: bool | None = None,
     allow: Texts = None,
     on_output: Listener | None = None,
+    memory: Memory | None = None,
     gate: Gate | None = None,
 ) -> Review:
     """Check the draft and, unless it is blocked, give it to `command` with only its reader and style.
@@ -69,7 +71,7 @@ def review(
         request = Request.of(
             to, facts=facts, known=known, notes=notes, channel=channel, kind=kind, strict=strict, allow=allow
         )
-        package = pack(draft, Addressee(gate, request), reader=reader, style=style)
+        package = pack(draft, Addressee(gate, request, memory), reader=reader, style=style)
     report = package.report
     with only_gate_errors():
         findings, discarded = _findings(package, _remarks(package, words, timeout, on_output)) if report.ok else ([], 0)

@@ -26,7 +26,7 @@ def audit(flags: Flags, commits: str | None, jobs: int) -> int:
     if flags.kind != "auto":
         raise UsageError("files in git are recognised by their content; leave out --kind")
     repository = Repository()
-    checker = load_checker(flags.policy, repository.top)
+    checker = load_checker(flags.policy, repository.top, user=flags.user)
     checker.readers(flags.to)  # an unknown name is an error even if there is nothing to check
     items: Iterable[Item]
     if commits is None:

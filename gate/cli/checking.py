@@ -41,7 +41,7 @@ def run_check(flags: Flags, files: Sequence[str], *, jsonl: bool, staged: bool, 
 
         return audit(flags, range, jobs)
 
-    checker = load_checker(flags.policy)
+    checker = load_checker(flags.policy, user=flags.user)
     reporter = Reporter(flags.format, is_private=checker.is_private_name)
     checker.readers(flags.to)  # an unknown name is an error even if there is nothing to check
     with flags.errors_fit_for_format(checker):

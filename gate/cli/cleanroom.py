@@ -13,7 +13,7 @@ from gate.api import Gate
 from gate.cli import PASSED, console
 from gate.cli.inputs import texts_of
 from gate.cli.loading import Flags, load_checker
-from gate.cli.options import Allow, Known, PolicyPath, Strict, To
+from gate.cli.options import Allow, Known, PolicyPath, Strict, To, User
 from gate.cli.reporter import Reporter
 from gate.errors import Blocked
 from gate.policy.model import Policy
@@ -42,6 +42,7 @@ def brief(
     policy: PolicyPath = None,
     format: Annotated[Literal["text", "json"], Option("--format", help="json adds the counts.")] = "text",
     strict: Strict = False,
+    user: User = None,
 ) -> int:
     """Print what a writer for this reader should be given, and nothing that the reader may not have.
 
@@ -49,7 +50,7 @@ def brief(
     """
     from gate import cleanroom
 
-    checker = load_checker(policy)
+    checker = load_checker(policy, user=user)
     try:
         made = cleanroom.brief(
             to,
@@ -137,7 +138,7 @@ def review(
 
 def _check_command(flags: Flags) -> str:
     words = ["gate", "check", "FILE"]
-    for name in ("to", "known", "notes", "allow", "channel", "policy"):
+    for name in ("to", "known", "notes", "allow", "channel", "policy", "user"):
         values = getattr(flags, name) or ()
         words += [word for value in ([values] if isinstance(values, str) else values) for word in (f"--{name}", value)]
     return shlex.join([*words, "--strict"] if flags.strict else words)
@@ -158,7 +159,9 @@ def _source(draft: str) -> Path | bytes:
 
 
 def _arguments(flags: Flags) -> dict[str, Any]:
-    return {**flags.request()._asdict(), "gate": Gate(load_checker(flags.policy))}
+    arguments = flags.request()._asdict()
+    del arguments["untrusted_to"]  # no flag gives it
+    return {**arguments, "gate": Gate(load_checker(flags.policy, user=flags.user))}
 
 
 def _show(report: Report, format: str, stream: TextIO) -> int:

@@ -96,7 +96,7 @@ def _meaning(settings: MeaningSettings, checker: Checker) -> Iterator[Line]:
     (vector,) = stage.embedder.encode(["It works."])
     stage.entailer.weigh("It works.", "It works.")
     yield "ok", f"[meaning] loads {stage.embedder.identity} and {stage.entailer.identity}"
-    for store in checker.evidence.stores():
+    for store in checker.stores():
         store.size(stage.embedder, len(vector))  # raises, as every check would, if too many vectors are lacking
     if settings.hooks:
         yield "ok", "[meaning] runs in commands, in the library, and in git and agent hooks"

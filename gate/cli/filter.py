@@ -26,7 +26,7 @@ def filter(
 
     The next command in a pipe still starts, on empty input. `gate run` keeps it from starting.
     """
-    checker, request = load_checker(flags.policy), flags.request()
+    checker, request = load_checker(flags.policy, user=flags.user), flags.request()
 
     def check(data: bytes) -> list[tuple[Draft, Report]]:
         return [

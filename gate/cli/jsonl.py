@@ -23,11 +23,11 @@ def answer_requests(flags: Flags, files: Sequence[str]) -> int:
     if flags.format not in ("text", "json"):
         raise UsageError("--jsonl always answers in JSON; leave out --format")
     policy = PolicyFollower(flags.policy, console.notify, log=True)
-    policy.current()  # one that is broken from the start ends the run
+    policy.current().for_user(flags.user)  # one that is broken from the start ends the run
     defaults = flags.request()
     verdicts = set()
     for place, line in _lines(files):
-        answer = _answer(policy, line, defaults, place)
+        answer = _answer(policy, line, defaults, place, flags.user)
         verdicts.add(answer["verdict"])
         console.write(json.dumps(answer) + "\n")
     return COULD_NOT_CHECK if "error" in verdicts else BLOCKED if "block" in verdicts else PASSED
@@ -52,13 +52,14 @@ def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
         yield line
 
 
-def _answer(policy: PolicyFollower, line: bytes, defaults: Request, place: str) -> dict[str, Any]:
+def _answer(policy: PolicyFollower, line: bytes, defaults: Request, place: str, user: str | None) -> dict[str, Any]:
     echoed = {}
     try:
         with failing_closed():
             fields = _fields(line)
             echoed = {key: fields[key] for key in _ECHOED if key in fields}
-            return check_safely(policy.current(), _text(fields), _request(fields, defaults)).to_dict() | echoed
+            checker = policy.current().for_user(user).for_user(fields.get("user"))
+            return check_safely(checker, _text(fields), _request(fields, defaults)).to_dict() | echoed
     except GateError as error:
         return error_object(GateError(f"{place}: {error}"), None) | echoed
 
@@ -77,7 +78,7 @@ def _fields(line: bytes) -> dict[str, Any]:
 
 
 def _text(request: dict[str, Any]) -> str:
-    keys = ("text", *_ECHOED, *Request._fields)
+    keys = ("text", *_ECHOED, *Request._fields, "user")
     if unknown := [key for key in request if key not in keys]:
         raise UsageError(f"unknown key {unknown[0][:40]!r}; use {', '.join(keys)}")
     if not isinstance(text := request.get("text"), str):

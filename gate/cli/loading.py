@@ -24,6 +24,7 @@ class Flags(NamedTuple):
     policy: str | None = None
     format: str = "text"
     strict: bool = False
+    user: str | None = None
 
     def request(self) -> Request:
         from gate.cli.inputs import texts_of
@@ -48,9 +49,11 @@ class Flags(NamedTuple):
                 raise shown from None
 
 
-def load_checker(named: str | None, cwd: str | None = None, *, in_hook: bool = False) -> Checker:
+def load_checker(
+    named: str | None, cwd: str | None = None, *, in_hook: bool = False, user: str | None = None
+) -> Checker:
     """`named` is the value of `--policy`. A hook is silent when all passes, unless there is no policy at all."""
     policy = load_policy(named, cwd=cwd)
     if (notice := notice_for(policy)) and not (in_hook and policy.files):
         console.notify(notice)
-    return Checker(for_hooks(policy) if in_hook else policy, log=True)
+    return Checker(for_hooks(policy) if in_hook else policy, log=True).for_user(user)

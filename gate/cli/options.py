@@ -20,13 +20,14 @@ Channel = Annotated[
 Kind = Annotated[Literal["auto", "text", "mail", "html"], Option("--kind", help="How to read the draft.")]
 PolicyPath = Annotated[str | None, Option("--policy", metavar="FILE", help="Use this policy alone.")]
 Strict = Annotated[bool, Option("--strict", help="Block what would only be flagged.")]
+User = Annotated[str | None, Option("--user", metavar="ID", help="Use this user's memory, and the common one.")]
 Format = Annotated[
     Literal["text", "json", "github", "sarif"],
     Option("--format", help="github and sarif are for shared logs, and repeat nothing that was found."),
 ]
 _DECLARED = {
     "to": To, "known": Known, "notes": Notes, "allow": Allow, "channel": Channel, "kind": Kind, "policy": PolicyPath,
-    "format": Format, "strict": Strict,
+    "format": Format, "strict": Strict, "user": User,
 }  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from gate.cli import console
 from gate.cli.loading import Flags, load_checker
-from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To
+from gate.cli.options import Allow, Format, Known, Notes, PolicyPath, Strict, To, User
 from gate.cli.reporter import Reporter
 from gate.draft import Draft
 from gate.errors import InputError, UsageError
@@ -37,6 +37,7 @@ def pr(
     policy: PolicyPath = None,
     format: Format = "text",
     strict: Strict = False,
+    user: User = None,
 ) -> int:
     """Check a pull request's text, from files or a GitHub event.
 
@@ -47,7 +48,7 @@ def pr(
         event = os.environ.get("GITHUB_EVENT_PATH") or None
     repository = find_repository()
     top = repository.top if repository else os.getcwd()
-    checker = load_checker(policy)
+    checker = load_checker(policy, user=user)
     flags = Flags(to or (), known or (), notes or (), allow or (), format=format, strict=strict)
     with flags.errors_fit_for_format(checker, [event, body_file]):
         # A pull request may be opened on any of the remotes, and from a fork it is seldom the one that is pushed to.

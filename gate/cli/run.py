@@ -25,7 +25,7 @@ def run(
     For sendmail, msmtp, mail, mutt, gh, glab, git, jj and curl, their files and recipients are read too. For any other
     command, standard input and the arguments are checked. Once COMMAND starts, the exit code is its own.
     """
-    checker = load_checker(flags.policy)
+    checker = load_checker(flags.policy, user=flags.user)
     files = [re.split("[=@]", word)[-1] for word in command]  # as in --body-file=FILE and -d @FILE
     with flags.errors_fit_for_format(checker, files):
         request = flags.request()

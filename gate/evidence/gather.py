@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -14,9 +15,10 @@ from gate.detect.rules.packs import builtin_rules
 from gate.detect.scanner import Scanner
 from gate.detect.terms.find import TermSet
 from gate.errors import StoreError
+from gate.evidence.scope import MemoryScope, entry_for
 from gate.match import Cause, Match
 from gate.memory import absence
-from gate.policy.model import Policy, StandingFact
+from gate.policy.model import MemorySettings, Policy, StandingFact, StoreLocation
 from gate.system.locations import is_url
 from gate.system.memo import remembered
 from gate.text.fold import Folded
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 Detector = Callable[[Folded], list[Match]]
 _CALL_FACTS_BUDGET, _MOST_CALLS = 1 << 21, 16  # characters, and lists of facts
+_MOST_STORES = 64  # each holds connections, and a program may hand in a store for every customer
 
 
 class Evidence:
@@ -47,7 +50,7 @@ class Evidence:
         self._recent_facts = remembered(_CALL_FACTS_BUDGET, _size_of)(self._index_call_facts)
         self._last_facts: tuple[Sequence[Fact], FactIndex] | None = None
         self._stage: Stage | None = None
-        self._stores: dict[str, StoreGuard] = {}
+        self._guard_of = remembered(_MOST_STORES, lambda _: 1)(partial(_open_guard, policy.memory))
         self.seen_stores = {store.path for store in policy.stores if store.is_expected()}
         self._live = self._documents = None
         if policy.fact_files:
@@ -65,21 +68,21 @@ class Evidence:
         if self._near:
             self._near.prepare()
 
-    def stores(self) -> list[StoreGuard]:
+    def stores(self, scope: MemoryScope) -> list[StoreGuard]:
         """Return a guard for each store that exists now. One that was named, or was there before, must."""
         guards = []
-        for store in self._policy.stores:
+        for store, user in scope.stores(self._policy):
             if not is_url(store.path) and not _is_there(store.path):
                 absence.refuse_if_deleted(store.path)
                 if store.required or store.path in self.seen_stores:
                     raise absence.missing(store.path, required=store.required)
+                if scope.store and store == entry_for(self._policy, scope.store.path):
+                    with scope.store.reading():  # it raises if the program has seen the store, or named it
+                        pass
                 continue
-            if store.path not in self._stores:
-                from gate.evidence.stored_facts import StoreGuard
-
-                self._stores[store.path] = StoreGuard(store, self._policy.memory)
-                self.seen_stores.add(store.path)
-            guards.append(self._stores[store.path])
+            guard = self._guard_of(store)
+            self.seen_stores.add(store.path)
+            guards.append(guard if user is None else guard.for_user(user))
         return guards
 
     def detectors(
@@ -173,6 +176,12 @@ class Evidence:
             return Cause("fact", 1, action, fact.context, "", source=fact.id, foreign=self._policy.only_found)
 
         return _index([StandingFact(fact.text, cause(fact)) for fact in facts])
+
+
+def _open_guard(settings: MemorySettings, store: StoreLocation) -> StoreGuard:
+    from gate.evidence.stored_facts import StoreGuard
+
+    return StoreGuard(store, settings)
 
 
 def _size_of(facts: Sequence[Fact]) -> int:

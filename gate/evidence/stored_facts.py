@@ -20,7 +20,7 @@ from gate.system.locations import shown
 if TYPE_CHECKING:
     from gate.evidence.meaning.models import Embedder, Vectors
     from gate.evidence.meaning.nearest import Neighbour
-    from gate.evidence.meaning.stored import StoredVectors
+    from gate.evidence.meaning.stored import Snapshots, StoredVectors
 
 
 class StoreGuard:
@@ -29,6 +29,15 @@ class StoreGuard:
     def __init__(self, store: StoreLocation, settings: MemorySettings) -> None:
         self._guard, self._foreign = backend_for(store).open_guard(store, settings), store.foreign
         self._path = shown(store.path)
+        self._user: str | None = None
+        self._snapshots: Snapshots = {}
+
+    def for_user(self, user: str) -> StoreGuard:
+        """Return a view for one check. Only its vectors outlive it, so users in rotation cost no memory."""
+        view = object.__new__(StoreGuard)
+        view._guard, view._user = self._guard.for_user(user), user
+        view._path, view._foreign, view._snapshots = self._path, self._foreign, self._snapshots
+        return view
 
     def grants(self, contexts: Sequence[str], today: str) -> Sequence[Grant]:
         """Called first in every check, so it raises StoreError for a bad store even if the draft is empty."""
@@ -62,7 +71,7 @@ class StoreGuard:
     def _vectors(self) -> StoredVectors:
         from gate.evidence.meaning.stored import StoredVectors
 
-        return StoredVectors(self._path, self._guard)
+        return StoredVectors(self._path, self._guard, self._user, self._snapshots)
 
     def _guarded(self, fact: Candidate) -> GuardedFact:
         action: Action = "flag" if fact.context == UNLABELLED else "block"

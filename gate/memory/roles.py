@@ -46,10 +46,9 @@ class Role(NamedTuple):
         """Select by id those of the chosen records that may be read. Any other is as if it did not exist."""
         with store.reading() as held:
             ids = [record.id for record in held.records(chosen) if self.reads(record.context)]
-        gone = store.gone(chosen.ids or ())
-        if set(chosen.ids or ()) - {*ids, *gone}:
+        if not set(chosen.ids or ()).issubset(ids):
             raise UsageError(NO_SUCH_RECORD)
-        return chosen._replace(ids=[*ids, *sorted(gone)])
+        return chosen._replace(ids=ids)
 
 
 def count_refusal(store: Store) -> None:

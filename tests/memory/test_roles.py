@@ -88,7 +88,7 @@ def test_a_reader_forgets_only_what_it_reads(memory, held):
     with pytest.raises(gate.UsageError, match="say what to forget"):
         handle.forget()
     assert contexts(handle.forget(context="case/acme").records) == {"case/acme"}
-    assert handle.forget(context="case/acme").records == handle.forget(held["case/acme"].id).records == ()
+    assert handle.forget(context="case/acme").records == ()
     assert contexts(memory.history(context="case/acme")) == {"case/acme/internal"}
 
 

@@ -15,6 +15,7 @@ from gate.system.locks import Lock
 
 _FLOAT = "<f4"  # a store may move to a machine of the other byte order
 _ROUNDING = 1e-3  # far more than float32 loses in a sum of products
+_USERS_BUDGET, _MOST_USERS = 1 << 28, 2048  # bytes of vectors, and users, whose snapshots a store keeps
 
 
 class PackingEmbedder:
@@ -63,12 +64,20 @@ class _Snapshot(NamedTuple):
     starts: Any  # see `stacked`
 
 
-class StoredVectors:
-    """Holds a store's vectors between checks. The search is exact: one product with all of them."""
+Snapshots = dict[str, _Snapshot]  # by user, the longest unused first
 
-    def __init__(self, path: str, guard: Guard) -> None:
-        self._path, self._guard = path, guard
-        self._snapshot: _Snapshot | None = None
+
+class StoredVectors:
+    """Holds the vectors of one scope between checks. The search is exact: one product with all of them.
+
+    A user's object lasts for one check, so it takes its snapshot from `users` and leaves it there.
+    """
+
+    def __init__(self, path: str, guard: Guard, user: str | None = None, users: Snapshots | None = None) -> None:
+        self._path, self._guard, self._user, self._users = path, guard, user, {} if users is None else users
+        self._snapshot = self._users.pop(user, None) if user else None
+        if user and self._snapshot:
+            self._users[user] = self._snapshot
         self._loading = Lock("the memory's vectors")
 
     def size(self, embedder: Embedder, width: int) -> int:
@@ -97,6 +106,8 @@ class StoredVectors:
                 facts = self._guard.facts()
                 held = _Snapshot(embedder.identity, revision, facts, *self._stacked(embedder, width, facts, held))
                 self._snapshot = held
+                if self._user:
+                    _keep(self._users, self._user, held)
             return held
 
     def _stacked(
@@ -113,6 +124,20 @@ class StoredVectors:
         new = completed(self._path, PackingEmbedder(embedder), texts, self._guard.vectors(embedder.identity, texts))
         known.update((text, _rows(vector, width)) for text, vector in zip(texts.values(), new, strict=True))
         return stacked([known[fact.text] for fact in facts])
+
+
+def _keep(users: Snapshots, user: str, snapshot: _Snapshot) -> None:
+    """It takes no lock: threads that race may load a snapshot twice."""
+    users[user] = snapshot
+    held = users.copy()
+    sizes = [max(each.matrix.nbytes, _USERS_BUDGET // _MOST_USERS) for each in held.values()]
+    excess = sum(sizes) - _USERS_BUDGET
+    for name, size in zip(held, sizes, strict=True):
+        if excess <= 0:
+            break
+        if name != user:
+            users.pop(name, None)
+            excess -= size
 
 
 def _rows(vector: bytes, width: int) -> Vectors:
