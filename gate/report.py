@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from gate.detect.kinds import kind_of_rule, shared_id
-from gate.errors import Blocked
+from gate.errors import Blocked, GateError
 from gate.feedback import feedback_on
 from gate.match import Action
 
@@ -124,6 +124,11 @@ class Report:
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a Report is neither true nor false; use report.ok, which is true unless it is blocked")
+
+
+def error_object(error: GateError, name: object) -> dict[str, Any]:
+    """Return what stands in a report's place, in JSON, when there is none."""
+    return {"version": REPORT_VERSION, "id": name, "verdict": "error", "error": str(error), "findings": []}
 
 
 def restore_report(report: Report, state: list[Any]) -> None:

@@ -21,17 +21,22 @@ log = logging.getLogger("gate")
 _CANNOT_WAIT = "`on_flag` is async, but this sender is not and cannot wait for it; pass a plain function"
 
 
-class SendOptions(TypedDict, total=False):
-    """The keyword arguments of every wrapper. Those after `on_flag` are passed to `Gate.check`."""
+class FixedOptions(TypedDict, total=False):
+    """The options that hold for every send. All but `on_flag` are passed to `Gate.check`."""
 
-    gate: Gate | None
     on_flag: Callable[[Report], object] | None
     strict: bool | None
     allow: str | Iterable[str] | None
-    facts: Iterable[Fact] | None
     known: str | Iterable[str] | Mapping[str, str | Iterable[str]] | None
     notes: str | Iterable[str] | None
     channel: str | None
+
+
+class SendOptions(FixedOptions, total=False):
+    """The keyword arguments of every wrapper. `guard` can also ask for those declared here at each call."""
+
+    gate: Gate | None
+    facts: Iterable[Fact] | None
 
 
 class Checkpoint:
@@ -58,8 +63,12 @@ class Checkpoint:
         """Remove our options from keyword arguments that are otherwise meant for the class that is wrapped."""
         return cls({key: arguments.pop(key) for key in SendOptions.__annotations__ if key in arguments})
 
-    def check(self, draft: Draft, to: Any = None) -> Report:
-        return (self.gate or current_gate()).check(draft, to, **self._arguments)
+    def changed(self, options: Mapping[str, Any]) -> Checkpoint:
+        """Return a copy for one send, so that sends for different users share nothing."""
+        return Checkpoint({**self._arguments, "gate": self.gate, "on_flag": self._on_flag, **options}, can_wait=True)
+
+    def check(self, draft: Draft, to: Any = None, untrusted_to: Iterable[str] | None = None) -> Report:
+        return (self.gate or current_gate()).check(draft, to, untrusted_to=untrusted_to, **self._arguments)
 
     def refuse_async(self) -> None:
         if inspect.iscoroutinefunction(self._on_flag):

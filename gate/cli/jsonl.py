@@ -3,20 +3,14 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+from gate.adapters.exchange import answer_to
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.cli.loading import Flags
-from gate.cli.reporter import error_object
-from gate.errors import GateError, InputError, UsageError
-from gate.failing import check_safely, failing_closed
+from gate.errors import InputError, UsageError
 from gate.following import PolicyFollower
 from gate.formats.collector import MAX_INPUT_BYTES
-from gate.request import Request
-from gate.system.strict_json import without_repeats
-from gate.values import Audience, Fact
-
-_ECHOED = ("id", "meta")
 
 
 def answer_requests(flags: Flags, files: Sequence[str]) -> int:
@@ -27,7 +21,7 @@ def answer_requests(flags: Flags, files: Sequence[str]) -> int:
     defaults = flags.request()
     verdicts = set()
     for place, line in _lines(files):
-        answer = _answer(policy, line, defaults, place, flags.user)
+        answer = answer_to(line, lambda: policy.current().for_user(flags.user), defaults, place).body
         verdicts.add(answer["verdict"])
         console.write(json.dumps(answer) + "\n")
     return COULD_NOT_CHECK if "error" in verdicts else BLOCKED if "block" in verdicts else PASSED
@@ -50,51 +44,3 @@ def _bounded_lines(stream: BinaryIO) -> Iterator[bytes]:
         while len(rest) > MAX_INPUT_BYTES and not rest.endswith(b"\n"):
             rest = stream.readline(MAX_INPUT_BYTES + 1)
         yield line
-
-
-def _answer(policy: PolicyFollower, line: bytes, defaults: Request, place: str, user: str | None) -> dict[str, Any]:
-    echoed = {}
-    try:
-        with failing_closed():
-            fields = _fields(line)
-            echoed = {key: fields[key] for key in _ECHOED if key in fields}
-            checker = policy.current().for_user(user).for_user(fields.get("user"))
-            return check_safely(checker, _text(fields), _request(fields, defaults)).to_dict() | echoed
-    except GateError as error:
-        return error_object(GateError(f"{place}: {error}"), None) | echoed
-
-
-def _fields(line: bytes) -> dict[str, Any]:
-    if len(line) > MAX_INPUT_BYTES:
-        raise InputError(f"a request holds at most {MAX_INPUT_BYTES >> 20} MB")
-    try:
-        request = json.loads(line.decode("utf-8-sig"), object_pairs_hook=without_repeats)
-    except (ValueError, RecursionError) as error:
-        cause = f"not JSON at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "not JSON in UTF-8"
-        raise InputError(f"{cause}; write one object a line, in UTF-8") from None
-    if not isinstance(request, dict):
-        raise InputError('a request is an object, such as {"text": "..."}')
-    return request
-
-
-def _text(request: dict[str, Any]) -> str:
-    keys = ("text", *_ECHOED, *Request._fields, "user")
-    if unknown := [key for key in request if key not in keys]:
-        raise UsageError(f"unknown key {unknown[0][:40]!r}; use {', '.join(keys)}")
-    if not isinstance(text := request.get("text"), str):
-        raise UsageError("a request needs `text`, as a string")
-    return text
-
-
-def _request(fields: dict[str, Any], defaults: Request) -> Request:
-    """A request's own values replace the flags', except that it cannot undo `--strict`."""
-    arguments: dict[str, Any] = defaults._asdict() | {"untrusted_to": defaults.untrusted_to or None}
-    arguments |= {key: fields[key] for key in Request._fields if fields.get(key) is not None}
-    arguments["strict"] = defaults.strict or arguments["strict"]
-    for key, kind, keys in (("facts", Fact, "text, context, id, action"), ("to", Audience, "name, reads, shared")):
-        if isinstance(entries := arguments.get(key), list):
-            try:
-                arguments[key] = [kind(**entry) if isinstance(entry, dict) else entry for entry in entries]
-            except TypeError:
-                raise UsageError(f"an object in `{key}` has a missing or unknown key; it takes {keys}") from None
-    return Request.of(**arguments)

@@ -7,7 +7,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from gate.cli import BLOCKED, COULD_NOT_CHECK, PASSED, console
 from gate.errors import GateError
@@ -19,12 +19,6 @@ if TYPE_CHECKING:  # a hook that passes has nothing to render, and imports no re
 
 FORMATS = ("text", "json", "github", "sarif")
 SHARED_FORMATS = ("github", "sarif")
-
-
-def error_object(error: GateError, name: object) -> dict[str, Any]:
-    from gate.report import REPORT_VERSION
-
-    return {"version": REPORT_VERSION, "id": name, "verdict": "error", "error": str(error), "findings": []}
 
 
 class Reporter:
@@ -71,6 +65,8 @@ class Reporter:
         self._progress.clear()
         console.complain(str(error))
         if self._format == "json":
+            from gate.report import error_object
+
             self._write(json.dumps(error_object(error, name)) + "\n")
         elif self._format == "github":
             from gate.render.ci import Note, annotation
