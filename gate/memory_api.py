@@ -3,13 +3,14 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from datetime import date
 
 from gate.audience.contexts import UNLABELLED
 from gate.errors import GateError, UsageError
 from gate.evidence.scope import Guardable, entry_for
-from gate.memory import entries, erase, recall, records, vectors
+from gate.memory import entries, erase, recall, records, users, vectors
 from gate.memory.audit import Audit, audit
 from gate.memory.erase import Erasure
 from gate.memory.handle import Handle
@@ -75,6 +76,17 @@ class Memory(Guardable):
     def path(self) -> str:
         """The file, or the URL without its user, password and options."""
         return shown(self._store.path)
+
+    @property
+    def user(self) -> str | None:
+        """Whose scope this is, if anyone's."""
+        return self._store.user
+
+    def for_user(self, id: str) -> "Memory":
+        """Return the memory of one user: their own entries and the common records. It is cheap to make."""
+        view = copy(self)
+        view._store = self._store.for_user(id)
+        return view
 
     def context_of(self, folder: AnyPath = ".") -> str | None:
         """Return the context that the policy's `[folders]` gives this folder, if any."""
@@ -144,7 +156,7 @@ class Memory(Guardable):
                 held.revoke(
                     [g.id for g in held.grants(to) if g.state == "granted" and g.context == context and g.fact in same]
                 )
-            grant = Carry(records.new_id("g"), to, context, same[-1], reason, records.now(), until, state)
+            grant = Carry(records.new_id("g"), to, context, same[-1], reason, records.now(), until, state, self.user)
             held.add_grants([grant])
             return grant
 
@@ -203,10 +215,16 @@ class Memory(Guardable):
         *,
         context: str | None = None,
         source: str | None = None,
+        user: str | None = None,
         dry_run: bool = False,
     ) -> Erasure:
-        """Erase the records that meet every condition, with all their versions. They are no longer guarded."""
-        return erase.forget(self._store, entries.selector(id, context, source), dry_run=dry_run)
+        """Erase the records that meet every condition, with all their versions. They are no longer guarded.
+
+        `user` alone erases all that is that user's. A context or a source alone reaches no user from outside.
+        """
+        user = None if user is None else users.narrowed(self.user, user)
+        chosen = entries.selector(id, context, source)._replace(user=user, everyone=id is not None)
+        return erase.forget(self._store, chosen, dry_run=dry_run)
 
     def purge(self, *, dry_run: bool = False) -> Erasure:
         """Erase expired records and grants, and delete expired backups."""
@@ -238,7 +256,10 @@ class Memory(Guardable):
         )
 
     def export(self, *, context: str | None = None, format: str = "jsonl") -> str:
-        """Return records, grants and closed cases as `jsonl` or `csv`. Forgetting does not reach such a copy."""
+        """Return records, grants and closed cases as `jsonl` or `csv`. Forgetting does not reach such a copy.
+
+        They are everyone's or, in a user's scope, only what is that user's own.
+        """
         if format not in ("jsonl", "csv"):
             raise UsageError("an export's format is jsonl or csv")
         with self._store.reading() as held:
@@ -247,10 +268,12 @@ class Memory(Guardable):
 
     def backup(self, path: AnyPath | None = None) -> str:
         """Write a backup, by default beside the store, and return its path."""
+        self._require_whole()
         return self._store.backup(path if path is None else _path(path), today())
 
     def restore(self, path: AnyPath, *, replace_damaged: bool = False) -> Imported:
         """Add what the store lacks from a backup, except what has been forgotten since."""
+        self._require_whole()
         batch = self._store.prepare_restore(_path(path), replace_damaged=replace_damaged)
         restored = merge(self._store, batch, today(), restoring=True)
         if self._embedder:  # afterwards, so that a missing model cannot leave a replaced store empty
@@ -268,3 +291,7 @@ class Memory(Guardable):
             with self._store.writing() as held:
                 held.drop_vectors()
         return vectors.reindex(self._store, self._embedder) if self._embedder else 0
+
+    def _require_whole(self) -> None:
+        if self.user is not None:
+            raise UsageError("a backup holds every user's records; in one user's scope, use export and import")

@@ -23,7 +23,7 @@ class Audit:
 def audit(store: Store, today: str) -> Audit:
     with store.reading() as held:
         counts = held.counts(today)
-        grants = [grant.id for grant in held.grants() if grant.state != "declined"]
+        grants = [grant.id for grant in held.grants(everyone=True) if grant.state != "declined"]
     events = store.events()
     kinds = Counter(line.get("event") for line in events)
     uses = Counter(grant for line in events for grant in line.get("grants", ()))

@@ -6,6 +6,7 @@ from gate.audience.contexts import UNLABELLED, is_within
 from gate.errors import UsageError
 from gate.memory.records import Record, case_of, valid_place, valid_text
 from gate.memory.store import Transaction
+from gate.memory.users import user_of
 from gate.memory.values import Closure, Selector
 
 NO_SUCH_RECORD = "no record in reach has this id; `gate memory history` lists them"
@@ -60,6 +61,9 @@ def label(held: Transaction, chosen: Selector, context: str, until: str) -> list
     ids = [record.id for record in records]
     if not ids or not set(chosen.ids or ()).issubset(ids):
         raise UsageError("only unlabelled records can be labelled; see `gate memory history --context unlabelled`")
+    users = {record.id: user_of(context, record.preference, record.user) for record in records}
+    if any(users.get(record.corrects or "", users[record.id]) != users[record.id] for record in records):
+        raise UsageError("only some versions of this fact are a preference, so it cannot be common; add it there anew")
     held.label(records, context, until)
     return ids
 

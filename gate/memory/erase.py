@@ -7,7 +7,7 @@ from gate.audience.contexts import is_within
 from gate.errors import UsageError
 from gate.log import file as log
 from gate.memory.entries import NO_SUCH_RECORD
-from gate.memory.records import Record
+from gate.memory.records import Carry, Record
 from gate.memory.store import Choice, Store, Transaction
 from gate.memory.values import Selector
 
@@ -24,25 +24,31 @@ class Erasure:
 
 def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
     if chosen.ids == [] or not any(chosen):
-        raise UsageError("say what to forget: an id, a context or a source")
+        raise UsageError("say what to forget: an id, a context, a source or a user")
     whole = None if chosen.ids or chosen.source else chosen.context
+    user, is_all_of_user = chosen.user or store.user, chosen == Selector(user=chosen.user)
+
+    def is_chosen(grant: Carry) -> bool:
+        in_whole = whole is not None and (is_within(grant.context, whole) or is_within(grant.to, whole))
+        return grant.user == user and (is_all_of_user or in_whole)
 
     def choose(held: Transaction) -> tuple[list[Record], list[str]]:
         records = held.records(chosen)
         ids = {record.id for record in records}
-        return records, [
-            grant.id
-            for grant in held.grants()
-            if grant.fact in ids or (whole and (is_within(grant.context, whole) or is_within(grant.to, whole)))
-        ]
+        return records, [grant.id for grant in held.grants(everyone=True) if grant.fact in ids or is_chosen(grant)]
 
     if chosen.ids:
         # A mistyped id must not read as "erased". One that is gone already may be given again, to finish its backups.
+        # Not so by a user, who would learn which ids others have had.
         found, _, _ = store.erase(choose, dry_run=True, ask_backups=False)
-        if set(chosen.ids) - {record.id for record in found} - store.gone(chosen.ids):
+        gone = store.gone(chosen.ids) if store.user is None else set()
+        if set(chosen.ids) - {record.id for record in found} - gone:
             raise UsageError(NO_SUCH_RECORD)
     records, grants, backups = store.erase(
-        choose if dry_run else _reaching_the_log(choose, chosen.ids or (), whole), dry_run=dry_run, ask_backups=True
+        choose if dry_run else _reaching_the_log(choose, chosen.ids or (), None if user else whole),
+        dry_run=dry_run,
+        ask_backups=True,
+        user=user if is_all_of_user else None,
     )
     return Erasure(tuple(records), tuple(grants), tuple(backups))
 
@@ -51,9 +57,9 @@ def purge(store: Store, today: str, *, dry_run: bool) -> Erasure:
     def choose(held: Transaction) -> tuple[list[Record], list[str]]:
         records = held.expired(today)
         ids = {record.id for record in records}
-        return records, [grant.id for grant in held.grants() if grant.fact in ids or grant.until < today]
+        return records, [grant.id for grant in held.grants(everyone=True) if grant.fact in ids or grant.until < today]
 
-    expired = store.expire(today, dry_run=dry_run)
+    expired = store.expire(today, dry_run=dry_run) if store.user is None else []
     # A backup is not asked what has expired: it may be older than the keep or the reopening that saved a record.
     records, grants, backups = store.erase(
         choose if dry_run else _reaching_the_log(choose), dry_run=dry_run, ask_backups=False

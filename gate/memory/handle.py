@@ -7,7 +7,7 @@ from datetime import date
 from gate.audience.contexts import UNLABELLED, is_within
 from gate.audience.readers import context_reader
 from gate.errors import UsageError
-from gate.memory import entries, erase, records
+from gate.memory import entries, erase, records, users
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT, Recall, recall
 from gate.memory.records import Record, case_of, future_day, valid_fact, valid_place, valid_preference, valid_text
@@ -161,6 +161,7 @@ class Handle:
             corrects=corrects,
             sensitive=bool(sensitive),
             preference=valid_preference(preference),
+            user=users.user_of(context, preference, self._store.user),
         )
         vectors = NewVectors(self._embedder, [record.text])
         with self._store.writing(create=corrects is None, texts=[record.text]) as held:
@@ -171,6 +172,8 @@ class Handle:
                     raise UsageError(f"this record has been corrected already; correct its latest version, {latest.id}")
                 if latest.context != record.context:
                     raise UsageError("a correction stays in the context of what it corrects; leave the context out")
+                if latest.user != record.user:
+                    raise UsageError("a common fact cannot become one user's preference; add that as a new fact")
                 record = replace(record, sensitive=record.sensitive or latest.sensitive, keep=latest.keep)
             held.add([record])
             vectors.write(held, [record])

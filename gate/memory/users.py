@@ -1,8 +1,15 @@
 """Whose an entry is. Every store keeps to these rules; a check imports them, so they import next to nothing."""
 
-import re
+from __future__ import annotations
 
-from gate.errors import UsageError
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from gate.errors import StoreError, UsageError
+
+if TYPE_CHECKING:
+    from gate.memory.records import Carry, Record
 
 COMMON_KINDS = ("shared", "case", "public")
 MAX_USER = 500  # characters
@@ -27,6 +34,21 @@ def is_common(context: str, preference: str | None) -> bool:
 def user_of(context: str, preference: str | None, writer: str | None) -> str | None:
     """Return the user of a record that is written in this user's scope."""
     return None if is_common(context, preference) else writer
+
+
+def require_writable(
+    store: str, scope: str | None, *, records: Iterable[Record] = (), grants: Iterable[Carry] = ()
+) -> None:
+    """Raise unless each entry has the user that it must have. Without a scope that may be anyone."""
+    are_right = all(r.user == user_of(r.context, r.preference, scope or r.user) for r in records)
+    if not are_right or any(scope not in (None, grant.user) for grant in grants):
+        raise StoreError(f"{store}: the memory store refused an entry with the wrong user, and is unchanged")
+
+
+def common_prefixes(prefixes: Iterable[str]) -> set[str]:
+    """Narrow these beginnings of contexts to those of the common contexts."""
+    pairs = (sorted((prefix, kind), key=len) for prefix in prefixes for kind in COMMON_KINDS)
+    return {longer for shorter, longer in pairs if longer.startswith(shorter)}
 
 
 def narrowed(scope: str | None, user: object) -> str:

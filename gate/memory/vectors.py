@@ -51,7 +51,7 @@ def reindex(store: Store, embedder: Embedder) -> int:
     """Make the vectors that are missing or damaged, and count them. A run that is cut short keeps its progress."""
     identity, made = embedder.identity, 0
     with store.reading() as held:
-        records = held.records(Selector())
+        records = held.records(Selector(everyone=True))
     for start in range(0, len(records), _WRITTEN_AT_ONCE):
         some = records[start : start + _WRITTEN_AT_ONCE]
         with store.reading() as held:

@@ -105,7 +105,7 @@ def test_crowded_and_sparse_lists_reach_what_a_plain_sum_does(memory, write, mon
         for start in range(0, len(filed), 40):
             postings.add(opened, filed[start : start + 40])
         postings.remove(opened, doomed, [0])
-        reached = postings.reaching(opened, sizes, bytes(range(256)), 100)
+        reached = postings.reaching(opened, sizes, [postings.SCANNER], bytes(range(256)), 100)
     assert {seq: sorted(pairs) for seq, pairs in reached.items()} == {
         seq: pairs for seq, pairs in expected.items() if sum(value for _, value in pairs) >= 100
     }
@@ -147,7 +147,7 @@ def overwrite(path):
         (lambda path: change(path, "UPDATE index_profiles SET packed = zeroblob(length(packed))"), "damaged"),
         (lambda path: change(path, "DELETE FROM index_profiles"), "damaged"),
         (lambda path: change(path, "DELETE FROM index_windows"), "damaged"),
-        (lambda path: change(path, "PRAGMA user_version = 2"), "newer"),
+        (lambda path: change(path, "PRAGMA user_version = 3"), "newer"),
         (lambda path: (os.unlink(path), os.mkdir(path)), "no memory store"),
     ],
 )

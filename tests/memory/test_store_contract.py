@@ -8,7 +8,7 @@ import pytest
 
 from gate.audience.readers import Grant
 from gate.detect.facts.window import marks_of
-from gate.errors import StoreError
+from gate.errors import StoreError, UsageError
 from gate.memory.records import Carry, Keep, Record
 from gate.memory.store import BACKENDS, backend_for
 from gate.memory.values import Closure, Counts, Leave, Scope, Selector
@@ -345,3 +345,187 @@ def test_the_guard_lists_every_fact_and_its_revision_follows_each_change(store, 
         change()
         assert guard.revision() != before
     assert ids(guard.facts()) == "m1 m3"
+
+
+@pytest.fixture
+def peopled(store):
+    """The same words from the store's owner, two users whose ids differ in case, and in a common context."""
+    for name, user in (("owner", None), ("ada", "ada"), ("Ada", "Ada")):
+        own = [
+            record(f"{name}-1", "personal", PRICE, user=user),
+            record(f"{name}-2", f"project/{name.lower()}", PRICE, user=user, until=YESTERDAY),
+            record(f"{name}-3", "shared/x", PRICE, user=user, preference="tone"),
+        ]
+        fill(store.for_user(user) if user else store, *own, grants=[grant(f"{name}-g", "personal", user=user)])
+    fill(store.for_user("Ada"), record("common", "shared/x", PRICE))
+    return store
+
+
+def scoped(whole, user):
+    return whole.for_user(user) if user else whole
+
+
+SEEN = [
+    (None, "owner-1 owner-2 owner-3 common"),
+    ("ada", "ada-1 ada-2 ada-3 common"),
+    ("Ada", "Ada-1 Ada-2 Ada-3 common"),
+    ("a newcomer", "common"),
+]
+EVERYONE = "owner-1 owner-2 owner-3 ada-1 ada-2 ada-3 Ada-1 Ada-2 Ada-3 common"
+
+
+@pytest.mark.parametrize(("user", "seen"), SEEN)
+def test_a_scope_reads_and_guards_its_own_records_and_the_common_ones(peopled, guard, user, seen):
+    store, guard = pickle.loads(pickle.dumps(scoped(peopled, user))), scoped(guard, user)
+    assert store.user == user
+    assert ids(read(store, "records", Selector())) == ids(read(store, "records", Selector(EVERYONE.split()))) == seen
+    assert ids(read(store, "records", Selector(source="chat"))) == seen
+    assert ids(guard.facts()) == ids(guard.candidates(set(marks_of(PRICE)))) == seen
+    contexts = {one.context for one in read(store, "records", Selector())}
+    assert sorted(read(store, "open_contexts", ["p", "shared", "shared/x"])) == sorted(contexts)
+
+
+@pytest.mark.parametrize("query", [None, "Acme"])
+@pytest.mark.parametrize(("user", "seen"), SEEN)
+def test_a_search_finds_nothing_of_anothers_even_by_its_id(peopled, user, seen, query):
+    current = [name for name in reversed(seen.split()) if not name.endswith("2")]
+    by_id = {"owner-1": "personal", "ada-1": "personal", "Ada-1": "personal"}
+    for scope in (Scope(["personal", "shared/x"]), Scope([], ["shared/x"], by_id)):
+        for limit in (None, 2):
+            found = read(scoped(peopled, user), "search", scope, query, limit, TODAY)
+            assert ids(found).split() == current[:limit]
+
+
+def test_a_store_that_has_never_had_a_user_gives_one_only_the_common_records(store, guard):
+    fill(store, record("a", "personal", PRICE), record("b", "public", PRICE), grants=[grant("g")])
+    ada = store.for_user("ada")
+    assert ids(read(ada, "records", Selector())) == ids(guard.for_user("ada").candidates(set(marks_of(PRICE)))) == "b"
+    assert read(ada, "grants") == read(ada, "export", None).ids() == read(store, "records", Selector(user="ada")) == []
+
+
+def test_only_the_whole_store_reaches_other_users(peopled):
+    ada = peopled.for_user("ada")
+    assert ids(read(peopled, "records", Selector(everyone=True))) == EVERYONE
+    assert ids(read(peopled, "records", Selector(context="personal", user="Ada"))) == "Ada-1"
+    assert ids(read(ada, "records", Selector(everyone=True))) == "ada-1 ada-2 ada-3 common"
+    assert ids(read(ada, "records", Selector(user="ada"))) == "ada-1 ada-2 ada-3"
+    assert read(ada, "records", Selector(user="Ada")) == []
+    assert ids(read(peopled, "grants")) == "owner-g"
+    assert ids(read(peopled, "grants", everyone=True)) == "owner-g ada-g Ada-g"
+    assert read(ada, "grants", everyone=True) == [grant("ada-g", "personal", user="ada")]
+    assert ada.for_user("ada").user == "ada"
+    with pytest.raises(UsageError):
+        ada.for_user("Ada")
+
+
+def test_export_expiry_and_counts_are_everyones_or_one_users(peopled):
+    ada = peopled.for_user("ada")
+    fill(ada, record("case", "case/a"))
+    write(ada, "set_closure", "case/a", CLOSURE)
+    assert read(peopled, "export", None).ids() == [*EVERYONE.split(), "case", "owner-g", "ada-g", "Ada-g"]
+    own = read(ada, "export", None)
+    assert (own.ids(), list(own.closures)) == (["ada-1", "ada-2", "ada-3", "ada-g"], [])
+    assert read(ada, "export", "personal").ids() == ["ada-1", "ada-g"]
+    assert read(peopled.for_user("Ada"), "cases") == {"case/a": CLOSURE}
+    assert ids(read(peopled, "expired", TODAY)) == "owner-2 ada-2 Ada-2"
+    assert ids(read(ada, "expired", TODAY)) == "ada-2"
+    assert (read(peopled, "counts", TODAY), read(ada, "counts", TODAY)) == (Counts(11, 0, 3, 3), Counts(5, 0, 1, 1))
+
+
+@pytest.mark.parametrize(("user", "name"), [(None, "owner"), ("ada", "ada")])
+def test_grants_and_preferences_give_leave_in_their_own_scope_alone(location, store, user, name):
+    for one, whose in (("owner", None), ("ada", "ada"), ("bo", "bo")):
+        liking = record(one, "personal", preference="tone", user=whose)
+        fill(store, liking, grants=[grant(f"{one}-g", "personal", user=whose)])
+    settings, backend = SETTINGS._replace(preferences_travel=True), backend_for(location)
+    whole, liking = Grant("project/b", "personal", None), Grant("project/b", "personal", name)
+    expected = [Leave(whole, f"{name}-g"), Leave(liking, None)]
+    assert scoped(backend.open_guard(location, settings), user).leave(["project/b"], TODAY) == expected
+    assert read(scoped(backend.open_store(location, settings), user), "leave", ["project/b"], TODAY) == expected
+
+
+@pytest.mark.parametrize(
+    ("user", "records", "grants"),
+    [
+        ("ada", [record("new", user="Ada")], []),
+        ("ada", [record("new")], []),
+        ("ada", [record("new", "public", preference="tone")], []),
+        ("ada", [record("new", "public", user="ada")], []),
+        (None, [record("new", "public", user="ada")], []),
+        ("ada", [record("new", "personal", user="ada", corrects="Ada-1")], []),
+        ("ada", [record("new", "personal", user="ada", corrects="owner-1")], []),
+        (None, [record("new", "personal", corrects="ada-1")], []),
+        ("ada", [], [grant("new")]),
+        ("ada", [], [grant("new", user="Ada")]),
+    ],
+)
+def test_an_entry_with_the_wrong_user_is_refused(peopled, user, records, grants):
+    with pytest.raises(StoreError):
+        fill(scoped(peopled, user), *records, grants=grants)
+    assert "new" not in read(peopled, "export", None).ids()
+
+
+def test_a_user_changes_nothing_of_anothers_by_its_id(peopled):
+    fill(peopled, loose := record("loose", "unlabelled", user="Ada"))
+    write(peopled, "set_vectors", "small", {"Ada-1": b"theirs", "ada-1": b"own", "common": b"all"})
+    ada, before = peopled.for_user("ada"), read(peopled, "export", None)
+    write(ada, "keep", "Ada-1", Keep("a name", "a reason", "ola", LATER))
+    write(ada, "revoke", ["Ada-g", "owner-g"])
+    write(ada, "label", [loose], "public", LATER)
+    write(ada, "set_vectors", "small", {"Ada-1": b"forged"})
+    assert read(ada, "vectors", "small", EVERYONE.split()) == {"ada-1": b"own", "common": b"all"}
+    write(ada, "drop_vectors")
+    assert (read(peopled, "export", None), peopled.gone(["Ada-g", "owner-g"])) == (before, set())
+    assert read(peopled, "vectors", "small", EVERYONE.split()) == {"Ada-1": b"theirs", "common": b"all"}
+
+
+@pytest.mark.parametrize(("context", "user"), [("personal", "ada"), ("shared/x", None)])
+def test_a_labelled_record_stays_its_users_unless_it_becomes_common(store, guard, context, user):
+    ada = store.for_user("ada")
+    fill(ada, loose := record("a", "unlabelled", PRICE, user="ada"))
+    write(ada, "label", [loose], context, LATER)
+    labelled = record("a", context, PRICE, until=LATER, user=user)
+    assert read(ada, "search", Scope([context]), "Acme", None, TODAY) == [labelled]
+    assert ids(guard.for_user("ada").candidates(set(marks_of(PRICE)))) == "a"
+    assert ids(guard.for_user("bo").candidates(set(marks_of(PRICE)))) == ("" if user else "a")
+
+
+def test_a_users_revision_follows_their_own_and_the_common_records_alone(peopled, guard):
+    ada, bo, guard = peopled.for_user("ada"), peopled.for_user("bo"), guard.for_user("ada")
+    for follows, change in (
+        (False, lambda: fill(bo, record("b", user="bo"))),
+        (False, lambda: write(bo, "set_vectors", "small", {"b": b"one"})),
+        (False, lambda: erase(peopled, Selector(user="bo"))),
+        (True, lambda: fill(ada, record("a", user="ada"))),
+        (True, lambda: write(peopled, "set_vectors", "small", {"a": b"one"})),
+        (True, lambda: write(ada, "drop_vectors")),
+        (True, lambda: fill(bo, record("c", "public"))),
+        (True, lambda: erase(ada, Selector(["a"]))),
+        (True, lambda: erase(peopled, Selector(user="ada"))),
+    ):
+        before = guard.revision()
+        change()
+        assert (guard.revision() != before) == follows
+
+
+def test_a_user_erases_in_their_own_scope_also_in_backups(peopled):
+    backup = peopled.backup(None, TODAY)
+    assert ids(erase(peopled.for_user("ada"), Selector(context="personal"))[0]) == "ada-1"
+    assert {"owner-1", "ada-1", "Ada-1"} - set(backed_up(peopled, backup).ids()) == {"ada-1"}
+
+
+def test_a_common_record_takes_everyones_grants_along_without_naming_them(peopled):
+    fill(peopled, grants=[grant("theirs", "shared/x", "common", user="Ada")])
+    assert erase(peopled.for_user("ada"), Selector(["common"]))[1] == []
+    assert (ids(read(peopled.for_user("Ada"), "grants")), peopled.gone(["theirs"])) == ("Ada-g", {"theirs"})
+
+
+def test_a_users_events_are_theirs_until_they_are_erased(peopled, guard):
+    ada = peopled.for_user("ada")
+    assert peopled.log(TODAY, "refused") and peopled.for_user("Ada").log(TODAY, "refused")
+    assert guard.for_user("ada").log(TODAY, "stopped") and ada.log(TODAY, "refused")
+    assert ada.events() == [{"day": TODAY, "event": "stopped"}, {"day": TODAY, "event": "refused"}]
+    everyones = peopled.events()
+    peopled.erase(lambda held: ([], []), dry_run=False, ask_backups=True, user="ada")
+    assert (ada.events(), len(peopled.for_user("Ada").events())) == ([], 1)
+    assert peopled.events() == everyones and len(everyones) == 4

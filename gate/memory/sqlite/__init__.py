@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 def open_store(location: StoreLocation, settings: MemorySettings) -> "Store":
     from gate.memory.sqlite.store import SqliteStore
 
-    return SqliteStore(location.path, settings, required=location.required)  # type: ignore[return-value]
+    return SqliteStore(location.path, settings, required=location.required)
 
 
 def open_guard(location: StoreLocation, settings: MemorySettings) -> "Guard":
     from gate.memory.sqlite.guard import SqliteGuard
 
-    return SqliteGuard(location.path, settings)  # type: ignore[return-value]
+    return SqliteGuard(location.path, settings)

@@ -76,14 +76,14 @@ def _is_text(path: str) -> bool:
     return False
 
 
-def erase(store: str, settings: MemorySettings, choose: "Choice | None") -> None:
+def erase(store: str, settings: MemorySettings, user: str | None, choose: "Choice | None") -> None:
     """Erase what is chosen in each backup, and all that the ledger calls gone, which an earlier run may have missed."""
     failures = []
     for path in in_place(store):
         try:
             with connect(path) as backup:
                 with backup.transaction(write=True):
-                    records, grants = choose(SqliteTransaction(backup, settings)) if choose else ([], [])
+                    records, grants = choose(SqliteTransaction(backup, settings, user)) if choose else ([], [])
                     gone = ledger.gone(store, backup.column(sql.ALL_IDS))
                     ids = [record.id for record in records]
                     ledger.note_gone(store, {*ids, *grants} - gone)
@@ -144,7 +144,7 @@ def read(store: str, settings: MemorySettings, backup: str) -> Batch:
     try:
         with connect(backup, read_only=True) as database, database.transaction():
             database.verify()
-            batch, origin = SqliteTransaction(database, settings).export(None), database.state()[0]
+            batch, origin = SqliteTransaction(database, settings, None).export(None), database.state()[0]
     except DamagedStore as error:
         raise StoreError(str(error)) from None  # a damaged backup is no reason to replace the store
     batch = _still_true(batch, store)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from gate.errors import GateError, StoreError
-from gate.memory.sqlite import sql
+from gate.memory.sqlite import formats, sql
 from gate.memory.values import DamagedStore
 from gate.system.files import cause_of, is_there
 from gate.system.locks import fork_barrier
@@ -30,6 +30,7 @@ class Database:
 
     def __init__(self, path: str, connection: sqlite3.Connection) -> None:
         self.path, self.connection = path, connection
+        self.format = formats.FIRST
 
     def __enter__(self) -> "Database":
         return self
@@ -44,20 +45,36 @@ class Database:
     def rows(self, statement: str, **values: object) -> list[Any]:
         bound = {name: json.dumps(v) if isinstance(v, list | dict) else v for name, v in values.items()}
         with translated(self.path):
-            return self.connection.execute(statement, bound).fetchall()
+            return self.connection.execute(formats.adapted(statement, self.format), bound).fetchall()
 
     def column(self, statement: str, **values: object) -> list[Any]:
         return [value for (value,) in self.rows(statement, **values)]
 
     def insert(self, statement: str, rows: Iterable[Any]) -> None:
         with translated(self.path):
-            self.connection.executemany(statement, rows)
+            self.connection.executemany(formats.adapted(statement, self.format), rows)
 
     def state(self) -> tuple[str, int]:
-        """Return the analyser that built the indexes, and a number that every write changes."""
+        """Return the analyser that built the indexes, and a number that changes with the records of no user."""
         if len(rows := self.rows(sql.STATE)) != 1:
             raise self.damaged()
         return rows[0][0], rows[0][1]
+
+    def take_format(self, version: int) -> None:
+        if version > formats.WITH_USERS:
+            problem = f"the memory store has format {version}, which is newer than this gate"
+            raise StoreError(f"{self.path}: {problem}; upgrade gate")
+        if version < formats.FIRST:
+            raise self.damaged()
+        self.format = version
+
+    def make_room_for_users(self) -> None:
+        """Call this inside a write."""
+        if self.format == formats.FIRST:
+            self.rows(formats.RENAME)
+            self.format = formats.WITH_USERS
+            for statement in formats.TO_USERS:
+                self.rows(statement)
 
     def verify(self) -> None:
         if self.rows(sql.VERIFY) != [("ok",)]:
@@ -76,9 +93,8 @@ class Database:
     def transaction(self, *, write: bool = False) -> Iterator[None]:
         self.rows(sql.BEGIN_WRITE if write else sql.BEGIN_READ)
         try:
+            self.take_format(self.rows(sql.FORMAT)[0][0])  # another process may have changed it since the opening
             yield
-            if write:
-                self.rows(sql.REVISE)
             self.rows(sql.COMMIT)
         finally:
             if self.connection.in_transaction:
@@ -128,12 +144,9 @@ def connect(path: str, *, read_only: bool = False) -> Database:
         database = Database(path, connection)
         connection.executescript(sql.SET_UP + (sql.SET_UP_READER if read_only else sql.SET_UP_WRITER))
     application, version = database.rows(sql.IDENTITY)[0]
-    if version > sql.FORMAT_VERSION and application == sql.APPLICATION_ID:
-        raise StoreError(f"{path}: the memory store has format {version}, which is newer than this gate; upgrade gate")
     if application != sql.APPLICATION_ID:
         raise ForeignFile(f"{path}: {_FOREIGN}")
-    if version != sql.FORMAT_VERSION:
-        raise database.damaged()
+    database.take_format(version)
     if size <= _VERIFIED_BYTES:
         database.verify()
     return database
@@ -154,7 +167,9 @@ def in_memory(path: str) -> Database:
         source.verify()  # this also takes the lock, for which the copy would wait without a deadline
         source.connection.backup(connection)
         connection.executescript(sql.SET_UP)
-    return Database(path, connection)
+    copy = Database(path, connection)
+    copy.take_format(source.format)
+    return copy
 
 
 @fork_barrier

@@ -7,7 +7,7 @@ from zlib import crc32
 from gate.detect.facts.find import FULL_SHARE
 from gate.detect.facts.window import SHARE_OF, DraftKeys
 from gate.memory.analyses import ANALYSER, Analyses, Analysis, weighed
-from gate.memory.sqlite import postings, sql, vectors
+from gate.memory.sqlite import formats, places, postings, sql, vectors
 from gate.memory.sqlite.database import Database
 
 VERSION = f"{sql.INDEX_LAYOUT}/{ANALYSER}"
@@ -20,10 +20,11 @@ def file_records(database: Database, texts: Sequence[tuple[str, str]], analyses:
     filed = []
     for start in range(0, len(texts), _FILED_AT_ONCE):
         some = dict(texts[start : start + _FILED_AT_ONCE])
-        records = database.rows(sql.PLACES_OF, ids=list(some))
-        each = (_postings(analyses.of(some[record]), seq, place) for record, seq, place in records)
+        places.revise(database, some)
+        records = places.of_records(database, list(some))
+        each = (_postings(analyses.of(some[record]), *where) for record, *where in records)
         postings.add(database, chain.from_iterable(each))
-        filed += [(seq, some[record]) for record, seq, _ in records]
+        filed += [(seq, some[record]) for record, seq, _, _ in records]
     # What is left is half of the bytes, but quick. Writing it as it comes keeps checks out for only a moment.
     database.rows(sql.WRITE_AS_IT_COMES)
     for seq, text in sorted(filed):
@@ -32,27 +33,31 @@ def file_records(database: Database, texts: Sequence[tuple[str, str]], analyses:
         database.insert(sql.ADD_PROFILES, [(seq, packed, crc32(packed))])
 
 
-def _postings(analysis: Analysis, seq: int, place: int) -> Iterator[postings.Posting]:
+def _postings(analysis: Analysis, seq: int, scanner: int, place: int) -> Iterator[postings.Posting]:
     density = analysis.density
-    yield from ((key, postings.SCANNER, seq, mark) for key, mark in analysis.marks.items())
+    yield from ((key, scanner, seq, mark) for key, mark in analysis.marks.items())
     yield from ((key, place, seq, density) for key in analysis.words)
 
 
 def unfile_records(database: Database, ids: list[str]) -> None:
     """Another version's index cannot be edited, so all of it goes."""
+    places.revise(database, ids)
     if is_stale(database):
         drop(database)
         return
-    records = database.rows(sql.PLACES_OF, ids=ids)
-    seqs = {seq for _, seq, _ in records}
-    postings.remove(database, seqs, {postings.SCANNER, *(place for *_, place in records)})
+    records = places.of_records(database, ids)
+    seqs = {seq for _, seq, _, _ in records}
+    postings.remove(database, seqs, {place for record in records for place in record[2:]})
     for statement in sql.UNFILE:
         database.rows(statement, seqs=list(seqs))
 
 
-def candidates(database: Database, keys: Collection[str], enough: int = FULL_SHARE) -> list[int]:
+def candidates(database: Database, user: str | None, keys: Collection[str], enough: int = FULL_SHARE) -> list[int]:
     """Return the records that a draft with these keys may give away. Each test is dearer than the one before."""
-    marks = postings.reaching(database, keys, SHARE_OF, enough)
+    marks = postings.reaching(database, keys, places.for_scanner(database, user), SHARE_OF, enough)
+    if user is not None and marks:  # the common records share their lists with those of the store's owner
+        for seq in database.column(sql.UNSEEN, seqs=list(marks), user=user):
+            del marks[seq]
     if not isinstance(keys, DraftKeys):
         return list(marks)
     likely = [seq for seq in marks if keys.meet(marks[seq])]
@@ -62,10 +67,10 @@ def candidates(database: Database, keys: Collection[str], enough: int = FULL_SHA
     return [seq for seq, window in windows if keys.meet(marks[seq], window)]
 
 
-def search(database: Database, query: str, places: list[int], *, close_only: bool) -> Iterator[int]:
+def search(database: Database, query: str, within: list[int], *, close_only: bool) -> Iterator[int]:
     """Rank the records of these places that share a key with the query; no other context's list is read."""
     weights, least = weighed(query, close_only=close_only)
-    return postings.ranked(database, weights, places, least)
+    return postings.ranked(database, weights, within, least)
 
 
 def erase(database: Database, ids: list[str], grants: list[str]) -> None:
@@ -73,6 +78,12 @@ def erase(database: Database, ids: list[str], grants: list[str]) -> None:
     for statement in sql.ERASE:
         database.rows(statement, ids=ids, grants=grants)
     vectors.erase_orphans(database)
+    drop_idle_users(database)
+
+
+def drop_idle_users(database: Database) -> None:
+    if database.format != formats.FIRST:
+        database.rows(sql.ERASE_USERS)
 
 
 def is_stale(database: Database) -> bool:

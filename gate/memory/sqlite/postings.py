@@ -3,22 +3,25 @@
 A common word is in tens of thousands of records. Adding up packed lists here is several times faster than grouping
 a row for each in SQL. A list is cut into blocks, so that adding a record rewrites little. Where a block of
 the scanner's is crowded it is a column, with a byte for every record, which is added with no loop at all.
+A user's records lie scattered among everyone's, so a user's list is one block.
 """
 
 import json
 import sys
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import compress, count
+from itertools import chain, compress, count
 from zlib import crc32
 
 from gate.memory.sqlite import sql
 from gate.memory.sqlite.database import Database
+from gate.memory.sqlite.places import SCANNER
 
-SCANNER = 0  # the place of the scanner's lists, which span all contexts; recall's are in their context's place
 _BLOCK = 1 << 15
 _CROWDED = _BLOCK // 8
 _SEARCHED_SCORES = 24
+_SCATTERED = 16  # with this many records in the store for each one listed, totals are quicker in a dict than in a list
 
 Posting = tuple[str, int, int, int]  # key, place, the record's number, and a value from 1 to 255
 _Name = tuple[str, int, int]  # key, place and block
@@ -62,7 +65,7 @@ def _read(database: Database, statement: str, **conditions: object) -> Iterator[
 def add(database: Database, postings: Iterable[Posting]) -> None:
     lists: dict[_Name, list[tuple[int, int]]] = {}
     for key, place, seq, value in postings:
-        lists.setdefault((key, place, seq // _BLOCK), []).append((seq, value))
+        lists.setdefault((key, place, seq // _BLOCK if place >= 0 else 0), []).append((seq, value))
     names = sorted(lists)
     held = {name: (seqs, values) for name, seqs, values in _read(database, sql.POSTINGS_NAMED, names=names)}
     database.insert(sql.SET_POSTINGS, [_row(name, *held.get(name, ((), b"")), lists[name]) for name in names])
@@ -72,7 +75,10 @@ def remove(database: Database, doomed: Collection[int], places: Collection[int])
     """Look through every list that could hold these records, so that no key stays even if the analyser has drifted."""
     blocks = {seq // _BLOCK for seq in doomed}
     changed, emptied = [], []
-    for name, seqs, values in _read(database, sql.POSTINGS_IN, places=list(places), blocks=list(blocks)):
+    lists = _read(database, sql.POSTINGS_AT, places=[place for place in places if place < 0])
+    if userless := [place for place in places if place >= 0]:
+        lists = chain(lists, _read(database, sql.POSTINGS_IN, places=userless, blocks=list(blocks)))
+    for name, seqs, values in lists:
         if any(map(doomed.__contains__, seqs)):
             if kept := [(seq, value) for seq, value in zip(seqs, values, strict=True) if value and seq not in doomed]:
                 changed.append(_row(name, (), b"", kept))
@@ -94,24 +100,35 @@ def _size(database: Database) -> int:
     return int(database.rows(sql.LAST_SEQ)[0][0] or 0) + 1
 
 
-def reaching(database: Database, keys: Collection[str], worth: bytes, enough: int) -> dict[int, list[tuple[str, int]]]:
+def _is_scattered(lists: Iterable[_List], size: int) -> bool:
+    return _SCATTERED * sum(len(seqs) for _, seqs, _ in lists) < size
+
+
+def reaching(
+    database: Database, keys: Collection[str], places: Collection[int], worth: bytes, enough: int
+) -> dict[int, list[tuple[str, int]]]:
     """Return the records whose values in the scanner's lists are worth `enough` together, with keys and values.
 
     `worth` says what each value is worth. Neither that nor `enough` is over 127, so a sum of two fits in a byte.
     """
-    lists = _lists(database, keys, [SCANNER])
+    lists, size = _lists(database, keys, places), _size(database)
     columns = [(key, seqs, values) for key, seqs, values in lists if isinstance(seqs, range)]
     sparse = [one for one in lists if not isinstance(one[1], range)]
-    summed, capped = bytearray(_size(database)), bytes(min(total, enough) for total in range(256))
+    summed = bytearray(max((span.stop for _, span, _ in columns), default=0))
+    if len(summed) > size:
+        raise database.damaged()
+    capped = bytes(min(total, enough) for total in range(256))
     for _, span, values in columns:
-        if span.stop > len(summed):
-            raise database.damaged()
         both = int.from_bytes(summed[span.start : span.stop]) + int.from_bytes(values.translate(worth))
         summed[span.start : span.stop] = both.to_bytes(len(span)).translate(capped)
     found, seq = set(), 0
     while (seq := summed.find(enough, seq + 1)) > 0:
         found.add(seq)
-    totals = list(summed)
+    totals: list[int] | dict[int, int]
+    if _is_scattered(sparse, size):
+        totals = {seq: summed[seq] if seq < len(summed) else 0 for _, seqs, _ in sparse for seq in seqs}
+    else:
+        totals = list(summed.ljust(size, b"\0"))
     try:
         for _, seqs, values in sparse:
             for seq, value in zip(seqs, values.translate(worth), strict=True):
@@ -134,15 +151,23 @@ def reaching(database: Database, keys: Collection[str], worth: bytes, enough: in
 def ranked(database: Database, weights: dict[str, int], places: Collection[int], least: int = 1) -> Iterator[int]:
     """Yield these places' records by the weighted sum of their values: the best first, and of equals the newest."""
     multiples = {weight: list(range(0, 256 * weight, weight)) for weight in set(weights.values())}
-    totals = [0] * _size(database)
+    lists, size = _lists(database, weights, places), _size(database)
+    totals: list[int] | dict[int, int] = defaultdict(int) if _is_scattered(lists, size) else [0] * size
     try:
-        for key, seqs, values in _lists(database, weights, places):
+        for key, seqs, values in lists:
             weighted = multiples[weights[key]]  # looking a product up is quicker than making a new number
             for seq, value in zip(seqs, values, strict=True):
                 totals[seq] += weighted[value]
     except IndexError:
         raise database.damaged() from None
-    scores = sorted(filter(max(least, 1).__le__, set(totals)), reverse=True)
+    if isinstance(totals, list):
+        yield from _best_first(totals, max(least, 1))
+    else:
+        yield from (seq for total, seq in sorted(zip(totals.values(), totals, strict=True))[::-1] if total >= least)
+
+
+def _best_first(totals: list[int], least: int) -> Iterator[int]:
+    scores = sorted(filter(least.__le__, set(totals)), reverse=True)
     # A recall wants the first few of what may be the whole store: searching bytes for them is quicker than sorting.
     packed = array("I", totals)
     written, size = packed.tobytes(), packed.itemsize

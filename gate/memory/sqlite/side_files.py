@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from gate.errors import StoreError
 from gate.memory.absence import LOG
 from gate.memory.sqlite.database import translated
+from gate.memory.users import tag_of
 from gate.system import journal
 from gate.system.journal import Line
 
 _LOGGED = {"day": str, "event": str, "records": list, "grants": list}  # any other field is a count
+_TAG = "user"  # but for this number
 
 
 def beside(store: str, suffix: str) -> str:
@@ -43,7 +45,8 @@ def read(store: str, suffix: str) -> bytes | None:
         return journal.read(path)
 
 
-def log(store: str, day: str, event: str, figures: Mapping[str, object]) -> bool:
+def log(store: str, user: str | None, day: str, event: str, figures: Mapping[str, object]) -> bool:
+    figures = {**figures, _TAG: user and tag_of(user)}
     try:
         with journal.locked(beside(store, LOG), journal.CHECKS_PATIENCE) as file:
             file.write(journal.encoded({"day": day, "event": event, **{k: v for k, v in figures.items() if v}}))
@@ -52,8 +55,13 @@ def log(store: str, day: str, event: str, figures: Mapping[str, object]) -> bool
     return True
 
 
-def events(store: str) -> list[Line]:
-    return list(_events(journal.lines_in(read(store, LOG) or b"")))
+def events(store: str, user: str | None) -> list[Line]:
+    tag, lines = user and tag_of(user), _events(journal.lines_in(read(store, LOG) or b""))
+    return [_untagged(line) for line in lines if tag is None or line.get(_TAG) == tag]
+
+
+def _untagged(line: Line) -> Line:
+    return {key: value for key, value in line.items() if key != _TAG}
 
 
 def _events(lines: Iterable[Line]) -> Iterator[Line]:
@@ -64,10 +72,12 @@ def _events(lines: Iterable[Line]) -> Iterator[Line]:
             yield line
 
 
-def scrub_log(store: str, ids: Collection[str], *, before: str = "") -> None:
-    """Take these ids out of every line, and drop the lines of days before `before`."""
+def scrub_log(store: str, ids: Collection[str], *, user: str | None = None, before: str = "") -> None:
+    """Take these ids and this user's tag out of every line, and drop the lines of days before `before`."""
+    tag = user and tag_of(user)
 
     def without(line: Line) -> Line:
+        line = _untagged(line) if line.get(_TAG) == tag else line
         return {k: [item for item in v if item not in ids] if isinstance(v, list) else v for k, v in line.items()}
 
     with _side_file(store, LOG) as path:

@@ -13,6 +13,7 @@ from gate.memory.records import Record, days_after
 from gate.memory.sqlite import backups, database, index, ledger, side_files, sql
 from gate.memory.sqlite.database import Database, translated
 from gate.memory.sqlite.transaction import SqliteTransaction
+from gate.memory.users import narrowed
 from gate.memory.values import Batch, DamagedStore
 from gate.policy.model import MemorySettings
 from gate.system.files import is_there
@@ -28,12 +29,20 @@ _LOGGED_DAYS = 365
 class SqliteStore:
     """It holds no connection. Released pickles set exactly the attributes that `__init__` does."""
 
+    user: str | None = None
+    _whole: "SqliteStore | None" = None  # of a user's view
+
     def __init__(self, path: str, settings: MemorySettings, *, required: bool) -> None:
         self.path, self.settings, self._required, self._seen = path, settings, required, False
 
+    def for_user(self, id: str) -> "SqliteStore":
+        view = SqliteStore(self.path, self.settings, required=self._required)
+        view.user, view._whole = narrowed(self.user, id), self._whole or self
+        return view
+
     def exists(self) -> bool:
         if exists := is_there(self.path):
-            self._seen = True
+            (self._whole or self)._seen = True
         return exists
 
     @contextmanager
@@ -43,7 +52,7 @@ class SqliteStore:
                 with opened.transaction(write=True):
                     index.refresh(opened)
             with opened.transaction():
-                yield SqliteTransaction(opened, self.settings)
+                yield SqliteTransaction(opened, self.settings, self.user)
 
     @contextmanager
     def writing(self, *, create: bool = False, texts: Iterable[str] = ()) -> Iterator[SqliteTransaction]:
@@ -55,26 +64,31 @@ class SqliteStore:
             for text in texts:
                 analyses.of(text)
         with self._locked() as opened:
-            yield SqliteTransaction(opened, self.settings, analyses)
+            yield SqliteTransaction(opened, self.settings, self.user, analyses)
 
-    def erase(self, choose: "Choice", *, dry_run: bool, ask_backups: bool) -> tuple[list[Record], list[str], list[str]]:
+    def erase(
+        self, choose: "Choice", *, dry_run: bool, ask_backups: bool, user: str | None = None
+    ) -> tuple[list[Record], list[str], list[str]]:
         with self._open() as opened:
             with opened.transaction(write=not dry_run):
                 ledger.mend(opened)
                 ledger.require_whole(self.path)
-                records, grants = choose(SqliteTransaction(opened, self.settings))
+                records, grants = choose(SqliteTransaction(opened, self.settings, self.user))
                 if dry_run:
                     return records, grants, backups.in_place(self.path)
                 # The side files come first: after a crash, the same command finds the same ids and finishes the job.
                 backups.drop_unfinished(self.path)
                 ids = [record.id for record in records]
-                if ids or grants:
-                    ledger.note_gone(self.path, [*ids, *grants])
+                gone = {*ids, *grants, *opened.column(sql.GRANTS_OF_FACTS, ids=ids)}
+                if gone:
+                    ledger.note_gone(self.path, gone)
                     ledger.copy_into(opened)
-                    side_files.scrub_log(self.path, {*ids, *grants})
+                if gone or user:
+                    side_files.scrub_log(self.path, gone, user=user)
+                if gone:
                     index.erase(opened, ids, grants)
             opened.rows(sql.COMPACT)  # deleting zeroes a row, but not the copies left behind as pages split
-            backups.erase(self.path, self.settings, choose if ask_backups else None)
+            backups.erase(self.path, self.settings, self.user, choose if ask_backups else None)
             if backups.in_place(self.path):  # they may have held more of what was chosen
                 with opened.transaction(write=True):
                     ledger.copy_into(opened)
@@ -124,16 +138,16 @@ class SqliteStore:
         return batch
 
     def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
-        return side_files.log(self.path, day, event, figures)
+        return side_files.log(self.path, self.user, day, event, figures)
 
     def events(self) -> list[Line]:
-        return side_files.events(self.path)
+        return side_files.events(self.path, self.user)
 
     @contextmanager
     def _open(self, *, may_be_new: bool = False) -> Iterator[Database]:
         if not (exists := self.exists()):
             absence.refuse_if_deleted(self.path)
-            if (self._seen or self._required) and not may_be_new:
+            if ((self._whole or self)._seen or self._required) and not may_be_new:
                 raise absence.missing(self.path, required=self._required)
         with fork_barrier, database.connect(self.path) if exists else database.blank(self.path) as opened:
             yield opened

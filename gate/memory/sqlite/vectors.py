@@ -3,24 +3,35 @@
 from collections.abc import Collection, Mapping
 from zlib import crc32
 
-from gate.memory.sqlite import sql
+from gate.memory.sqlite import places, sql
 from gate.memory.sqlite.database import Database
 
 
-def read(database: Database, embedder: str, ids: Collection[str]) -> dict[str, bytes]:
+def read(database: Database, user: str | None, embedder: str, ids: Collection[str]) -> dict[str, bytes]:
     if not database.rows(sql.HAS_VECTORS):
         return {}
     return {
         record: vector
-        for record, vector, checksum in database.rows(sql.VECTORS, embedder=embedder, ids=list(ids))
+        for record, vector, checksum in database.rows(sql.VECTORS, embedder=embedder, ids=list(ids), user=user)
         if checksum == _checksum(embedder, record, vector)
     }
 
 
-def write(database: Database, embedder: str, vectors: Mapping[str, bytes]) -> None:
+def write(database: Database, user: str | None, embedder: str, vectors: Mapping[str, bytes]) -> None:
     database.rows(sql.VECTORS_SCHEMA)
-    rows = ((embedder, vector, _checksum(embedder, record, vector), record) for record, vector in vectors.items())
-    database.insert(sql.SET_VECTOR, rows)
+    ids = database.column(sql.IN_REACH, ids=list(vectors), user=user)
+    database.insert(sql.SET_VECTOR, ((embedder, vectors[id], _checksum(embedder, id, vectors[id]), id) for id in ids))
+    places.revise(database, ids)
+
+
+def drop(database: Database, ids: list[str] | None) -> None:
+    """Drop these records' vectors, or all."""
+    if ids is None:
+        database.rows(sql.DROP_VECTORS)
+        database.rows(sql.REVISE)
+    elif database.rows(sql.HAS_VECTORS):
+        database.rows(sql.DROP_VECTORS_OF, ids=ids)
+        places.revise(database, ids)
 
 
 def erase_orphans(database: Database) -> None:

@@ -57,12 +57,13 @@ def import_file(
         values = {**given, **{key: value for key, value in row.values.items() if not _is_blank(value)}}
         try:
             if values.get("entry") == "grant":
-                grants.append((row.place, columns.grant_of(values)))
+                grants.append((row.place, columns.grant_of(values, columns.user_in(row.values, store.user))))
             elif values.get("entry") == "closure":
                 closures.append(columns.closure_of(values))
             else:
                 home = contexts.of(values.get("context"), row.scopes)
-                records.append((row.place, columns.record_of(values, home, owner)))
+                user = columns.user_in(row.values, store.user)
+                records.append((row.place, columns.record_of(values, home, owner, user)))
         except UsageError as error:
             raise InputError(f"{row.place}: {error}. Nothing was imported") from None
     if contexts.unused:
