@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from gate.api import Gate, current_gate
 from gate.draft import Draft
@@ -15,6 +15,9 @@ from gate.formats import read_draft
 from gate.report import Report
 from gate.text.addresses import addresses_in
 from gate.values import Fact
+
+if TYPE_CHECKING:
+    from gate.memory_api import Memory
 
 log = logging.getLogger("gate")
 
@@ -37,6 +40,7 @@ class SendOptions(FixedOptions, total=False):
 
     gate: Gate | None
     facts: Iterable[Fact] | None
+    memory: Memory | None
 
 
 class Checkpoint:
@@ -48,6 +52,7 @@ class Checkpoint:
             key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
         }
         self.gate = self._arguments.pop("gate", None)
+        self.memory = self._arguments.get("memory")
         self._on_flag = self._arguments.pop("on_flag", None) or _log_flags
         if not isinstance(self.gate, Gate | None):
             raise UsageError("`gate` is a gate.Gate; build one with Gate.load(path)")

@@ -6,7 +6,7 @@ import functools
 import inspect
 import os
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack, cast
 
 from gate.adapters.arguments import Arguments, leaves
 from gate.adapters.checkpoint import Checkpoint, FixedOptions, log
@@ -21,17 +21,21 @@ from gate.formats.drafts import is_message
 from gate.report import Report
 from gate.values import Audience, Fact
 
+if TYPE_CHECKING:
+    from gate.memory_api import Memory
+
 Sender = TypeVar("Sender", bound=Callable[..., Any])
 Value = TypeVar("Value")
 PerCall: TypeAlias = Value | Callable[..., Value | Awaitable[Value]] | None
 
 _KINDS = (*DRAFT_KINDS, *FILE_KINDS)
-_PER_CALL = ("audience", "facts", "gate")  # the options that may be functions
+_PER_CALL = ("audience", "facts", "gate", "memory")  # the options that may be functions
 
 
 class GuardOptions(FixedOptions, total=False):
     gate: PerCall[Gate]
     facts: PerCall[Iterable[Fact]]
+    memory: PerCall[Memory]
 
 
 def guard(
@@ -47,8 +51,8 @@ def guard(
 
     `text` and `to` name its arguments, or fields of them. What `to` holds is taken for addresses, remotes or handles
     and never for an audience's name, since a model may have chosen it; `audience` fixes readers in code. With
-    `on_block="return"`, the function returns words for the model instead. `audience`, `facts` and `gate` may be
-    functions, which are called each time with the arguments that they name.
+    `on_block="return"`, the function returns words for the model instead. `audience`, `facts`, `memory` and `gate`
+    may be functions, which are called each time with the arguments that they name.
     """
     if callable(text) or not text:
         raise UsageError('name the arguments to check, as in @gate.guard(text="body", to="recipient")')
@@ -113,11 +117,12 @@ class _Sending:
         """Return the report to enforce, or the words that the model gets in place of the function's result."""
         for key, answer in asked.items():
             if answer is None:  # most likely a look-up that failed, and the check would go on without its protection
-                raise UsageError(f"the function given as `{key}` returned None; return a value, or [] for none")
+                instead = "a Memory" if key == "memory" else "a value, or [] for none"
+                raise UsageError(f"the function given as `{key}` returned None; return {instead}")
         audience = asked.pop("audience", self._audience)
         audience = list(audience) if isinstance(audience, Iterator) else audience
         checkpoint = checkpoint.changed(asked)
-        checker = checker_of(checkpoint.gate)
+        checker = checker_of(checkpoint.gate, checkpoint.memory)
         try:
             with failing_closed():
                 draft, named = self._read(checker, values)

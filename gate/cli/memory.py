@@ -10,15 +10,14 @@ from typer import Argument, Option, Typer
 
 from gate.cli import BLOCKED, PASSED, console
 from gate.cli import memory_output as output
-from gate.cli.memory_access import as_owner, confirmed, handle_for, on_terminal, reach_of, staying_inside
-from gate.cli.options import PolicyPath
+from gate.cli.memory_access import as_owner, confirmed, handle_for, memory_of, on_terminal, reach_of, staying_inside
+from gate.cli.options import PolicyPath, User
 from gate.errors import StoreError, UsageError
 from gate.memory.erase import Erasure
 from gate.memory.recall import DEFAULT_LIMIT
 from gate.memory.records import check_route, future_day, valid_place
 from gate.memory.transfer.columns import record_fields
 from gate.memory.values import DamagedStore
-from gate.memory_api import Memory
 from gate.render.terminal import counted, printable
 from gate.system.clock import today
 from gate.system.files import cause_of
@@ -56,9 +55,10 @@ def add(
     reader: Reader = None,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Remember a fact, or correct one."""
-    store = Memory(policy=policy)
+    store = memory_of(policy, user)
     if text == "-":
         from gate.formats.decode import decode_text
 
@@ -87,11 +87,12 @@ def recall(
     reader: Reader = None,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Print what one context may know."""
     if elsewhere and reader:
         raise UsageError("hints are for the owner, not for a reader; leave out --elsewhere or --reader")
-    store = as_owner(policy) if elsewhere else Memory(policy=policy)
+    store = as_owner(policy, user) if elsewhere else memory_of(policy, user)
     handle = handle_for(store, context, "--in", reader=reader)
     with staying_inside():
         found = handle.recall(query, context=context, limit=limit or None)
@@ -106,7 +107,7 @@ def recall(
         more = "; --limit 0 gives all" if limit and len(found) == limit else ""
         console.notify("the case is closed" if found.closed else f"recalled {output.by_context(found.used)}{more}")
         if hints:
-            console.notify(output.hint_lines(hints, handle.context))
+            console.notify(output.hint_lines(hints, handle.context, user))
     return PASSED
 
 
@@ -118,9 +119,10 @@ def history(
     reader: Reader = None,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """List records with their ids, sources and corrections."""
-    store = Memory(policy=policy)
+    store = memory_of(policy, user)
     with staying_inside():
         records = reach_of(store, reader, context).history(id, context=context, step=step)
     if not records and form == "text":
@@ -139,9 +141,10 @@ def carry(
     yes: Yes = False,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Ask whether another context may have a fact, and record the answer."""
-    store, to, until = as_owner(policy), valid_place(to), future_day(until, today())
+    store, to, until = as_owner(policy, user), valid_place(to), future_day(until, today())
     if id is not None and context is None:
         record = store.history(id)[-1]
         id, home = record.id, record.context
@@ -160,9 +163,11 @@ def carry(
 
 
 @memory.command()
-def revoke(grant: Annotated[str, Argument(metavar="GRANT")], form: Form = "text", policy: PolicyPath = None) -> int:
+def revoke(
+    grant: Annotated[str, Argument(metavar="GRANT")], form: Form = "text", policy: PolicyPath = None, user: User = None
+) -> int:
     """End a grant now. `audit` lists them."""
-    revoked = as_owner(policy).revoke(grant)
+    revoked = as_owner(policy, user).revoke(grant)
     return output.result(form, asdict(revoked), [output.grant_line(revoked, today())])
 
 
@@ -174,9 +179,10 @@ def label(
     context: Annotated[str, Option(metavar="C", help="The context that they belong to.")],
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Give unlabelled records a context."""
-    records = as_owner(policy).label(ids or None, source=source, context=context)
+    records = as_owner(policy, user).label(ids or None, source=source, context=context)
     line = f"labelled {counted(len(records), 'record')} as {records[0].context}"
     return output.result(form, {"records": list(map(record_fields, records))}, [line])
 
@@ -190,24 +196,25 @@ def keep(
     until: Until,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Keep one fact beyond its context's retention."""
-    record = as_owner(policy).keep(id, name=name, reason=reason, owner=owner, until=until)
+    record = as_owner(policy, user).keep(id, name=name, reason=reason, owner=owner, until=until)
     return output.result(form, record_fields(record), [f"{record.id} is kept until {record.until}"])
 
 
 @memory.command()
-def close(case: Case, form: Form = "text", policy: PolicyPath = None) -> int:
+def close(case: Case, form: Form = "text", policy: PolicyPath = None, user: User = None) -> int:
     """Close a case: no writes, no recall, and its retention starts."""
-    until = as_owner(policy).close_case(case)
+    until = as_owner(policy, user).close_case(case)
     line = f"{valid_place(case)} is closed; it stays guarded, and `gate memory purge` erases it after {until}"
     return output.result(form, {"context": valid_place(case), "closed": True, "until": until}, [line])
 
 
 @memory.command()
-def reopen(case: Case, form: Form = "text", policy: PolicyPath = None) -> int:
+def reopen(case: Case, form: Form = "text", policy: PolicyPath = None, user: User = None) -> int:
     """Open a closed case again."""
-    as_owner(policy).reopen_case(case)
+    as_owner(policy, user).reopen_case(case)
     return output.result(form, {"context": valid_place(case), "closed": False}, [f"{valid_place(case)} is open"])
 
 
@@ -237,23 +244,34 @@ def forget(
     dry_run: DryRun = False,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
-    """Erase records for good, with their corrections."""
-    reach = reach_of(Memory(policy=policy), reader, context)
+    """Erase records for good, with their corrections.
+
+    --user alone erases all that is that user's. It never erases a common record.
+    """
+    if user is not None:
+        if reader:
+            raise UsageError("--user erases a user's records in every context; leave out --user or --reader")
+        erase = partial(as_owner(policy, None).forget, ids or None, context=context, source=source, user=user)
+        return _erase(erase, yes, dry_run, form)
+    reach = reach_of(memory_of(policy, None), reader, context)
     with staying_inside():
         return _erase(partial(reach.forget, ids or None, context=context, source=source), yes, dry_run, form)
 
 
 @memory.command()
-def purge(yes: Yes = False, dry_run: DryRun = False, form: Form = "text", policy: PolicyPath = None) -> int:
+def purge(
+    yes: Yes = False, dry_run: DryRun = False, form: Form = "text", policy: PolicyPath = None, user: User = None
+) -> int:
     """Erase whatever is past its end date."""
-    return _erase(as_owner(policy).purge, yes, dry_run, form)
+    return _erase(as_owner(policy, user).purge, yes, dry_run, form)
 
 
 @memory.command()
-def audit(form: Form = "text", policy: PolicyPath = None) -> int:
+def audit(form: Form = "text", policy: PolicyPath = None, user: User = None) -> int:
     """Report the memory's health, and list the grants."""
-    store = as_owner(policy)
+    store = as_owner(policy, user)
     health, grants = store.audit(), store.grants()
     fields = asdict(health) | {"grants": list(map(asdict, grants))}
     return output.result(form, fields, output.audit_lines(health, grants, today()))
@@ -264,9 +282,10 @@ def reindex(
     fresh: Annotated[bool, Option("--fresh", help="First drop the vectors of every embedder.")] = False,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Make the sentence vectors that the meaning stage lacks."""
-    made = as_owner(policy).reindex(fresh=fresh)
+    made = as_owner(policy, user).reindex(fresh=fresh)
     return output.result(form, {"made": made}, [f"made {counted(made, 'vector')}"])
 
 
@@ -279,13 +298,16 @@ def import_(
     dry_run: DryRun = False,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Import CSV, JSON Lines, mem0, MCP or Markdown memory."""
     pairs = [entry.rpartition("=") for entry in mapped or ()]
     mapping = {scope: target for scope, _, target in pairs if scope}
     if len(mapping) < len(pairs):
         raise UsageError("give --map as SCOPE=CONTEXT, once for each scope, as in --map user_id:sam=personal")
-    imported = as_owner(policy).import_file(file, mapping=mapping, context=context, source=source, dry_run=dry_run)
+    imported = as_owner(policy, user).import_file(
+        file, mapping=mapping, context=context, source=source, dry_run=dry_run
+    )
     for notice in imported.notices:
         console.notify(notice)
     return output.result(form, asdict(imported) | {"dry_run": dry_run}, output.import_lines(imported, dry_run=dry_run))
@@ -297,10 +319,11 @@ def export(
     context: Within = None,
     form: Annotated[Literal["json", "jsonl", "csv"] | None, Option("--format", help="Default: by FILE's name.")] = None,
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
-    """Write the memory as JSON Lines or CSV."""
+    """Write the memory as JSON Lines or CSV. With --user, only what is that user's."""
     is_csv = form == "csv" or (form is None and (file or "").lower().endswith(".csv"))
-    content = as_owner(policy).export(context=context, format="csv" if is_csv else "jsonl").encode()
+    content = as_owner(policy, user).export(context=context, format="csv" if is_csv else "jsonl").encode()
     if file is None:
         console.write(content)
     elif os.path.lexists(file):
@@ -319,18 +342,23 @@ def backup(
     file: Annotated[str | None, Argument(metavar="FILE", help="Default: beside the store.")] = None,
     form: Form = "text",
     policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Write a backup that `forget` reaches too."""
-    path = as_owner(policy).backup(file)
+    path = as_owner(policy, user).backup(file)
     return output.result(form, {"path": path}, [path])
 
 
 @memory.command()
 def restore(
-    file: Annotated[str, Argument(metavar="BACKUP")], yes: Yes = False, form: Form = "text", policy: PolicyPath = None
+    file: Annotated[str, Argument(metavar="BACKUP")],
+    yes: Yes = False,
+    form: Form = "text",
+    policy: PolicyPath = None,
+    user: User = None,
 ) -> int:
     """Bring back what a backup holds, except what has been forgotten."""
-    store = as_owner(policy)
+    store = as_owner(policy, user)
     try:
         restored = store.restore(file)
     except DamagedStore:

@@ -32,8 +32,13 @@ def reach_of(memory: Memory, reader: list[str] | None = None, context: str | Non
     return memory.open(boundary) if (boundary := confined_to(memory)) else memory
 
 
-def as_owner(policy: str | None) -> Memory:
+def memory_of(policy: str | None, user: str | None) -> Memory:
     memory = Memory(policy=policy)
+    return memory if user is None else memory.for_user(user)
+
+
+def as_owner(policy: str | None, user: str | None) -> Memory:
+    memory = memory_of(policy, user)
     if confined_to(memory):
         raise UsageError(f"{_CONFINED}, and this command reaches all of them; ask the user to run it on a terminal")
     return memory

@@ -50,12 +50,13 @@ def history_lines(records: Sequence[Record], today: str) -> Iterable[str]:
         yield f"  {r.time}, step {r.step}, from {r.source}, " + ", ".join(str(mark) for mark in marks if mark)
 
 
-def hint_lines(hints: Sequence[Hint], context: str) -> str:
+def hint_lines(hints: Sequence[Hint], context: str, user: str | None = None) -> str:
     lines = []
     for hint in hints:
         mark = ", sensitive" if hint.sensitive else ""
         lines.append(f"  {hint.id} in {hint.context}, from {hint.source}, {hint.time[:10]}{mark}")
     command = f"gate memory carry {hints[0].id} --to {shlex.quote(context)} --reason WHY --until DATE"
+    command += "" if user is None else f" --user {shlex.quote(user)}"
     return "\n".join(["for you, not the model: relevant facts exist elsewhere", *lines, f"to carry one: {command}"])
 
 

@@ -392,3 +392,13 @@ def test_the_example_runs():
     output = subprocess.run([sys.executable, example], capture_output=True, text=True, check=True).stdout
     assert "slide 1 notes" in output
     assert output.endswith("The server received 1 of 2 messages.\n")
+
+
+def test_a_client_guards_the_facts_of_its_own_user(server, tmp_path):
+    memory, fact = gate.Memory(tmp_path / "memory.db"), "Ada is in hospital on Tuesday afternoons"
+    memory.for_user("ada").open("personal").add(fact)
+    with SMTP(*server.address, memory=memory.for_user("ada")) as client, pytest.raises(gate.Blocked):
+        client.send_message(letter(fact))
+    with SMTP(*server.address, memory=memory.for_user("cy")) as client:
+        client.send_message(letter(fact))
+    assert len(server.messages) == 1

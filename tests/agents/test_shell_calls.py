@@ -215,6 +215,8 @@ LOOSENING = [
     "XDG_CONFIG_HOME=/tmp git push",
     "gate run --allow term -- gh pr create -t x -F leak.md",
     "gate filter --policy other.toml < leak.md",
+    "gate filter --user nobody < leak.md",
+    "gate memory recall --in personal --user alice",
     "gate check --allow=term leak.md",
     "gate uninstall git",
     "uv run gate uninstall claude",

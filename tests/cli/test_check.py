@@ -190,7 +190,7 @@ def test_the_quick_reading_of_flags_agrees_with_typer(monkeypatch):
         ["a.txt"], ["-"], ["--strict"], ["--staged"], ["--jsonl"], ["--to", "x"], ["--to", "y"], ["--known", "k"],
         ["--notes", "n"], ["--allow", "r"], ["--format", "json"], ["--kind", "mail"], ["--channel", "pr"],
         ["--policy", "p"], ["--range", "a..b"], ["--channel", "fax"], ["--to"], ["-to", "x"], ["--"],
-        ["--channel=email"], ["--to=a=b"], ["--strict=1"], ["--to", "--strict"], ["--policy="],
+        ["--channel=email"], ["--to=a=b"], ["--strict=1"], ["--to", "--strict"], ["--policy="], ["--user", "Al"],
     ]  # fmt: skip
     rng = random.Random(5)
     for _ in range(120):

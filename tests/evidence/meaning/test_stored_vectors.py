@@ -119,3 +119,28 @@ def test_too_many_lacking_vectors_are_an_error_until_they_are_made(memory, guard
 def test_recall_ranks_by_the_cosine_with_the_query(memory):
     add(memory, "oak 40", "elm 10", "ash 90")
     assert [record.text for record in memory.open("personal").recall("towards 0.5")] == ["elm 10", "oak 40"]
+
+
+def test_a_user_s_vectors_outlast_the_check_and_other_users_writes(memory, guard, monkeypatch):
+    add(memory, "at 1")
+    add(memory, "at 5", context="shared/internal")
+    add(memory.for_user("alice"), "at 10")
+    assert near(guard, "0") == ["at 1", "at 5"]
+    assert near(guard.for_user("alice"), "0") == ["at 5", "at 10"]
+    add(memory.for_user("bob"), "at 20")
+    assert near(guard.for_user("bob"), "0") == ["at 5", "at 20"]
+    with monkeypatch.context() as patch:
+        patch.delattr(type(guard._guard), "facts")
+        assert near(guard.for_user("alice"), "0") == ["at 5", "at 10"]
+    memory.forget(user="alice")
+    assert near(guard.for_user("alice"), "0") == ["at 5"]
+
+
+@pytest.mark.parametrize("limit", [("_MOST_USERS", 3), ("_USERS_BUDGET", 3 * 8)])
+def test_users_in_rotation_keep_a_bounded_number_of_vectors(memory, guard, monkeypatch, limit):
+    monkeypatch.setattr(stored, *limit)
+    for user in "abcdef":
+        add(memory.for_user(user), f"{user} at 10")
+    for user in "abcdefdb":
+        assert near(guard.for_user(user), "0") == [f"{user} at 10"]
+    assert list(guard._snapshots) == ["f", "d", "b"]
