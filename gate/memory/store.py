@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
 from gate.errors import StoreError
-from gate.memory import sqlite
+from gate.memory import postgres, sqlite
 from gate.memory.values import Batch, Candidate, Closure, Counts, Leave, Scope, Selector
 from gate.policy.model import MemorySettings, StoreLocation
 from gate.system.locations import is_url, shown
@@ -121,13 +121,17 @@ class Store(Protocol):
         that user's entries. The events of `user` stay as figures, but are no longer that user's.
         """
 
+    def scrub(self) -> list[str]:
+        """Clear what erasures have left in the store's files. Return a sentence for each place where it lingers."""
+
     def gone(self, ids: Iterable[str]) -> set[str]:
         """Return those of these records and grants that were erased or revoked."""
 
     def expire(self, today: str, *, dry_run: bool) -> list[str]:
         """Drop old events and old backups, and return the backups."""
 
-    def backup(self, target: str | None, today: str) -> str: ...
+    def backup(self, target: str | None, today: str) -> str:
+        """A store that leaves backups to its database refuses this and `prepare_restore`, and says what to use."""
 
     def prepare_restore(self, backup: str, *, replace_damaged: bool) -> Batch:
         """Make the store sound, or raise DamagedStore. Return the backup's entries, less what has been undone."""
@@ -175,7 +179,7 @@ class Backend(Protocol):
     def open_guard(self, location: StoreLocation, settings: MemorySettings) -> Guard: ...
 
 
-BACKENDS: Mapping[str, Backend] = {"file": sqlite}  # by a location's scheme; a plain path is a file
+BACKENDS: Mapping[str, Backend] = {"file": sqlite, "postgresql": postgres}
 
 
 def backend_for(location: StoreLocation) -> Backend:

@@ -12,6 +12,7 @@ from gate.errors import StoreError
 if TYPE_CHECKING:
     from gate.memory.records import Carry, Record
 
+LOGGED_DAYS = 365
 _UNSHARED = ("personal", "project", "case")
 
 

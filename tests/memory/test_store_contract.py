@@ -14,7 +14,11 @@ from gate.memory.store import BACKENDS, backend_for
 from gate.memory.values import Closure, Counts, Leave, Scope, Selector
 from gate.policy.model import MemorySettings, StoreLocation
 
-LOCATIONS = {"file": lambda request: str(request.getfixturevalue("tmp_path") / "memory.db")}
+LOCATIONS = {
+    "file": lambda request: str(request.getfixturevalue("tmp_path") / "memory.db"),
+    "postgresql": lambda request: request.getfixturevalue("postgres_url"),
+}
+with_backups = pytest.mark.parametrize("location", ["file"], indirect=True)  # Postgres has its own
 SETTINGS = MemorySettings({}, backup_days=7)
 YESTERDAY, TODAY, LATER, LAST = "2030-01-09", "2030-01-10", "2030-06-30", "2031-01-01"
 TIME = "2030-01-01T00:00:00Z"
@@ -257,20 +261,30 @@ def test_counts(store):
     assert read(store, "counts", TODAY) == Counts(records=5, unlabelled=1, expired=2, personal_in_shared=1)
 
 
-def test_erasure_reaches_the_store_its_log_and_its_backups_but_a_dry_run_does_not(store):
+def test_erasure_reaches_the_store_and_its_log_but_a_dry_run_does_not(store):
     doomed = record("a", "case/a")
     fill(store, doomed, record("b"), grants=[grant("g", "case/a", "a")])
     store.log(TODAY, "recall", records=["a", "b"], grants=["g"])
+    assert erase(store, Selector(["a"]), ["g"], dry_run=True) == ([doomed], ["g"], [])
+    assert (read(store, "export", None).ids(), store.gone("abg")) == (["a", "b", "g"], set())
+    assert erase(store, Selector(["a"]), ["g"]) == ([doomed], ["g"], [])
+    assert (read(store, "export", None).ids(), read(store, "cases"), store.gone("abg")) == (["b"], {}, {"a", "g"})
+    assert [(event["records"], event["grants"]) for event in store.events()] == [(["b"], [])]
+
+
+@with_backups
+def test_erasure_reaches_the_backups_but_a_dry_run_does_not(store):
+    doomed = record("a", "case/a")
+    fill(store, doomed, record("b"), grants=[grant("g", "case/a", "a")])
     backup = store.backup(None, TODAY)
     assert erase(store, Selector(["a"]), ["g"], dry_run=True) == ([doomed], ["g"], [backup])
     assert (backed_up(store, backup).ids(), store.gone("abg")) == (["a", "b", "g"], set())
     assert erase(store, Selector(["a"]), ["g"]) == ([doomed], ["g"], [backup])
     assert read(store, "export", None).ids() == backed_up(store, backup).ids() == ["b"]
-    assert (read(store, "cases"), store.gone("abg")) == ({}, {"a", "g"})
-    assert [(event["records"], event["grants"]) for event in store.events()] == [(["b"], [])]
 
 
 @pytest.mark.parametrize(("ask_backups", "left"), [(True, []), (False, ["a"])])
+@with_backups
 def test_a_backup_is_asked_for_its_own_choice_only_on_request(store, ask_backups, left):
     fill(store, record("a", "unlabelled"))
     backup = store.backup(None, TODAY)
@@ -279,6 +293,7 @@ def test_a_backup_is_asked_for_its_own_choice_only_on_request(store, ask_backups
     assert backed_up(store, backup).ids() == left
 
 
+@with_backups
 def test_a_restore_is_not_given_what_was_revoked_or_closed_since(store):
     fill(store, record("a", "case/a"), grants=[grant("g"), grant("h")])
     backup = store.backup(None, TODAY)
@@ -288,13 +303,20 @@ def test_a_restore_is_not_given_what_was_revoked_or_closed_since(store):
     assert (batch.ids(), list(batch.closures)) == (["a", "h"], [CLOSURE])
 
 
-def test_backups_expire_by_the_setting_and_events_after_a_year(store, guard):
+@with_backups
+def test_backups_expire_by_the_setting(store):
     fill(store, record("a"))
-    assert store.log("2029-01-01", "refused") and guard.log(TODAY, "stopped", findings=2)
     backup = store.backup(None, TODAY)
     assert store.expire("2030-01-18", dry_run=True) == [backup]
-    assert len(store.events()) == 2
     assert [store.expire(day, dry_run=False) for day in ("2030-01-17", "2030-01-18", LATER)] == [[], [backup], []]
+
+
+def test_events_expire_after_a_year(store, guard):
+    fill(store, record("a"))
+    assert store.log("2029-01-01", "refused") and guard.log(TODAY, "stopped", findings=2)
+    store.expire(TODAY, dry_run=True)
+    assert len(store.events()) == 2
+    store.expire(TODAY, dry_run=False)
     assert store.events() == [{"day": TODAY, "event": "stopped", "findings": 2}]
 
 

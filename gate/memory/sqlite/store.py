@@ -14,7 +14,7 @@ from gate.memory.sqlite import backups, database, index, ledger, side_files, sql
 from gate.memory.sqlite.database import Database, translated
 from gate.memory.sqlite.transaction import SqliteTransaction
 from gate.memory.users import narrowed
-from gate.memory.values import Batch, DamagedStore
+from gate.memory.values import LOGGED_DAYS, Batch, DamagedStore
 from gate.policy.model import MemorySettings
 from gate.system.files import is_there
 from gate.system.journal import Line
@@ -22,8 +22,6 @@ from gate.system.locks import fork_barrier
 
 if TYPE_CHECKING:
     from gate.memory.store import Choice
-
-_LOGGED_DAYS = 365
 
 
 class SqliteStore:
@@ -97,13 +95,16 @@ class SqliteStore:
                 warnings.warn(f"{copy}: this copy still holds what was erased; delete it", stacklevel=1)
         return records, grants, backups.in_place(self.path)
 
+    def scrub(self) -> list[str]:
+        return []  # `erase` leaves nothing
+
     def gone(self, ids: Iterable[str]) -> set[str]:
         return ledger.gone(self.path, ids)
 
     @fork_barrier
     def expire(self, today: str, *, dry_run: bool) -> list[str]:
         if not dry_run:
-            side_files.scrub_log(self.path, (), before=days_after(today, -_LOGGED_DAYS))
+            side_files.scrub_log(self.path, (), before=days_after(today, -LOGGED_DAYS))
         return backups.expire(self.path, self.settings, today, dry_run=dry_run)
 
     @fork_barrier
