@@ -231,6 +231,10 @@ def _erase(erase: Callable[..., Erasure], yes: bool, dry_run: bool, form: str) -
     if not dry_run:
         erasure = erase(dry_run=False)
     fields = {"records": [record.id for record in erasure.records], "grants": erasure.grants, "dry_run": dry_run}
+    for place in erasure.lingers:
+        console.notify(f"note: {place}")
+    if erasure.lingers:
+        fields["lingers"] = erasure.lingers
     return output.result(form, fields, [f"{'would erase' if dry_run else 'erased'} {output.erasure_summary(erasure)}"])
 
 

@@ -7,7 +7,7 @@ from gate.audience.contexts import is_within
 from gate.errors import UsageError
 from gate.log import file as log
 from gate.memory.entries import NO_SUCH_RECORD
-from gate.memory.records import Carry, Record
+from gate.memory.records import Carry, Record, set_state
 from gate.memory.store import Choice, Store, Transaction
 from gate.memory.values import Selector
 
@@ -20,6 +20,10 @@ class Erasure:
     grants: tuple[str, ...]  # ids
     backups: tuple[str, ...] = field(repr=False)  # the files that it is erased from too
     expired_backups: tuple[str, ...] = field(default=(), repr=False)  # the files that are deleted
+    lingers: tuple[str, ...] = ()  # a sentence for each place that the store could not erase it from
+
+
+Erasure.__setstate__ = set_state  # type: ignore[attr-defined]
 
 
 def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
@@ -50,7 +54,7 @@ def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
         ask_backups=True,
         user=user if is_all_of_user else None,
     )
-    return Erasure(tuple(records), tuple(grants), tuple(backups))
+    return Erasure(tuple(records), tuple(grants), tuple(backups), lingers=() if dry_run else tuple(store.scrub()))
 
 
 def purge(store: Store, today: str, *, dry_run: bool) -> Erasure:
@@ -64,7 +68,8 @@ def purge(store: Store, today: str, *, dry_run: bool) -> Erasure:
     records, grants, backups = store.erase(
         choose if dry_run else _reaching_the_log(choose), dry_run=dry_run, ask_backups=False
     )
-    return Erasure(tuple(records), tuple(grants), tuple(backups), tuple(expired))
+    lingers = store.scrub() if (records or grants) and not dry_run else []
+    return Erasure(tuple(records), tuple(grants), tuple(backups), tuple(expired), tuple(lingers))
 
 
 def _reaching_the_log(choose: Choice, named: Iterable[str] = (), context: str | None = None) -> Choice:

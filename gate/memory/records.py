@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from datetime import UTC, date, datetime, timedelta
-from itertools import zip_longest
+from typing import Any
 
 from gate.audience.contexts import PUBLIC, UNLABELLED, is_within, kind_of, valid_context
 from gate.audience.readers import context_reader
@@ -64,14 +64,14 @@ class Carry:
     user: str | None = field(default=None, repr=False)
 
 
-def _set_state(entry: Record | Carry, state: list[object]) -> None:
-    """A released pickle ends before `user`."""
-    for known, value in zip_longest(fields(entry), state):
-        object.__setattr__(entry, known.name, value)
+def set_state(entry: Any, state: list[object]) -> None:
+    """A released pickle ends before the fields that came later, such as `user`."""
+    for number, known in enumerate(fields(entry)):
+        object.__setattr__(entry, known.name, state[number] if number < len(state) else known.default)
 
 
 # Set from outside, since `dataclass` replaces a frozen class's own before Python 3.11.4.
-Record.__setstate__ = Carry.__setstate__ = _set_state  # type: ignore[attr-defined]
+Record.__setstate__ = Carry.__setstate__ = set_state  # type: ignore[attr-defined]
 
 
 def new_id(prefix: str) -> str:

@@ -530,6 +530,12 @@ def test_a_users_revision_follows_their_own_and_the_common_records_alone(peopled
         assert (guard.revision() != before) == follows
 
 
+def test_a_user_erases_in_their_own_scope(peopled):
+    assert ids(erase(peopled.for_user("ada"), Selector(context="personal"))[0]) == "ada-1"
+    assert ids(read(peopled, "records", Selector(context="personal", everyone=True))) == "owner-1 Ada-1"
+
+
+@with_backups
 def test_a_user_erases_in_their_own_scope_also_in_backups(peopled):
     backup = peopled.backup(None, TODAY)
     assert ids(erase(peopled.for_user("ada"), Selector(context="personal"))[0]) == "ada-1"

@@ -12,7 +12,7 @@ from gate.memory.postgres.guard import leave_in
 from gate.memory.postgres.schema import COMMON, realm_of
 from gate.memory.postgres.session import AT_ONCE, Session
 from gate.memory.records import Carry, Keep, Record, case_of
-from gate.memory.users import is_common, user_of
+from gate.memory.users import is_common, require_writable
 from gate.memory.values import Batch, Closure, Counts, Leave, Scope, Selector
 from gate.policy.model import MemorySettings
 
@@ -62,9 +62,7 @@ class PostgresTransaction:
         return self._records(sql.RANKED, keys=keys, weights=list(weights.values()), least=least, **given)
 
     def add(self, records: Sequence[Record]) -> None:
-        scope = self._session.user
-        if scope is not None and any(r.user != user_of(r.context, r.preference, scope) for r in records):
-            raise self._session.refusal()
+        require_writable(self._session.path, self._session.user, records=records)
         texts = [
             (seq, COMMON if is_common(r.context, r.preference) else realm_of(r.user), r.context, r.text)
             for seq, r in zip(self._seqs(len(records)), records, strict=False)
@@ -115,8 +113,7 @@ class PostgresTransaction:
         return leave_in(self._session, contexts, self._settings, today)
 
     def add_grants(self, grants: Sequence[Carry]) -> None:
-        if self._session.user is not None and any(grant.user != self._session.user for grant in grants):
-            raise self._session.refusal()
+        require_writable(self._session.path, self._session.user, grants=grants)
         numbered = zip(self._seqs(len(grants)), grants, strict=False)
         self._session.insert(sql.ADD_GRANTS, (asdict(g) | {"seq": n, "realm": realm_of(g.user)} for n, g in numbered))
 
