@@ -32,7 +32,10 @@ class Lookout:
         draft = read_draft(marked, kind="text")
         if draft.unread or any(source_of(part) != marked for part in draft.parts):
             return start  # it holds a file, whose findings have no place in the text
-        return start_of_sentence(excerpt, min([*self._begun(draft, start), *self._blocked(draft, start)]), start)
+        end = start_of_sentence(excerpt, min(self._begun(draft, start)), start)
+        if end > start and (blocked := min(self._blocked(draft, start), default=end)) < end:
+            return start_of_sentence(excerpt, blocked, start)
+        return end
 
     def _begun(self, draft: Draft, start: int) -> Iterator[int]:
         for part in draft.parts:

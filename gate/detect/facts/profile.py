@@ -19,7 +19,7 @@ from gate.text.words import OVERLAP, Passage, weight, whole
 FLAG_SCORE, BLOCK_SCORE = 0.46, 0.6
 _TOPIC_SCORE = 0.3  # enough in a sentence about someone's matter on the fact's topic
 FULL_SHARE = 100
-OPENING_SHARE = 50  # see `opens`
+OPENING_SHARE = 70  # see `opens`
 
 # A fact of typical weight needs that share of its weight found; a lighter one needs more, a heavier one less.
 _TYPICAL_WEIGHT, _GROWTH = 20.0, 0.65
@@ -94,7 +94,7 @@ def is_telling_figure(key: str) -> bool:
 
 
 def opening_key(word: str) -> str:
-    """Return the key of the facts of several sentences that start with this word. Only a stream asks for it."""
+    """Return the key of the facts that may have begun with this one word. Only a stream asks for it."""
     return f"^{word}"
 
 
@@ -297,8 +297,10 @@ def _anchor_shares(profile: Profile) -> dict[str, float]:
 def opens(profile: Profile, keys: Collection[str]) -> bool:
     """Return whether a sentence with these anchors says enough to be marked as the start of a fact told in several.
 
-    With less, such as one everyday word, it is evidence but no part of the leak, and a stream need not hold it.
+    Its subject's name does. An everyday word or two are evidence but no part of the leak, and a stream lets them go.
     """
+    if not profile.subject.isdisjoint(keys):
+        return True
     shares = _anchor_shares(profile) if keys else {}
     return sum(shares.get(key, 0.0) for key in keys) * FULL_SHARE >= OPENING_SHARE
 
@@ -333,8 +335,8 @@ def filing(text: str) -> dict[str, int]:
     """
     shares: dict[str, int] = {}
     for profile in profiles(text):
-        if profile.several_sentences:
-            shares[opening_key(profile.wording[0][0])] = FULL_SHARE
+        first_word = profile.wording[0][:1] if profile.several_sentences else ()
+        shares.update((opening_key(key), FULL_SHARE) for key in (*first_word, *sorted(profile.subject)))
         for key, share in _shares(profile).items():
             rounded = FULL_SHARE if share >= 1 else ceil(share * FULL_SHARE)
             if rounded > shares.get(key, 0):

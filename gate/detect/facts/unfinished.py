@@ -24,8 +24,7 @@ def begun_facts(text: Folded, sources: Sequence[FactSource], blocks: Blocks) -> 
 
 def _is_open(sentence: list[int], passage: Passage, sources: Sequence[FactSource], blocks: Blocks) -> bool:
     last_places = {key: at for at in sentence for key in passage.keys_at(at)}
-    first_words = {opening_key(word[0]) for word in map(passage.wording, sentence) if word}
-    asked = last_places.keys() | first_words
+    asked = {*last_places, *map(opening_key, chain(last_places, *map(passage.wording, sentence)))}
     for fact in chain.from_iterable(source.candidates(asked, OPENING_SHARE) for source in sources):
         for profile in unpacked_profiles(fact.packed) if fact.packed else profiles(fact.text):
             earliest = len(passage.words) - profile.window
