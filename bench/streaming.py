@@ -77,7 +77,7 @@ def main():
         facts = [{"text": fact, "context": "personal"} for fact in made_up_facts(1000, text)]
     checked = gate.Gate.from_dict({"terms": [{"match": term} for term in made_up_terms(10_000)], "facts": facts})
     clean = [text for text in texts if checked.check(text).verdict == "pass"]
-    some = clean[-arguments.drafts :]
+    some = clean[: arguments.drafts]
 
     samples = [sample for text in some for sample in held_after_each_chunk(checked, text)]
     for unit, values in zip(("characters", "sentences"), zip(*samples, strict=True), strict=True):

@@ -11,9 +11,11 @@ from gate.system.files import TooLarge, cause_of, read_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import TextIO
 
 _PAUSE_SECONDS = 0.002
+_PIECE = 1 << 20
 
 
 def prepare_streams() -> None:
@@ -62,6 +64,11 @@ def use_colour(stream: TextIO) -> bool:
 
 def read_standard_input(limit: int | None = None) -> bytes:
     """The default limit is a draft's."""
+    return b"".join(pieces_of_standard_input(limit))
+
+
+def pieces_of_standard_input(limit: int | None = None) -> Iterator[bytes]:
+    """Yield the input as it arrives."""
     if limit is None:
         from gate.formats.collector import MAX_INPUT_BYTES
 
@@ -70,8 +77,12 @@ def read_standard_input(limit: int | None = None) -> bytes:
         raise InputError("standard input is closed; pipe a draft in, or name a file")
     if sys.stdin.isatty():
         notify("reading the draft from the terminal; end it with Ctrl-D")
+    size = 0
     try:
-        return read_stream(sys.stdin.buffer, limit)  # type: ignore[arg-type]
+        while piece := sys.stdin.buffer.read1(_PIECE):  # type: ignore[attr-defined]
+            if (size := size + len(piece)) > limit:
+                raise TooLarge(limit)
+            yield piece
     except TooLarge as error:
         raise InputError(f"standard input: {cause_of(error)}; send it in pieces") from None
     except OSError as error:

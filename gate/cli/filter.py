@@ -9,8 +9,9 @@ from gate.cli import PASSED, console
 from gate.cli.inputs import STANDARD_INPUT
 from gate.cli.loading import Flags, load_checker
 from gate.cli.reporter import Reporter
+from gate.cli.streamed import pass_on_what_clears
 from gate.draft import Draft, source_of
-from gate.errors import InputError
+from gate.errors import InputError, UsageError
 from gate.formats import read_drafts
 from gate.formats.decode import decode_draft
 from gate.judge.fix import fixed
@@ -21,11 +22,14 @@ from gate.report import Report
 def filter(
     flags: Flags,
     fix: Annotated[bool, Option("--fix", help="Apply `say` and remove residue, then check again.")] = False,
+    stream: Annotated[bool, Option("--stream", help="Pass text on as it clears, while it is still arriving.")] = False,
 ) -> int:
     """Copy standard input to standard output, or write nothing if it is blocked.
 
     The next command in a pipe still starts, on empty input. `gate run` keeps it from starting.
     """
+    if fix and stream:
+        raise UsageError("--fix needs the whole draft before any of it goes out; leave out --stream")
     checker, request = load_checker(flags.policy, user=flags.user), flags.request()
 
     def check(data: bytes) -> list[tuple[Draft, Report]]:
@@ -34,7 +38,7 @@ def filter(
             for draft in read_drafts(data, kind=flags.kind, name=STANDARD_INPUT)
         ]
 
-    data = console.read_standard_input()
+    data, passed_on = pass_on_what_clears(checker, request) if stream else (console.read_standard_input(), 0)
     checked = check(data)
     if fix and len(checked) == 1 and (repaired := _repaired(data, *checked[0])) != data:
         data, checked = repaired, check(repaired)
@@ -42,7 +46,7 @@ def filter(
     for draft, report in checked:
         reporter.add(checker.count(report, draft, request))
     if (code := reporter.finish()) == PASSED:
-        console.write(data)
+        console.write(data[passed_on:])
     return code
 
 

@@ -1,3 +1,5 @@
+from subprocess import PIPE, Popen
+
 import pytest
 
 
@@ -33,3 +35,39 @@ def test_fix_keeps_the_encoding_and_line_ends(cli, encoding):
 def test_what_fix_cannot_repair_still_blocks(cli):
     done = cli("filter", "--fix", stdin="Blue Heron is in src/blue_heron.py")
     assert (done.returncode, done.stdout) == (1, "")
+
+
+def streamed(*pieces, arguments=()):
+    """Return the exit code, and the output after each piece. A piece comes with the bytes to wait for."""
+    with Popen(["gate", "filter", "--stream", *arguments], stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
+        seen = []
+        for piece, awaited in pieces:
+            process.stdin.write(piece)
+            process.stdin.flush()
+            seen.append(process.stdout.read(awaited))
+        process.stdin.close()
+        return [*seen, process.stdout.read()], process.wait(60)
+
+
+def test_stream_passes_text_on_while_the_input_is_open():
+    assert streamed((b"Hello. Caf\xc3", 7), (b"\xa9 time.\r\nBye", 0)) == ([b"Hello. ", b"", "Café time.\r\nBye".encode()], 0)
+    assert streamed((b"Hello. The Blue He", 7), (b"ron plan. Bye.", 0)) == ([b"Hello. ", b"", b""], 1)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Hello there. The Blue Heron plan. Bye.".encode("utf-16-le"),
+        "Café time. The Blue Heron plan. Bye.".encode("cp1252"),
+        b"Subject: Hello. Again.\nTo: ana@orla.example\n\nHello there. The Blue Heron plan. Bye.",
+    ],
+)
+def test_stream_holds_what_is_not_plain_utf_8_and_judges_it_as_without_the_flag(cli, draft):
+    done, whole = cli("filter", "--stream", stdin=draft), cli("filter", stdin=draft)
+    assert (done.returncode, done.stdout, done.stderr) == (1, b"", whole.stderr)
+
+
+def test_stream_cannot_fix(cli):
+    done = cli("filter", "--stream", "--fix", stdin="Hello. Bye.")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "leave out --stream" in done.stderr
