@@ -7,7 +7,7 @@ import sys
 import time
 
 from gate.errors import GateError, InputError
-from gate.system.files import TooLarge, cause_of, read_stream
+from gate.system.files import TooLarge, cause_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def pieces_of_standard_input(limit: int | None = None) -> Iterator[bytes]:
         notify("reading the draft from the terminal; end it with Ctrl-D")
     size = 0
     try:
-        while piece := sys.stdin.buffer.read1(_PIECE):  # type: ignore[attr-defined]
+        while piece := sys.stdin.buffer.read1(_PIECE):  # type: ignore[union-attr]
             if (size := size + len(piece)) > limit:
                 raise TooLarge(limit)
             yield piece

@@ -50,7 +50,10 @@ def streamed(*pieces, arguments=()):
 
 
 def test_stream_passes_text_on_while_the_input_is_open():
-    assert streamed((b"Hello. Caf\xc3", 7), (b"\xa9 time.\r\nBye", 0)) == ([b"Hello. ", b"", "Café time.\r\nBye".encode()], 0)
+    assert streamed((b"Hello. Caf\xc3", 7), (b"\xa9 time.\r\nBye", 0)) == (
+        [b"Hello. ", b"", "Café time.\r\nBye".encode()],
+        0,
+    )
     assert streamed((b"Hello. The Blue He", 7), (b"ron plan. Bye.", 0)) == ([b"Hello. ", b"", b""], 1)
 
 

@@ -58,7 +58,9 @@ def test_the_labelled_cases(path):
         assert_guarantee(checker, surrounded, rng, strict=rng.random() < 0.3, **options)
 
 
-@pytest.mark.parametrize("rule", [r for r in builtin_rules() if r.cause.rule.startswith("secret")], ids=lambda r: r.cause.rule)
+@pytest.mark.parametrize(
+    "rule", [r for r in builtin_rules() if r.cause.rule.startswith("secret")], ids=lambda r: r.cause.rule
+)
 def test_every_example_of_a_credential(rule):
     rng, checker = random.Random(1), gate.Gate.from_dict({"rules": {"secret": "block"}})
     texts = [f"{FILLER}\n{example}\n{FILLER}" for example in rule.must_match]
@@ -77,7 +79,10 @@ POLICY = {
         {"text": "Okonkwo will sell the Halden brewery to Fjordkraft for 4.2 million", "context": "case/halden"},
     ],
 }
-KEY = "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n" + encodebytes(random.Random(1).randbytes(900)).decode()
+KEY = (
+    "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n"
+    + encodebytes(random.Random(1).randbytes(900)).decode()
+)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +102,10 @@ KEY = "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n" + encodebyte
         f"lot 17. {FILLER * 9}The reserve is met.",
         "It is over. Maren has dialysis in Tromsø every Tuesday.",
         "Okonkwo has the Halden brewery. It is a fine one. Fjordkraft pays 4.2 million.",
-        "and so on " * 300 + "Okonkwo will sell the Halden brewery " + "and so on " * 8 + "to Fjordkraft for 4.2 million",
+        "and so on " * 300
+        + "Okonkwo will sell the Halden brewery "
+        + "and so on " * 8
+        + "to Fjordkraft for 4.2 million",
         KEY + "-----END RSA PRIVATE KEY-----",
     ],
     ids=lambda leak: ascii(leak[:24]),

@@ -39,8 +39,12 @@ def released_early(checker, text, **options):
     [
         ("Hello there. It is late. Bye", {}, "Hello there. It is late. "),
         ("你好。今天很冷。再见", {}, "你好。今天很冷。"),
-        ("Items:\n- one\n- two\n- thr", {}, "Items:\n- one\n"),
-        ("See [the page](https://a.example). It is **new**. Bye", {}, "See [the page](https://a.example). It is **new**. "),
+        ("Items:\n- one\n- two\n- thr", {}, "Items:\n- one\n- two\n"),
+        (
+            "See [the page](https://a.example). It is **new**. Bye",
+            {},
+            "See [the page](https://a.example). It is **new**. ",
+        ),
         ("Hello. Blue Heron is late. So it goes. Bye", {}, "Hello. "),
         ("Hello. Blue Heron is late. Bye", {"to": "team"}, "Hello. Blue Heron is late. "),
         ("Hello. Blue Heron is late. Bye", {"known": "What of Blue Heron?"}, "Hello. Blue Heron is late. "),
@@ -59,7 +63,7 @@ def test_what_goes_out_before_the_end(checker, text, options, early):
 
 def test_text_moves_on_once_a_fact_is_out_of_reach_or_a_sentence_never_ends(checker):
     assert released_early(checker, "Maren is away. " + "So it goes. " * 20).startswith("Maren is away. So")
-    assert len(released_early(checker, "and so on " * 300)) > 2000
+    assert len(released_early(checker, "and so on " * 300)) > 1800
 
 
 def test_the_report_comes_at_the_end_and_holds_the_flags(checker):

@@ -1,6 +1,6 @@
 """Find the policy's terms among the scanner's hits. Every term that is there is a match, nested ones too."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -107,7 +107,7 @@ class TermSet:
         keys, longest = self._sorted_keys
         squeezed, unsqueezer = squeeze(text.lower), Unsqueezer(text.lower)
         for first in range(max(0, len(squeezed) - longest), len(squeezed)):
-            at = bisect_left(keys, squeezed[first:])
+            at = bisect_right(keys, squeezed[first:])
             if at < len(keys) and keys[at].startswith(squeezed[first:]):
                 start = unsqueezer.position(first)
                 if is_clear_edge(text, start) or is_identifier_edge(text.text, start):

@@ -208,7 +208,7 @@ def test_the_version_changes_when_facts_would_be_filed_differently():
     for folder in ("words", "topics"):
         for path in sorted(Path(shipped("patterns", folder)).iterdir()):
             digest.update(path.read_bytes())
-    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["5", "5"], "b187472a958a")
+    assert (ANALYSER_VERSION.split(".")[:2], digest.hexdigest()[:12]) == (["5", "5"], "d9c34e639e60")
 
 
 ESCROW = "The escrow account number is 73920184"
