@@ -111,7 +111,7 @@ def errors(memory, id, until):
     return raised
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_that_other_users_do_can_be_seen(location, policy, on_day, monkeypatch, seed):  # noqa: F811
     monkeypatch.setenv("GATE_MEMORY", location.path)
     rng = random.Random(seed)

@@ -144,3 +144,10 @@ def test_users_in_rotation_keep_a_bounded_number_of_vectors(memory, guard, monke
     for user in "abcdefdb":
         assert near(guard.for_user(user), "0") == [f"{user} at 10"]
     assert list(guard._snapshots) == ["f", "d", "b"]
+
+
+def test_a_user_who_was_forgotten_and_came_back_has_no_old_vectors(memory, guard):
+    for text in ("at 10", "at 20", "at 30"):
+        add(memory.for_user("alice"), text)
+        assert near(guard.for_user("alice"), "0") == [text]
+        memory.forget(user="alice")
