@@ -107,6 +107,7 @@ KEY = (
         + "and so on " * 8
         + "to Fjordkraft for 4.2 million",
         KEY + "-----END RSA PRIVATE KEY-----",
+        KEY.replace("Proc-Type: 4,ENCRYPTED", "") + "-----END RSA PRIVATE KEY-----",
     ],
     ids=lambda leak: ascii(leak[:24]),
 )
