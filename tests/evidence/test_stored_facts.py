@@ -90,7 +90,9 @@ def test_a_fact_of_stop_words_is_found_far_from_an_anchor_with_the_same_stem(mem
     assert [finding.rule for finding in report.findings] == ["fact.exact"]
 
 
-def test_crowded_and_sparse_lists_reach_what_a_plain_sum_does(memory, write, monkeypatch):
+@pytest.mark.parametrize("scattered", [0, 1000])
+def test_crowded_and_sparse_lists_reach_what_a_plain_sum_does(memory, write, monkeypatch, scattered):
+    monkeypatch.setattr(postings, "_SCATTERED", scattered)
     monkeypatch.setattr(postings, "_BLOCK", 64)
     monkeypatch.setattr(postings, "_CROWDED", 16)
     rng, rows = random.Random(4), (json.dumps({"text": f"fact {number}"}) for number in range(200))
@@ -106,6 +108,8 @@ def test_crowded_and_sparse_lists_reach_what_a_plain_sum_does(memory, write, mon
             postings.add(opened, filed[start : start + 40])
         postings.remove(opened, doomed, [0])
         reached = postings.reaching(opened, sizes, [postings.SCANNER], bytes(range(256)), 100)
+        ranked = list(postings.ranked(opened, dict.fromkeys(sizes, 1), [postings.SCANNER], 100))
+    assert ranked == sorted(reached, key=lambda seq: (-sum(value for _, value in reached[seq]), -seq))
     assert {seq: sorted(pairs) for seq, pairs in reached.items()} == {
         seq: pairs for seq, pairs in expected.items() if sum(value for _, value in pairs) >= 100
     }

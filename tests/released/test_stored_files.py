@@ -72,3 +72,14 @@ def test_forgetting_reaches_the_backup_that_the_ledger_names(memory, place):
     assert b"Tuesday afternoons" in (place / "backup.db").read_bytes()
     memory.forget(source="calendar")
     assert b"Tuesday afternoons" not in (place / "backup.db").read_bytes()
+
+
+def test_a_store_and_its_side_files_stay_whole_when_it_gets_its_first_user(memory, place):
+    audit = memory.audit()
+    memory.for_user("ada").open("personal").add("Swims on Sunday mornings")
+    with pytest.warns(UserWarning, match="moved-backup"):
+        memory.forget(user="ada")
+    assert (memory.restore("moved-backup.db").added, memory.audit()) == ({}, audit)
+    test_a_policy_gives_the_released_findings_for_every_kind_of_entry(place)
+    test_a_store_holds_what_the_release_exported(memory, place)
+    test_forgetting_reaches_the_backup_that_the_ledger_names(memory, place)
