@@ -12,6 +12,7 @@ import gate
 ADA, BO = "ada@tenant-7", "Bo Ålander"
 FACT, OTHER, COMMON = "Sees the cardiologist on Tuesdays", "Owes a cousin 9,000", "The office moves to Narvik"
 FAR = "2099-01-01"
+GRANT = {"entry": "grant", "to": "project/a", "reason": "asked", "until": FAR, "state": "granted"}
 
 
 @pytest.fixture
@@ -254,7 +255,7 @@ def test_an_import_in_a_scope_neither_touches_nor_detects_another(memory, ada, b
         row | {"id": "new", "text": "Is in good health", "corrects": fact.id},
         row | {"id": other.id, "text": OTHER},
         row | {"id": gone.id, "text": FACT},
-        row | dict(entry="grant", id=given.id, to="project/a", reason="r", until=FAR, state="granted"),
+        row | GRANT | {"id": given.id},
     )
     theirs, alone = bo.export(), gate.Memory(tmp_path / "alone.db").for_user(ADA)
     assert ada.import_file(path) == alone.import_file(path)
@@ -282,7 +283,7 @@ def test_an_import_finds_duplicates_and_labels_within_each_user(memory, ada, bo,
 def test_an_import_cannot_join_two_users_entries(memory, bo, jsonl):
     fact = bo.open("personal").add(FACT)
     theirs, row = json.loads(bo.export()), {"context": "personal", "user": ADA}
-    given = row | dict(entry="grant", id="g1", to="project/a", fact=fact.id, reason="r", until=FAR, state="granted")
+    given = row | GRANT | {"id": "g1", "fact": fact.id}
     for bad in (row | {"text": OTHER, "corrects": fact.id}, given):
         assert "line 2" in refusal(memory.import_file, jsonl(theirs, bad))[1]
     assert memory.export() == bo.export()
