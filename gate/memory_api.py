@@ -26,7 +26,7 @@ from gate.policy.load import load_policy
 from gate.policy.model import Policy, StoreLocation
 from gate.request import Request
 from gate.system.clock import today
-from gate.system.locations import meant_as_url, shown, valid_url
+from gate.system.locations import meant_as_url, valid_url
 from gate.system.paths import is_inside
 from gate.values import Audience
 
@@ -75,7 +75,7 @@ class Memory(Guardable):
     @property
     def path(self) -> str:
         """The file, or the URL without its user, password and options."""
-        return shown(self._store.path)
+        return self._store.path
 
     @property
     def user(self) -> str | None:
@@ -111,7 +111,7 @@ class Memory(Guardable):
             named = Request.of(reader).to
         except UsageError:
             raise UsageError("`reader` is an audience, a context or an address, or a list of them") from None
-        foreign = entry_for(self._policy, self._store.path).foreign
+        foreign = entry_for(self._policy, self._store.location).foreign
         return handle._held_to(Role.of(named, self._policy, foreign=foreign))
 
     def elsewhere(self, query: str, *, context: str) -> list[Hint]:

@@ -76,7 +76,7 @@ class Evidence:
                 absence.refuse_if_deleted(store.path)
                 if store.required or store.path in self.seen_stores:
                     raise absence.missing(store.path, required=store.required)
-                if scope.store and store == entry_for(self._policy, scope.store.path):
+                if scope.store and store == entry_for(self._policy, scope.store.location):
                     with scope.store.reading():  # it raises if the program has seen the store, or named it
                         pass
                 continue

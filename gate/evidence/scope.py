@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from gate.policy.model import Policy, StoreLocation
+from gate.system.locations import is_url
 
 if TYPE_CHECKING:
     from gate.memory.store import Store
@@ -30,7 +31,7 @@ class MemoryScope(NamedTuple):
         """Return each store to guard, and the user in whose scope."""
         if self.store is None:
             return [(location, self.user) for location in policy.stores]
-        given = entry_for(policy, self.store.path)
+        given = entry_for(policy, self.store.location)
         others = [(location, None) for location in policy.stores if not _is_same(location.path, given.path)]
         return [(given, self.user), *others]
 
@@ -38,7 +39,7 @@ class MemoryScope(NamedTuple):
 def entry_for(policy: Policy, path: str) -> StoreLocation:
     """Return the policy's entry for a program's store. One that it lacks is governed as a call's facts are."""
     listed = (location for location in policy.stores if _is_same(location.path, path))
-    return next(listed, StoreLocation(path, required=False, foreign=policy.only_found))
+    return next(listed, StoreLocation(path, required=is_url(path), foreign=policy.only_found))
 
 
 def _is_same(one: str, other: str) -> bool:

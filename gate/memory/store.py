@@ -95,9 +95,13 @@ Choice = Callable[[Transaction], tuple[list["Record"], list[str]]]  # picks reco
 class Store(Protocol):
     """It is thread-safe and picklable. One that is not there, never was and need not be, reads as empty."""
 
-    path: str
+    path: str  # as a message may name it
     settings: MemorySettings
     user: str | None  # whose scope this is
+
+    @property
+    def location(self) -> str:
+        """The path, or the whole URL with its password."""
 
     def for_user(self, id: str) -> Store:
         """Return a cheap view in the scope of `users.narrowed(self.user, id)`, which shares any connections.

@@ -30,7 +30,7 @@ class PostgresStore:
     """It holds no connection, so a pickle is its URL, with any password in that."""
 
     def __init__(self, url: str, settings: MemorySettings, *, required: bool) -> None:
-        self.path, self.settings, self._url, self._required = shown(url), settings, url, required
+        self.path, self.settings, self.location, self._required = shown(url), settings, url, required
         self.user: str | None = None
         self._seen: set[str] = set()  # holds the path once the store has been there; every view shares it
 
@@ -60,7 +60,7 @@ class PostgresStore:
     def writing(self, *, create: bool = False, texts: Iterable[str] = ()) -> Iterator[PostgresTransaction]:
         if create and not self.exists():
             with fork_barrier:
-                create_schema(self._url)
+                create_schema(self.location)
         with fork_barrier:
             analyses = Analyses(self.path, is_file=False)
             for text in texts:
@@ -84,7 +84,7 @@ class PostgresStore:
 
     @fork_barrier
     def scrub(self) -> list[str]:
-        return erasing.scrub(self._url) if self.exists() else []
+        return erasing.scrub(self.location) if self.exists() else []
 
     def gone(self, ids: Iterable[str]) -> set[str]:
         # An import asks from inside its own session, and must not wait for a second connection of the same pool.
@@ -104,7 +104,7 @@ class PostgresStore:
         raise StoreError(f"{self.path}: {_NO_BACKUPS}")
 
     def log(self, day: str, event: str, **figures: int | list[str]) -> bool:
-        return log(self._url, self.user, day, event, figures)
+        return log(self.location, self.user, day, event, figures)
 
     def events(self) -> list[dict[str, Any]]:
         with self._session("read") as session:
@@ -115,10 +115,10 @@ class PostgresStore:
         with ExitStack() as stack:
             was_seen = bool(self._seen)
             try:
-                session = stack.enter_context(begun(self._url, self.user, purpose))
+                session = stack.enter_context(begun(self.location, self.user, purpose))
                 self._seen.add(self.path)
             except Absent:
                 if was_seen or (self._required and not may_be_new):
                     raise
-                session = Session(self._url, self.user)
+                session = Session(self.location, self.user)
             yield session

@@ -33,6 +33,10 @@ class SqliteStore:
     def __init__(self, path: str, settings: MemorySettings, *, required: bool) -> None:
         self.path, self.settings, self._required, self._seen = path, settings, required, False
 
+    @property
+    def location(self) -> str:
+        return self.path
+
     def for_user(self, id: str) -> "SqliteStore":
         view = SqliteStore(self.path, self.settings, required=self._required)
         view.user, view._whole = narrowed(self.user, id), self._whole or self
