@@ -61,7 +61,7 @@ def test_commands_work_through_a_url_and_never_show_its_password(url, cli):
     runs = [
         (cli("check", "--to", "public", stdin=FACT), 1, "block[fact."),
         (cli("check", "--to", "public", stdin=CLEAN), 0, ""),
-        (cli("memory", "recall", "sarcoidosis", "--for", "case/clinic"), 0, FACT),
+        (cli("memory", "recall", "sarcoidosis", "--in", "case/clinic"), 0, FACT),
         (cli("brief", "--to", "case/clinic"), 0, FACT),
         (cli("doctor"), 0, f"memory store {place} opens"),
         (cli("memory", "audit"), 0, ""),
