@@ -1,8 +1,10 @@
 """Read a call to any tool but the shell: whether it sends, what, and to whom, by patterns/tools.toml."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -12,9 +14,11 @@ from gate.errors import InputError, PolicyError
 from gate.sends.model import Piece, Send
 from gate.shell.model import file_reference, without_marks
 from gate.system.shipped import shipped_table
+from gate.text.addresses import addresses_in
 
 MAX_NESTING = 50
-_ADDRESS_ROLES = ("people", "places", "fallback", "repository", "owner")
+_LONGEST_PATH = 5000
+_ADDRESS_ROLES = ("people", "copies", "places", "fallback", "repository", "owner")
 _CODE_HOSTS = ("github", "gitlab", "gitea", "bitbucket")  # their `file_path` is a path in the repository
 _FILE_NAME = r"(?!.*://)[^\[{\n][^\n]*(?:/[^/\n]+|\.\w{1,8})"  # and not a URL, an id or JSON
 
@@ -72,16 +76,22 @@ def send_in(call: ToolCall) -> Send:
     if not named and not repositories and not has_mail:
         named = [value for value in addressed["fallback"] if value != "me"]
         pieces = [piece for piece in pieces if piece.content not in named]
-    people = [value if "@" in value[1:] else _handle(prefix, value) for value in named]
+    people = [value if "@" in value[1:] else _handle(prefix, value) for value in [*named, *addressed["copies"]]]
     # A reply by id names nobody. It is public unless the policy claims the whole service, as `linear:*` does.
-    recipients = [*people, *repositories] or ([] if has_mail else [f"{prefix}:*"])
+    is_open = not (named or repositories or has_mail) or _replies_to_all(call)
+    recipients = [*people, *repositories, *([f"{prefix}:*"] if is_open else [])]
     to_people = bool(people or has_mail) and not repositories and not _is_code_host(call)
     return Send(call.name, call.folder, _channel(call), pieces, recipients, to_people=to_people)
 
 
-def names_nobody(send: Send) -> bool:
-    """Return whether its only recipient is the whole service, which `send_in` puts in for want of one."""
-    return len(send.recipients) == 1 and re.fullmatch(r"[a-z\d-]+:\*", send.recipients[0]) is not None
+def named_recipients(send: Send) -> list[str]:
+    """Leave out the whole service, which `send_in` puts in for readers that a call does not name."""
+    return [recipient for recipient in send.recipients if not re.fullmatch(r"[a-z\d-]+:\*", recipient)]
+
+
+def _replies_to_all(call: ToolCall) -> bool:
+    names = [_split_name(call)[1], *(key for key, value in call.input.items() if value)]
+    return any({"reply", "all"} <= {*_words(name)} for name in names)
 
 
 def _sorted_fields(call: ToolCall) -> tuple[dict[str, list[str]], list[Piece]]:
@@ -94,16 +104,24 @@ def _sorted_fields(call: ToolCall) -> tuple[dict[str, list[str]], list[Piece]]:
             addressed[role].append(value)
         if role and "<" in value:  # the display name travels with the address
             pieces.append(Piece(keys[-1], re.sub(r"\S*@\S*", " ", value), "name"))
+        if role is None and _may_name_readers(keys):
+            addressed["copies"] += (address for address in addresses_in(value) if "@" in address[1:])
         if role in (None, "fallback") and not (len(keys) == 1 and _has_role(keys[0], "unsent")):
             pieces.append(_piece(call, keys, value))
     return addressed, pieces
 
 
 def _address_role(keys: tuple[str, ...], value: str) -> str | None:
-    if not _has_role(keys[-1], "people") and any(_has_role(key, "people") for key in keys):
-        is_address = "@" in value or _bare(keys[-1]) in ("id", "address", "email")
-        return "people" if is_address else None  # else it is a person's display name, or a note
+    for role in ("copies", "people"):
+        if any(_has_role(key, role) for key in keys[:-1]) and not _has_role(keys[-1], "people"):
+            is_address = "@" in value or _bare(keys[-1]) in ("id", "address", "email") or _has_role(keys[-1], "copies")
+            return role if is_address else None  # else it is a person's display name, or a note
     return next((role for role in _ADDRESS_ROLES if _has_role(keys[-1], role)), None)
+
+
+def _may_name_readers(keys: tuple[str, ...]) -> bool:
+    """Servers coin names such as `cc_emails` freely. `reply_to` and `in_reply_to` name no reader."""
+    return any(_listed("words", "copies") & words and "reply" not in words for words in map(set, map(_words, keys)))
 
 
 def _channel(call: ToolCall) -> str:
@@ -120,10 +138,9 @@ def _handle_prefix(call: ToolCall) -> str:
 def _piece(call: ToolCall, keys: tuple[str, ...], value: str) -> Piece:
     label, key = ".".join(keys), keys[-1]
     in_attachment = any(_has_role(each, "files") for each in keys)
-    names_file = _has_role(key, "files") or (in_attachment and _bare(key) == "path")
-    if names_file and re.fullmatch(_FILE_NAME, value[:5000]) and not _is_code_host(call):
-        name = os.path.basename(value)
-        return Piece(name, file_reference(_path(call, value)), "attachment", name)
+    if (path := _attached_file(call, keys, value)) and not _is_code_host(call):
+        name = os.path.basename(path)
+        return Piece(name, file_reference(path), "attachment", name)
     if _bare(key) == "raw" and (message := _decoded_mail(value)):
         return Piece(label, message, "mail")
     if _has_role(key, "encoded") or (in_attachment and _bare(key) in ("content", "data")):
@@ -132,6 +149,24 @@ def _piece(call: ToolCall, keys: tuple[str, ...], value: str) -> Piece:
     if is_source_file or _has_role(key, "names") or _words(key)[-1:] in (["id"], ["ids"], ["key"], ["number"], ["ts"]):
         return Piece(label, value, "name")
     return Piece(label, value, "text" if value.lstrip().startswith(("<", "{", "[")) else "markdown")
+
+
+def _attached_file(call: ToolCall, keys: tuple[str, ...], value: str) -> str | None:
+    """Under a key that is surely for files, a missing one is an error. Under a likely key it must exist to count."""
+    if len(value) > _LONGEST_PATH or not any(
+        _listed("words", "files") & {*_words(key)} or _has_role(key, "files") for key in keys
+    ):
+        return None
+    if local := re.match(r"file://(?:localhost)?(?=/)", value):
+        from urllib.parse import unquote
+
+        return _path(call, unquote(value[local.end() :]))
+    key = _bare(keys[-1])
+    is_sure = _has_role(key, "files") or (key == "path" and any(_has_role(each, "files") for each in keys))
+    if is_sure and re.fullmatch(_FILE_NAME, value):
+        return _path(call, value)
+    is_label = key in ("name", "filename", "title") and "/" not in value  # for content that the call itself holds
+    return path if not is_label and os.path.isfile(path := _path(call, value)) else None
 
 
 def _decoded_mail(value: str) -> str:
@@ -156,6 +191,9 @@ def _leaves(value: object, keys: tuple[str, ...] = (), depth: int = 0) -> Iterat
             yield from _leaves(item, keys, depth + 1)
     elif value is not None and not isinstance(value, bool):
         yield keys, without_marks(str(value))
+        if isinstance(value, str) and keys and _has_role(keys[-1], "files") and value.startswith(("[", "{")):
+            with suppress(ValueError, RecursionError):  # models write a list as JSON text, and servers accept that
+                yield from _leaves(json.loads(value), keys, depth + 1)
 
 
 def _split_name(call: ToolCall) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gate.agents.decide import decide
 from gate.agents.hosts import STOP, Decision, ToolCall, answer, failure
-from gate.agents.tools import names_nobody
+from gate.agents.tools import named_recipients
 from gate.agents.verdict import outcome_of
 from gate.checker import Checker
 from gate.errors import GateError, PolicyError
@@ -66,7 +66,7 @@ class CallJudge:
         self, sends: Sequence[Send], excused: Sequence[Send], warnings: Sequence[str], folders: list[str], _: object
     ) -> Decision:
         if self._request.to:
-            sends = [send._replace(recipients=()) if names_nobody(send) else send for send in sends]
+            sends = [send._replace(recipients=named_recipients(send)) for send in sends]
         outcome = outcome_of(sends, excused, warnings, folders, cache(self._checker_at), self._request)
         whole = Report(findings=tuple(finding for report in outcome.reports for finding in report.findings))
         # Even where the hook would ask about an unclaimed recipient, the model can redraft.

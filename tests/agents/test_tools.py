@@ -1,6 +1,7 @@
 """MCP tools and the agent's own editors."""
 
 import base64
+import json
 
 import pytest
 
@@ -157,3 +158,55 @@ def test_a_broken_policy_stops_what_might_send_but_not_reading_or_editing(tool, 
 def test_a_missing_attachment_cannot_be_checked(tool):
     with pytest.raises(InputError, match=r"gone\.pdf"):
         tool("mcp__gmail__send_email", {"to": "lee@tern.example", "attachments": [{"path": "gone.pdf"}]})
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"attachments": ["NOTES"]},
+        {"attachments": ["[old] notes.md"]},
+        {"attachments": ["file://HERE/%5Bold%5D%20notes.md"]},
+        {"attachments": [{"uri": "file://HERE/leak.md"}]},
+        {"attachments": [{"filename": "HERE/leak.md"}]},
+        {"attachments": {"notes.txt": "leak.md"}},
+        {"attachments": '["leak.md"]'},
+        *({key: "leak.md"} for key in ("file", "path", "mediaPath", "files_to_attach", "body_file", "document")),
+    ],
+    ids=str,
+)
+def test_an_attached_file_is_read_however_the_server_names_it(tool, project, write, arguments):
+    write("NOTES", LEAK)
+    write("[old] notes.md", LEAK)
+    arguments = json.loads(json.dumps(arguments).replace("HERE", str(project)))
+    assert tool("mcp__mail__send_email", {"to": "pat@orchard.example", **arguments}).kind == "block"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"body": "leak.md"}, {"attachments": [{"filename": "leak.md", "content": "Hi"}]}, {"image": "a/b.png"}],
+)
+def test_a_name_that_attaches_nothing_is_only_text(tool, arguments):
+    assert tool("mcp__mail__send_email", {"to": "pat@orchard.example", **arguments}).kind == "pass"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind"),
+    [
+        *(
+            ({"to": "lee@tern.example", key: ["pat@orchard.example"]}, "block")
+            for key in ("cc_emails", "bccList", "additional_recipients", "copy_to")
+        ),
+        ({"email": "pat@orchard.example", "cc": "lee@tern.example"}, "block"),
+        ({"thread_id": "18c", "cc": "lee@tern.example"}, "ask"),
+        ({"thread_id": "18c", "to": "lee@tern.example", "reply_all": True}, "ask"),
+        ({"thread_id": "18c", "to": "lee@tern.example", "reply_all": False}, "pass"),
+        ({"to": "lee@tern.example", "cc_emails": ["kim@tern.example"], "in_reply_to": "<1@orchard.example>"}, "pass"),
+    ],
+    ids=str,
+)
+def test_one_entitled_recipient_does_not_hide_the_other_readers(tool, arguments, kind):
+    assert tool("mcp__mail__send_email", {**arguments, "body": LEAK}).kind == kind
+
+
+def test_an_upload_sends(tool):
+    assert tool("mcp__storage__upload_file", {"path": "leak.md"}).kind != "pass"
