@@ -26,7 +26,7 @@ from gate.policy.load import load_policy
 from gate.policy.model import Policy, StoreLocation
 from gate.request import Request
 from gate.system.clock import today
-from gate.system.locations import meant_as_url, valid_url
+from gate.system.locations import meant_as_url, valid_file, valid_url
 from gate.system.paths import is_inside
 from gate.values import Audience
 
@@ -37,7 +37,7 @@ def _path(path: AnyPath) -> str:
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(name, str) or not name or "\0" in name:
         raise UsageError("the path is empty or is not one; name a file")
-    return os.path.expanduser(name)
+    return os.path.expanduser(valid_file(name))
 
 
 def folder_context(policy: Policy, folder: str) -> str | None:
@@ -58,8 +58,8 @@ class Memory(Guardable):
         self._policy = load_policy(policy if policy is None else _path(policy))
         if policy is None and not self._policy.stores:
             self._policy = load_policy(ask_git=False)  # a repository's policy without a store leaves the user theirs
-        if path is not None and meant_as_url(_path(path)):
-            location = StoreLocation(valid_url(_path(path).strip()), required=True, foreign=False)
+        if isinstance(path, str | os.PathLike) and meant_as_url(str(path)):
+            location = StoreLocation(valid_url(str(path).strip()), required=True, foreign=False)
         elif path is not None:
             location = StoreLocation(os.path.abspath(_path(path)), required=False, foreign=False)
         elif self._policy.stores:

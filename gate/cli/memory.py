@@ -21,6 +21,7 @@ from gate.memory.values import DamagedStore
 from gate.render.terminal import counted, printable
 from gate.system.clock import today
 from gate.system.files import cause_of
+from gate.system.locations import valid_file
 from gate.system.userdirs import write_private
 
 memory = Typer(help="Keep facts with the context they were learned in.", rich_markup_mode=None, no_args_is_help=True)
@@ -330,7 +331,7 @@ def export(
     content = as_owner(policy, user).export(context=context, format="csv" if is_csv else "jsonl").encode()
     if file is None:
         console.write(content)
-    elif os.path.lexists(file):
+    elif os.path.lexists(valid_file(file)):
         raise UsageError(f"{file}: this exists already; name a new file")
     else:
         try:

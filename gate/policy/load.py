@@ -8,7 +8,7 @@ from gate.errors import PolicyError, UsageError
 from gate.policy.assemble import assemble
 from gate.policy.model import Policy
 from gate.policy.parse import LIST_SUFFIXES, Source, parse_file, parse_table, read_watched
-from gate.system.locations import meant_as_url, valid_url
+from gate.system.locations import meant_as_url, valid_file, valid_url
 from gate.system.paths import is_inside, resolved, work_tree_of
 from gate.system.userdirs import default_store_path, private_policy_path
 from gate.system.watch import Watch
@@ -54,7 +54,7 @@ def load_policy(
     if named is None:
         sources = _layers(folder, watch, team, in_environment)
         return assemble(sources, watch, _store_in_environment(), default_store_path())
-    policy = assemble(_read(resolved(folder, named), "named", watch), watch, _store_in_environment())
+    policy = assemble(_read(resolved(folder, valid_file(named)), "named", watch), watch, _store_in_environment())
     return policy._replace(displaces_private=recorded is not None and _leaves_out_private(policy))
 
 

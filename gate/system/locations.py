@@ -31,6 +31,12 @@ def valid_url(written: str) -> str:
     return written
 
 
+def valid_file(written: str) -> str:
+    if is_url(written):
+        raise UsageError("a database's URL stands where a file is wanted; it belongs in GATE_MEMORY or [memory] url")
+    return written
+
+
 def shown(location: str) -> str:
     """Return a location as a message may name it: of a URL, only the host, the port and the database."""
     if not is_url(location):

@@ -83,6 +83,15 @@ def test_what_is_almost_a_url_is_an_error_and_never_a_file(cli, written):
     assert os.listdir() == []
 
 
+@pytest.mark.parametrize("command", ["memory export", "memory import", "memory backup", "check --policy"])
+def test_a_url_is_not_taken_for_the_name_of_a_file(cli, url, command):
+    done = cli(*command.split(), url)
+    assert done.returncode == 2
+    assert "where a file is wanted" in done.stderr
+    assert PASSWORD not in done.stderr
+    assert os.listdir() == []
+
+
 def test_a_found_policy_names_a_database_only_if_the_user_agrees(url, home, tmp_path, monkeypatch):
     write("gate.toml", "include = ['store.toml']")
     write("store.toml", f"[memory]\nurl = '{url}'")
