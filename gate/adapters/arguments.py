@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 from gate.errors import UsageError
 
 _COLLECTIONS = (list, tuple, set, frozenset)
+_SHOWN_AS_TEXT = ("datetime", "decimal", "ipaddress", "pydantic.networks", "uuid")  # modules
 
 
 class Leaf(NamedTuple):
@@ -124,7 +125,7 @@ def leaves(value: Any, name: str, at: Leaf = Leaf(None)) -> Iterator[Leaf]:  # n
             yield from leaves(item, name, at)
     elif isinstance(value, Enum):
         yield from leaves(value.value, name, at)
-    elif isinstance(value, int | float) or type(value).__module__ in ("datetime", "decimal", "uuid"):
+    elif isinstance(value, int | float) or type(value).__module__ in _SHOWN_AS_TEXT:
         yield at._replace(value=str(value))
     elif value is not None:
         yield at._replace(value=value)

@@ -8,7 +8,7 @@ from gate.formats.table import FORMATS
 # A link, tag, comment or terminal code that is not closed yet, as `markdown` and `escapes` would take it.
 _OPEN_MARKUP = re.compile(
     r"(?:\[[^\[\]]{0,500}+|(?:\[[^\[\]]{0,500}+)?\](?:\((?:[^()\n]|\([^()\n]{0,200}+\)?){0,2000}+|\[[^\[\]\n]{0,100}+)"
-    r"|<(?:!--|/?[A-Za-z])[^<>]{0,2000}+|\x1b\][^\x07\x1b\n]{0,4000}+)\Z"
+    r"|<(?:!--|/?[A-Za-z][A-Za-z0-9]*+[\s/])[^<>]{0,2000}+|\x1b\][^\x07\x1b\n]{0,4000}+)\Z"
 )
 _BOUNDARY = re.compile(r"[\s。]")
 _BEFORE_NEXT_LINE = re.compile(r"[ \t]*+\r?(?:\n[ \t>+-]*+)?")

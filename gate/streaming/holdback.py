@@ -17,6 +17,7 @@ _MAY_END_SENTENCE = re.compile(r"""[.!?؟]["')\]*»]{0,3}\s|。|\n[ \t\r>]{0,16}
 _LONGEST_END = 24  # characters
 _LONGEST_WAIT = 400  # characters between two looks, in text without sentence ends
 _MUCH_HELD = 2000  # from here on a look waits for half as much again, which keeps the cost linear
+_MOST_REREAD = 128  # characters of context for each new one; the context has no limit where there are no words
 
 
 class Holdback:
@@ -50,6 +51,8 @@ class Holdback:
         waited = self._length - self._looked_at
         if len(self._held) > _MUCH_HELD:
             return 2 * waited > len(self._held)
+        if _MOST_REREAD * waited < len(self._context) > _MUCH_HELD:
+            return False
         ending = self._ending + chunk
         self._ending = ending[-_LONGEST_END:]
         return waited > _LONGEST_WAIT or _MAY_END_SENTENCE.search(ending) is not None

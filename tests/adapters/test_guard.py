@@ -297,3 +297,13 @@ def test_the_loop_goes_on_during_a_check_which_keeps_context_variables():
         return await task
 
     assert (asyncio.run(main()), seen) == ("sent", [(True, "alice")])
+
+
+def test_a_model_s_link_is_read_as_text():
+    class Invitation(pydantic.BaseModel):
+        link: pydantic.HttpUrl
+
+    send = guard(text="invitation", gate=gate.Gate.from_dict({"terms": [{"match": "Nightjar"}]}))(lambda invitation: 1)
+    assert send(Invitation(link="https://a.example/plan")) == 1
+    with pytest.raises(gate.Blocked):
+        send(Invitation(link="https://a.example/nightjar"))

@@ -39,6 +39,7 @@ def released_early(checker, text, **options):
     [
         ("Hello there. It is late. Bye", {}, "Hello there. It is late. "),
         ("你好。今天很冷。再见", {}, "你好。今天很冷。"),
+        ("Loop while i<n; then stop. It is late. Bye", {}, "Loop while i<n; then stop. It is late. "),
         ("Items:\n- one\n- two\n- thr", {}, "Items:\n- one\n- two\n"),
         (
             "See [the page](https://a.example). It is **new**. Bye",
@@ -64,6 +65,19 @@ def test_what_goes_out_before_the_end(checker, text, options, early):
 def test_text_moves_on_once_a_fact_is_out_of_reach_or_a_sentence_never_ends(checker):
     assert released_early(checker, "Maren is away. " + "So it goes. " * 20).startswith("Maren is away. So")
     assert len(released_early(checker, "and so on " * 300)) > 1800
+
+
+def test_released_text_without_words_is_not_read_again_for_every_sentence(checker, monkeypatch):
+    read, held_from = [], holdback.Lookout.held_from
+
+    def counted(self, excerpt, start):
+        read.append(len(excerpt))
+        return held_from(self, excerpt, start)
+
+    monkeypatch.setattr(holdback.Lookout, "held_from", counted)
+    chunks = ["Hello. " + "🙂" * 6000 + ". ", *["🙂. "] * 400]
+    assert "".join(checker.stream(chunks)) == "".join(chunks)
+    assert sum(read) < 128 * 1200 + 2 * 7200
 
 
 def test_the_report_comes_at_the_end_and_holds_the_flags(checker):
