@@ -58,19 +58,24 @@ def holds_encoded_mail(text: str) -> bool:
     return suspect and re.search(_ENCODED_MAIL, text) is not None
 
 
-def layers_under(top: Layer, read_file: Callable[[bytes], bool], give_up: Callable[[], None]) -> Iterator[Layer]:
-    """`read_file` is offered what each run of Base64 holds. `give_up` is called if something stays encoded."""
+def layers_under(
+    top: Layer, read_file: Callable[[bytes], bool], give_up: Callable[[], None], *, is_excerpt: bool = False
+) -> Iterator[Layer]:
+    """`read_file` is offered what each run of Base64 holds. `give_up` is called if something stays encoded.
+
+    The signs of markup and of quoted-printable may stand outside an excerpt, so it is read as if they did.
+    """
     allowance = MAX_GROWTH * len(top.text) + _ALWAYS_AFFORDABLE
     seen: set[tuple[int, int, int]] = set()
     waiting = deque([(top, 0)])
     while waiting:
         layer, depth = waiting.popleft()
-        if marked := _lines_with(_MARKUP_SIGNS, layer.text):
+        if marked := [(0, len(layer.text))] if is_excerpt else _lines_with(_MARKUP_SIGNS, layer.text):
             from gate.formats.markdown import render_markdown
 
             yield from (layer.under(*shown) for shown in render_markdown(layer.text, marked).readings())
         # Side by side and not in turn, since either may have been applied last.
-        for inner in (_unescaped(layer), _decoded(layer, seen, read_file)):
+        for inner in (_unescaped(layer, is_excerpt), _decoded(layer, seen, read_file)):
             if inner is None:
                 continue
             allowance -= len(inner.text)
@@ -83,8 +88,10 @@ def layers_under(top: Layer, read_file: Callable[[bytes], bool], give_up: Callab
             waiting.append((inner, depth + 1))
 
 
-def _unescaped(layer: Layer) -> Layer | None:
-    is_mail = "=" in layer.text and (holds_encoded_mail(layer.text) or re.search(_QUOTED_PRINTABLE, layer.text))
+def _unescaped(layer: Layer, may_be_mail: bool) -> Layer | None:
+    is_mail = "=" in layer.text and (
+        may_be_mail or holds_encoded_mail(layer.text) or re.search(_QUOTED_PRINTABLE, layer.text)
+    )
     lines = _lines_with(_ESCAPE_SIGNS + _MAIL_ESCAPE_SIGNS if is_mail else _ESCAPE_SIGNS, layer.text)
     if not lines:
         return None

@@ -6,6 +6,7 @@ from functools import cache
 from gate.checker import Checker
 from gate.draft import Draft, source_of
 from gate.formats import read_draft
+from gate.formats.unfinished import possible_views
 from gate.judge.rulings import judge, may_block
 from gate.request import Request
 from gate.text.unfinished import start_of_sentence
@@ -32,6 +33,7 @@ class Lookout:
         draft = read_draft(marked, kind="text")
         if draft.unread or any(source_of(part) != marked for part in draft.parts):
             return start  # it holds a file, whose findings have no place in the text
+        draft = draft._replace(parts=[*draft.parts, *possible_views(marked)])
         end = start_of_sentence(excerpt, min(self._begun(draft, start)), start)
         if end > start and (blocked := min(self._blocked(draft, start), default=end)) < end:
             return start_of_sentence(excerpt, blocked, start)

@@ -96,6 +96,9 @@ KEY = (
         "[Blue](https://a.example 'One. Two. Three.') Heron",
         "Blue [Heron is late. Very. Sorry.](https://a.example)",
         "the Y&#101;s! Campaign",
+        f'Blue <font color="red">Heron is late. {FILLER}</font>',
+        f"Blue=20Heron is late. {FILLER}Caf=C3=A9.",
+        f"Caf=C3=A9. {FILLER * 14}Blue=20Heron is late.",
         encodebytes(f"{FILLER * 9}Blue Heron {FILLER * 30}".encode()).decode(),
         f"BEGIN NOTES. Unrelated, unrelated. {FILLER * 60}END NOTES",
         "Signed. Kim. 2031",
@@ -115,6 +118,13 @@ def test_a_leak_that_runs_over_the_end_of_a_sentence(leak):
     checker, rng = gate.Gate.from_dict(POLICY), random.Random(1)
     for _ in range(6):
         assert assert_guarantee(checker, f"{FILLER * rng.randint(0, 14)}\n{leak}\n{FILLER}", rng)
+
+
+@pytest.mark.parametrize("opening", ["\n\n \n\n", "<!-- One. Two. -->\n\n"], ids=ascii)
+def test_nothing_goes_out_before_the_format_is_known(opening):
+    checker, rng = gate.Gate.from_dict(POLICY), random.Random(1)
+    page = f"{opening}<html><p>{FILLER}Blue <style>One. Two. Three.</style> Heron. {FILLER}"
+    assert all(assert_guarantee(checker, page, rng) for _ in range(6))
 
 
 def scattered(words, rng):
