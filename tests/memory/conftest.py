@@ -11,7 +11,7 @@ import gate
 POLICY = """
 version = 1
 [memory]
-path = "store/memory.db"
+{place}
 {memory}
 [audiences.team]
 addresses = ["*@larch.example"]
@@ -25,12 +25,27 @@ reads = ["project/roadmap"]
 """
 
 
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if "place" in metafunc.fixturenames and marked("every_store") and not marked("file_store"):
+        metafunc.parametrize("place", ["file", "postgresql"], indirect=True)
+
+
 @pytest.fixture
-def policy(write, monkeypatch):
+def place(request):
+    """The policy's line that says where the store is."""
+    if getattr(request, "param", "file") == "file":
+        return 'path = "store/memory.db"'
+    return f'url = "{request.getfixturevalue("postgres_url")}"'
+
+
+@pytest.fixture
+def policy(write, monkeypatch, place):
     """Write the named policy, with more lines in its [memory] table and at its end."""
 
     def write_policy(memory="", more=""):
-        monkeypatch.setenv("GATE_POLICY", str(write("policy.toml", POLICY.format(memory=memory, more=more))))
+        path = write("policy.toml", POLICY.format(place=place, memory=memory, more=more))
+        monkeypatch.setenv("GATE_POLICY", str(path))
         return gate.Memory()
 
     return write_policy

@@ -8,6 +8,8 @@ import pytest
 import gate
 from gate.errors import StoreError, UsageError
 
+pytestmark = pytest.mark.every_store
+
 PRICE = "Quillfeather pays 41,500 for zymurgy consulting"
 LEAVE = {"reason": "for the quokka pitch", "until": "2999-01-01"}
 

@@ -12,6 +12,8 @@ from gate.memory.recall import recall
 from gate.memory.store import backend_for
 from gate.policy.model import MemorySettings, StoreLocation
 
+pytestmark = pytest.mark.every_store
+
 PRICE = "Acme pays 41,500 a year"
 LEAVE = {"reason": "the owner said so", "until": "2999-01-01"}
 

@@ -9,6 +9,8 @@ import pytest
 import gate
 from gate.errors import StoreError, UsageError
 
+pytestmark = pytest.mark.every_store
+
 HOSPITAL = "in hospital on Tuesday afternoons"
 PRICE = "Acme pays 41,500 a year"
 

@@ -12,6 +12,8 @@ import pytest
 import gate
 from gate.errors import InputError, UsageError
 
+pytestmark = pytest.mark.every_store
+
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "store-v1"
 CLEAN = [("Acme pays 41,500 a year", "case/acme"), ("Çarşamba günü izinli", "personal")]
 CSV = 'text,context\n"Acme pays 41,500 a year",case/acme\nÇarşamba günü izinli,personal\n'

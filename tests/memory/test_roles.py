@@ -6,6 +6,8 @@ import pytest
 
 import gate
 
+pytestmark = pytest.mark.every_store
+
 FACTS = {
     "case/acme": "Acme renews the walnut contract in March",
     "case/acme/internal": "Acme's lowest acceptable fee is 41,500",

@@ -12,6 +12,8 @@ import pytest
 import gate
 from gate.evidence import gather
 
+pytestmark = pytest.mark.every_store
+
 HERS, HIS = "Alice is in hospital on Tuesday afternoons", "Bob owes his landlord 7,300 in rent"
 OWNERS, COMMON = "Sam is interviewing at Halden Marine on Friday", "The office lease ends on 14 June"
 ALL = (HERS, HIS, OWNERS, COMMON)

@@ -14,6 +14,8 @@ from gate.errors import PolicyError, StoreError, UsageError
 from gate.evidence.meaning import stored
 from gate.memory import vectors
 
+pytestmark = pytest.mark.every_store
+
 ON = "[meaning]\nenabled = true"
 PAY, TREE = "Dana earns 90,000 a year", "The walnut tree was felled"
 TOPICS = ({"earns", "salary"}, {"walnut", "timber"})

@@ -63,7 +63,10 @@ class Session:
         """Postgres refuses COPY into a table with row security, so rows go as JSON arrays."""
         rest = iter(rows)
         while some := list(islice(rest, AT_ONCE)):
-            self.rows(statement, rows=json.dumps(some, default=lambda blob: "\\x" + blob.hex()), **values)
+            written = json.dumps(some, ensure_ascii=False, default=lambda blob: r"\x" + blob.hex())
+            if r"\u0000" in written and r"\u0000" in written.replace(r"\\", ""):
+                raise self.refusal()  # the server would refuse a NUL too, but log the text round it
+            self.rows(statement, rows=written, **values)
 
     @contextmanager
     def widened(self) -> Iterator[None]:
