@@ -19,6 +19,7 @@ def texts(records):
 
 
 @pytest.mark.parametrize("others", [0, 7, 400])
+@pytest.mark.file_store
 def test_no_word_of_a_forgotten_case_is_left_in_any_file(policy, write, home, tmp_path, monkeypatch, others):
     monkeypatch.delenv("XDG_CACHE_HOME")
     memory = policy()
@@ -88,6 +89,7 @@ def test_an_empty_or_mistyped_selector_is_an_error(memory, selector):
 
 
 @pytest.mark.parametrize("target", ["the same store", "a lost store", "another store"])
+@pytest.mark.file_store
 def test_a_restore_brings_back_nothing_forgotten_or_revoked_even_from_a_moved_backup(memory, tmp_path, target):
     forgotten, kept = memory.open("case/acme").add(PRICE), memory.open("personal").add("Cycles to work")
     grant = memory.carry(kept.id, to="project/x", **LEAVE)
@@ -102,6 +104,7 @@ def test_a_restore_brings_back_nothing_forgotten_or_revoked_even_from_a_moved_ba
     assert list(restored.open("project/x").recall()) == []
 
 
+@pytest.mark.file_store
 def test_a_damaged_store_is_replaced_only_on_request(memory, run):
     record = memory.open("personal").add(PRICE)
     backup = memory.backup()
@@ -112,6 +115,7 @@ def test_a_damaged_store_is_replaced_only_on_request(memory, run):
     assert memory.history() == [record]
 
 
+@pytest.mark.file_store
 def test_a_damaged_backup_never_leads_to_replacing_the_store(memory, run):
     record = memory.open("personal").add(PRICE)
     backup = memory.backup()
@@ -121,6 +125,7 @@ def test_a_damaged_backup_never_leads_to_replacing_the_store(memory, run):
     assert memory.history() == [record]
 
 
+@pytest.mark.file_store
 def test_backups_expire_but_a_file_that_took_their_name_is_left_alone(policy, on_day, tmp_path):
     memory = policy("backup_days = 7")
     memory.open("personal").add(PRICE)
@@ -136,6 +141,7 @@ def test_backups_expire_but_a_file_that_took_their_name_is_left_alone(policy, on
         memory.backup(reused)
 
 
+@pytest.mark.file_store
 def test_a_backup_that_cannot_be_erased_from_is_an_error_and_a_second_run_finishes(memory):
     record = memory.open("personal").add(PRICE)
     backup = Path(memory.backup())
@@ -149,6 +155,7 @@ def test_a_backup_that_cannot_be_erased_from_is_an_error_and_a_second_run_finish
 
 
 @pytest.mark.parametrize("reopened", [False, True])
+@pytest.mark.file_store
 def test_restoring_a_lost_store_keeps_a_case_as_it_was_last_left(memory, reopened):
     memory.open("case/quill").add(PRICE)
     backup = memory.backup()
@@ -171,6 +178,7 @@ def test_a_handle_neither_reads_through_forget_nor_erases_a_closed_case(memory):
     assert len(memory.history()) == 1
 
 
+@pytest.mark.file_store
 def test_forgetting_reaches_a_backup_that_was_killed_before_it_got_its_name(memory, monkeypatch):
     record = memory.open("case/quill").add(PRICE)
     with monkeypatch.context() as killed:

@@ -50,6 +50,7 @@ def test_a_named_policy_without_a_store_says_how_to_name_one(write):
         gate.Memory(policy=write("bare.toml", "version = 1"))
 
 
+@pytest.mark.file_store
 def test_every_file_is_private(memory):
     handle = memory.open("personal")
     handle.add(HOSPITAL)
@@ -84,6 +85,7 @@ def test_a_record_is_whole_and_its_retention_is_the_policys(policy, on_day):
         ),
     ],
 )
+@pytest.mark.file_store
 def test_the_database_itself_refuses(memory, statement):
     memory.open("personal").add(HOSPITAL)
     with closing(sqlite3.connect(memory.path)) as raw, pytest.raises(sqlite3.IntegrityError):

@@ -94,6 +94,7 @@ def test_a_brief_draws_on_the_user_s_facts_alone(alice):
         assert [text for text in ALL if text in gate.brief("personal", memory=alice, gate=own).text] == [HERS]
 
 
+@pytest.mark.file_store
 def test_the_policy_s_other_store_still_holds_but_not_its_entry_for_hers(alice, memory, tmp_path):
     other = gate.Memory(tmp_path / "other.db").for_user("bob")
     other.open("personal").add(HERS)
@@ -140,6 +141,7 @@ def test_a_file_s_name_is_withheld_for_her_facts_and_not_for_his(alice, write, c
         assert (done.returncode, text[:9] in done.stdout + done.stderr) == (2, is_shown)
 
 
+@pytest.mark.file_store
 def test_a_stopped_draft_counts_for_its_user_and_no_log_holds_the_id(memory, home, cli, tmp_path):
     memory.for_user("u-73110").open("personal").add(HERS)
     assert cli("check", "--user", "u-73110", stdin=HERS).returncode == 1

@@ -65,6 +65,7 @@ def recalled(memory, query, context="personal", **options):
     return [record.text for record in memory.open(context).recall(query, **options)]
 
 
+@pytest.mark.file_store
 def test_adding_correcting_and_importing_store_vectors(memory, write):
     memory.open("personal").correct(memory.open("personal").add(PAY).id, "Dana earns more")
     memory.import_file(write("facts.csv", f"text,context\n{TREE},personal\n"))
@@ -72,6 +73,7 @@ def test_adding_correcting_and_importing_store_vectors(memory, write):
     assert memory.reindex() == 0
 
 
+@pytest.mark.file_store
 def test_a_backup_holds_no_vector_and_a_restore_makes_them(memory):
     memory.open("personal").add(PAY)
     backup = memory.backup()
@@ -81,6 +83,7 @@ def test_a_backup_holds_no_vector_and_a_restore_makes_them(memory):
     assert in_files(memory, PAY) == ["memory.db"]
 
 
+@pytest.mark.file_store
 def test_without_the_model_a_write_is_refused_whole_and_a_restore_warns(memory, embedder, write):
     memory.open("personal").add(PAY)
     backup, embedder.works = memory.backup(), False
@@ -97,6 +100,7 @@ def test_without_the_model_a_write_is_refused_whole_and_a_restore_warns(memory, 
 
 @pytest.mark.parametrize("more", [ON, ""], ids=["stage on", "stage off"])
 @pytest.mark.parametrize("command", ["forget", "purge"])
+@pytest.mark.file_store
 def test_erasing_leaves_the_vector_in_no_file(memory, policy, embedder, on_day, command, more):
     fact = memory.open("personal").add(PAY, until=on_day(1))
     memory.open("personal").add(TREE)
@@ -146,6 +150,7 @@ def test_without_the_stage_nothing_is_embedded(policy, embedder):
         "UPDATE index_vectors SET vector = 7",
     ],
 )
+@pytest.mark.file_store
 def test_lacking_vectors_are_made_on_the_fly_up_to_a_limit(memory, monkeypatch, run, damage):
     for text in (PAY, TREE):
         memory.open("personal").add(text)
@@ -159,6 +164,7 @@ def test_lacking_vectors_are_made_on_the_fly_up_to_a_limit(memory, monkeypatch, 
     assert recalled(memory, "salary") == [PAY]
 
 
+@pytest.mark.file_store
 def test_a_fresh_reindex_drops_the_vectors_even_with_the_stage_off(memory, policy):
     memory.open("personal").add(PAY)
     assert memory.reindex(fresh=True) == 1
@@ -166,6 +172,7 @@ def test_a_fresh_reindex_drops_the_vectors_even_with_the_stage_off(memory, polic
     assert in_files(memory, PAY) == []
 
 
+@pytest.mark.file_store
 def test_vectors_outlast_a_rebuild_of_the_word_index(memory):
     memory.open("personal").add(PAY)
     with closing(sqlite3.connect(memory.path)) as database, database:
