@@ -9,8 +9,6 @@ from gate.audience.readers import Reader, context_reader
 from gate.errors import UsageError
 from gate.memory import recall as recall_module
 from gate.memory.recall import recall
-from gate.memory.store import backend_for
-from gate.policy.model import MemorySettings, StoreLocation
 
 pytestmark = pytest.mark.every_store
 
@@ -113,8 +111,7 @@ def test_several_readers_get_only_what_each_may_have(memory, on_day):
     team, client = Reader("team", ["case/*"], True), Reader("acme", ["case/acme"], True)
 
     def given(*readers):
-        location = StoreLocation(memory.path, required=True, foreign=False)
-        return recall(backend_for(location).open_store(location, MemorySettings({})), readers, None, 10, str(on_day(0)))
+        return recall(memory._store, readers, None, 10, str(on_day(0)))
 
     assert (given(team), given(team, client), given()) == ([ours, theirs], [theirs], [])
     assert (given(team, context_reader("project/x")), given(client, context_reader("project/x"))) == ([ours], [])

@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -71,7 +70,7 @@ def test_a_bad_row_names_its_line_and_changes_nothing(memory, write, name, bad, 
     with pytest.raises(InputError, match=f"{name}: line 4: .*{cause}") as caught:
         memory.import_file(write(name, (CSV if name == "a.csv" else LINES + "\n") + bad + "\n"))
     assert "secret" not in str(caught.value)
-    assert not os.path.exists(memory.path)
+    assert not memory._store.exists()
 
 
 @pytest.mark.parametrize("day", ["2999-06-30", "2999/6/30 00:00", "30.06.2999", "6/30/2999", "30 June 2999"])
@@ -113,7 +112,7 @@ def test_mem0_scopes_are_listed_by_a_dry_run_and_mapped_narrowest_first(memory, 
     assert "other pages" in dry.notices[0]
     with pytest.raises(UsageError, match="mapped scope"):
         memory.import_file(path, mapping={"user_id:smа": "personal"}, context="shared/internal")
-    assert not os.path.exists(memory.path)
+    assert not memory._store.exists()
     memory.import_file(path, mapping={"user_id:sam": "personal", "acme": "case/acme"})
     assert held(memory) == [
         ("Likes tea", "personal"),

@@ -8,7 +8,7 @@ from hashlib import sha256
 import psycopg
 
 from gate.memory.postgres import index, pools, schema, sql
-from gate.memory.postgres.session import WORK_PATIENCE, Session
+from gate.memory.postgres.session import AT_ONCE, WORK_PATIENCE, Session
 from gate.memory.records import case_of
 
 # A rewrite locks checks out of its table, so it must be over, with the wait for its lock, well within their patience.
@@ -50,7 +50,9 @@ def note_gone(session: Session, ids: Collection[str]) -> None:
 
 def gone(session: Session, ids: Iterable[str]) -> set[str]:
     by_mark = {_mark(id): id for id in ids}
-    return {by_mark[mark] for mark in session.column(sql.GONE, marks=list(by_mark))}
+    marks = list(by_mark)
+    parts = (marks[start : start + AT_ONCE] for start in range(0, len(marks), AT_ONCE))
+    return {by_mark[mark] for part in parts for mark in session.column(sql.GONE, marks=part)}
 
 
 def _mark(id: str) -> bytes:

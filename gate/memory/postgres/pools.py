@@ -77,8 +77,8 @@ if hasattr(os, "register_at_fork"):
 def borrowed(url: str, purpose: str) -> Iterator[Connection]:
     """Each purpose has its own pool, so that writers who wait their turn cannot starve a check.
 
-    A pool reconnects in the background, ever more slowly, and tells no caller why it fails. So it is made only when
-    the server has just answered, and is dropped whole when a connection breaks.
+    A pool connects in the background, and tells no caller why that fails. So it is made only when the server has just
+    answered, never retries by itself, and is dropped whole when a connection breaks.
     """
     with fork_barrier:
         pool = _pools.get((url, purpose)) or _new_pool(url, purpose)
@@ -103,12 +103,12 @@ def borrowed(url: str, purpose: str) -> Iterator[Connection]:
 
 def _new_pool(url: str, purpose: str) -> _Pool:
     Connection.connect(url).close()
-    sizes: dict[str, Any] = {"min_size": 1, "max_size": _MOST_CONNECTIONS, "num_workers": 1}
+    limits: dict[str, Any] = {"min_size": 1, "max_size": _MOST_CONNECTIONS, "num_workers": 1, "reconnect_timeout": 0}
     timeout = PATIENCE if purpose == "check" else 10 * PATIENCE
-    pool = _Pool(url, connection_class=Connection, name="gate", open=False, timeout=timeout, **sizes)
-    pool = _pools.setdefault((url, purpose), pool)
-    pool.open()
-    return pool
+    pool = _Pool(url, connection_class=Connection, name="gate", open=True, timeout=timeout, **limits)
+    if (shared := _pools.setdefault((url, purpose), pool)) is not pool:  # another thread was quicker
+        _drop(url, purpose, pool)
+    return shared
 
 
 def _drop(url: str, purpose: str, pool: _Pool) -> None:

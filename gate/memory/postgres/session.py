@@ -123,7 +123,7 @@ def _begin(connection: Connection, url: str, user: str | None, purpose: Purpose)
     try:
         cursor = connection.execute(sql.begin(purpose, allowed, session.realm, patience))
     except errors.ProgrammingError:
-        connection.execute(sql.AGAIN)
+        connection.execute(sql.ROLLBACK)
         try:
             _require_format(session.path, connection.execute(sql.FORMAT).fetchall())
         except errors.UndefinedTable:

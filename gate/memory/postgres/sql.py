@@ -11,7 +11,7 @@ from gate.memory.postgres.schema import COMMON, ERASED_FROM, OWNER, POLICIES
 # Sessions
 TAKE_TURN = "SELECT pg_advisory_xact_lock(1195463749)"  # "GATE"
 SET_REALM = "SELECT set_config('gate.realm', %(realm)s, true)"
-AGAIN = "ROLLBACK"
+ROLLBACK = "ROLLBACK"
 FORMAT = "SELECT format FROM gate.state"
 WHAT_EXISTS = """SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'gate'),
     EXISTS (SELECT FROM pg_tables WHERE schemaname = 'gate' AND tablename = 'state')"""

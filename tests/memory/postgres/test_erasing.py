@@ -11,7 +11,7 @@ pytest.importorskip("psycopg")
 from gate.memory.postgres import erasing, index, schema
 
 # Too long for a row and too random to compress, so it lies in the TOAST table.
-LONG = " ".join(random.Random(0).randbytes(9000).hex(" ", 8).split())
+LONG = random.Random(0).randbytes(9000).hex(" ", 8)
 
 
 @pytest.fixture
@@ -34,6 +34,8 @@ def test_nothing_of_a_forgotten_user_or_case_stays_in_the_tables_files(memory, p
         fact = user.open("project/zanzibar").add("Sees a nephrologist", source="clinic-portal")
         memory.open("case/quillfeather").add("Settled for marzipan")
     user.open("personal").add(LONG)
+    with memory._store.writing() as held:
+        held.set_vectors("small", {fact.id: b"her vector"})
     user.carry(fact.id, to="project/b", reason="dialysis rota", until="2099-01-01")
     user.open("project/zanzibar").recall("nephrologist")
     postgres.admin("ANALYZE", postgres_url)
@@ -43,6 +45,7 @@ def test_nothing_of_a_forgotten_user_or_case_stays_in_the_tables_files(memory, p
         schema.realm_of("ottoline"),
         index.digest("marzipan").to_bytes(8, "little", signed=True),
     ]
+    traces += ["her vector"]
     assert all(map(holding, traces))
     memory.forget(user="ottoline")
     [note] = memory.forget(context="case/quillfeather").lingers

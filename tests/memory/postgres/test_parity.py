@@ -1,6 +1,7 @@
 """The same entries give the same answers in Postgres as in a file."""
 
 import random
+import subprocess
 
 import pytest
 
@@ -9,6 +10,7 @@ from gate.detect.facts.window import marks_of
 from gate.errors import StoreError
 from gate.memory.values import Scope
 from tests.memory.test_store_contract import PRICE, TODAY, fill, ids, read, record
+from tests.postgres_server import programs
 
 NAMES = ["Okafor", "Lindqvist", "Demir", "Haddad", "Çağla"]
 THINGS = ["invoice", "lease", "clinic", "mortgage", "merger", "pension", "warehouse", "ameliyat"]
@@ -83,6 +85,19 @@ def test_a_backup_is_left_to_the_database(memory, tmp_path):
     for ask in (memory.backup, lambda: memory.restore(tmp_path / "backup.db")):
         with pytest.raises(StoreError, match="pg_dump"):
             ask()
+
+
+def test_the_databases_own_dump_restores_the_store_whole(store, postgres, postgres_url, tmp_path):
+    def run(program, url, *arguments):
+        server = ["--host", postgres.folder, "--port", str(postgres.port), "--username", "admin"]
+        subprocess.run([programs() / program, *server, "--dbname", url.rpartition("/")[2], *arguments], check=True)
+
+    run("pg_dump", postgres_url, "--schema", "gate", "--format", "custom", "--file", tmp_path / "memory.dump")
+    run("pg_restore", url := postgres.new_database(), tmp_path / "memory.dump")
+    restored = gate.Memory(url)
+    assert restored.export() == gate.Memory(postgres_url).export()
+    restored.for_user("ada").open("personal").add("Acme is late")
+    assert len(restored.for_user("ada").open("personal").recall("Acme")) == 2
 
 
 @pytest.mark.parametrize("user", [None, "ada"])
