@@ -142,5 +142,5 @@ def _accounted(
             used |= {given.id for cover in covering for given in cover if given.id}
     ids = [record.id for record in records]
     if not store.log(today, "recall", records=ids, grants=sorted(used), outside=len(found) - len(ids)):
-        warnings.warn("this recall could not be logged; make the memory store's folder writable", stacklevel=1)
+        warnings.warn("this recall could not be logged; check that the memory store can be written to", stacklevel=1)
     return records

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from datetime import UTC, date, datetime, timedelta
@@ -10,6 +11,7 @@ from typing import Any
 from gate.audience.contexts import PUBLIC, UNLABELLED, is_within, kind_of, valid_context
 from gate.audience.readers import context_reader
 from gate.errors import UsageError
+from gate.memory.values import Batch, Closure
 from gate.policy.model import MemorySettings
 
 PREFERENCES = ("tone", "language", "format")
@@ -101,6 +103,21 @@ def default_until(context: str, settings: MemorySettings, today: str) -> str:
 def case_of(context: str) -> str | None:
     segments = context.split("/")
     return "/".join(segments[:2]) if segments[0] == "case" and len(segments) > 1 else None
+
+
+def exported(
+    store: str, context: str | None, records: list[Record], grants: list[Carry], cases: Mapping[str, Closure | None]
+) -> Batch:
+    """Return the records of a context, or of all, with those of these grants and closures that belong with them."""
+
+    def wanted(name: str) -> bool:
+        return context is None or is_within(name, context)
+
+    return Batch(
+        [(store, record) for record in records],
+        [(store, grant) for grant in grants if wanted(grant.context)],
+        [closure for case, closure in cases.items() if closure and (wanted(case) or case == case_of(context or ""))],
+    )
 
 
 def valid_text(value: object, what: str, *, longest: int = MAX_FIELD) -> str:

@@ -5,13 +5,12 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from gate.audience.contexts import is_within
 from gate.memory.analyses import Analyses, weighed
 from gate.memory.postgres import erasing, index, sql
 from gate.memory.postgres.guard import leave_in
 from gate.memory.postgres.schema import COMMON, realm_of
 from gate.memory.postgres.session import AT_ONCE, Session
-from gate.memory.records import Carry, Keep, Record, case_of
+from gate.memory.records import Carry, Keep, Record, case_of, exported
 from gate.memory.users import is_common, require_writable
 from gate.memory.values import Batch, Closure, Counts, Leave, Scope, Selector
 from gate.policy.model import MemorySettings
@@ -34,15 +33,9 @@ class PostgresTransaction:
         return self._records(sql.selected(given, everyone=everyone), realms=realms, **given)
 
     def export(self, context: str | None) -> Batch:
-        def wanted(name: str) -> bool:
-            return context is None or is_within(name, context)
-
-        closures = filter(None, self.cases().values() if self._session.user is None else ())
-        return Batch(
-            [(self._session.path, record) for record in self._records(sql.AS_WRITTEN, context=context)],
-            [(self._session.path, grant) for grant in self.grants(everyone=True) if wanted(grant.context)],
-            [closure for closure in closures if wanted(closure.context) or closure.context == case_of(context or "")],
-        )
+        records = self._records(sql.AS_WRITTEN, context=context)
+        cases = self.cases() if self._session.user is None else {}
+        return exported(self._session.path, context, records, self.grants(everyone=True), cases)
 
     def expired(self, today: str) -> list[Record]:
         return self._records(sql.EXPIRED, today=today)

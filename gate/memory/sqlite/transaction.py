@@ -5,10 +5,9 @@ from dataclasses import asdict, astuple
 from itertools import islice
 from typing import Any
 
-from gate.audience.contexts import is_within
 from gate.memory import users
 from gate.memory.analyses import Analyses
-from gate.memory.records import Carry, Keep, Record, case_of
+from gate.memory.records import Carry, Keep, Record, case_of, exported
 from gate.memory.sqlite import formats, index, ledger, places, sql, vectors
 from gate.memory.sqlite.database import Database
 from gate.memory.sqlite.guard import leave_in
@@ -30,17 +29,10 @@ class SqliteTransaction:
         return self._records(sql.selected(given, everyone=chosen.everyone and self._user is None), **given)
 
     def export(self, context: str | None) -> Batch:
-        def wanted(name: str) -> bool:
-            return context is None or is_within(name, context)
-
         is_whole = self._user is None
         records = self._records(sql.AS_WRITTEN if is_whole else sql.OWN_AS_WRITTEN, context=context)
-        closures = filter(None, self.cases().values() if is_whole else ())
-        return Batch(
-            [(self._database.path, record) for record in records],
-            [(self._database.path, grant) for grant in self.grants(everyone=True) if wanted(grant.context)],
-            [closure for closure in closures if wanted(closure.context) or closure.context == case_of(context or "")],
-        )
+        cases = self.cases() if is_whole else {}
+        return exported(self._database.path, context, records, self.grants(everyone=True), cases)
 
     def expired(self, today: str) -> list[Record]:
         return self._records(sql.EXPIRED, today=today)
