@@ -16,6 +16,7 @@ COMMANDS = {
     "filter": "filter",
     "run": "run",
     "mcp": "mcp",
+    "serve": "serve",
     "pr": "pr",
     "init": "init",
     "rules": "rules",

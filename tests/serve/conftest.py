@@ -1,5 +1,7 @@
 import pytest
 
+from tests.serve.http_server import serve  # noqa: F401
+
 POLICY = """
 version = 1
 

@@ -1,0 +1,109 @@
+"""`gate serve`: the HTTP API and the page."""
+
+import os
+import re
+import socket
+from contextlib import suppress
+from importlib.util import find_spec
+from ipaddress import ip_address
+from typing import Annotated
+
+from typer import Option
+
+from gate.cli import PASSED, console
+from gate.cli.options import PolicyPath, Strict
+from gate.errors import GateError, UsageError
+from gate.following import PolicyFollower
+from gate.request import Request
+from gate.serve.http.settings import Settings
+from gate.serve.http.worker import health
+from gate.system.files import cause_of
+
+TOKEN_VARIABLE = "GATE_SERVE_TOKEN"
+_USUAL = Settings()
+
+
+def serve(
+    host: Annotated[str, Option("--host", metavar="HOST", help="Off loopback, a token is needed.")] = "127.0.0.1",
+    port: Annotated[int, Option("--port", metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8470,
+    allow_host: Annotated[
+        list[str] | None, Option("--allow-host", metavar="NAME", help="A name that clients call it by. Repeatable.")
+    ] = None,
+    token_file: Annotated[
+        str | None, Option("--token-file", metavar="FILE", help=f"Holds the token, in place of {TOKEN_VARIABLE}.")
+    ] = None,
+    workers: Annotated[
+        int, Option("--workers", metavar="N", min=1, max=256, help="The most checks that run at once.")
+    ] = _USUAL.workers,
+    timeout: Annotated[
+        int, Option("--timeout", metavar="SECONDS", min=1, max=3600, help="To receive, to wait and to check, each.")
+    ] = _USUAL.seconds,
+    max_mb: Annotated[
+        int, Option("--max-mb", metavar="N", min=1, max=256, help="The largest request.")
+    ] = _USUAL.max_bytes >> 20,
+    policy: PolicyPath = None,
+    strict: Strict = False,
+) -> int:
+    """Check drafts over HTTP, for other programs, for LiteLLM and for a page in the browser."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise UsageError("`gate serve` needs its extra; run: pip install 'presend-gate[serve]'")
+    from gate.serve.http import server
+    from gate.serve.http.access import name_in
+    from gate.serve.http.app import create_app
+
+    names = [name_in(name) for name in allow_host or ()]
+    if None in names:
+        raise UsageError("--allow-host takes one name, with no scheme or wildcard, such as gate.firm.example")
+    settings = Settings(
+        policy=policy,
+        defaults=Request(strict=strict),
+        token=_token(token_file),
+        hosts=tuple(filter(None, names)),
+        workers=workers,
+        seconds=timeout,
+        max_bytes=max_mb << 20,
+    )
+    # A policy or store that is broken from the start ends the run.
+    health(b"", PolicyFollower(policy, lambda _: None).current, settings.defaults)
+    with _listener(host, port, has_token=settings.token is not None) as listener:
+        address, port = listener.getsockname()[:2]
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
+        server.run(create_app(settings, _notify), listener, lambda: _notify(f"listening on {url}"))
+    return PASSED
+
+
+def _token(path: str | None) -> str | None:
+    token = os.environ.pop(TOKEN_VARIABLE, None)  # the workers have no use for it
+    if path is not None:
+        try:
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                token = file.read(2000)
+        except OSError as error:
+            raise UsageError(f"{path}: {cause_of(error)}; --token-file names a file that holds the token") from None
+    if token is not None and not re.fullmatch(r"[!-~]{16,1000}", token := token.strip()):
+        raise UsageError(
+            f"{path or TOKEN_VARIABLE}: a token is 16 to 1,000 ASCII characters without spaces;"
+            " `openssl rand -hex 32` makes one"
+        )
+    return token
+
+
+def _listener(host: str, port: int, *, has_token: bool) -> socket.socket:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not (has_token or ip_address(address[0]).is_loopback):
+            raise UsageError(
+                f"other machines could reach {host}, and whoever may check drafts can probe for secrets;"
+                f" set {TOKEN_VARIABLE} or give --token-file"
+            )
+        listener = socket.create_server(address[:2], family=family)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or "not a host's name"
+        raise UsageError(f"cannot listen on {host} port {port}: {cause}; choose another --host or --port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+def _notify(message: str) -> None:
+    with suppress(GateError):  # a service need not keep standard error open
+        console.notify(message)

@@ -1,0 +1,1 @@
+"""`gate serve`. The server's process only moves bytes; drafts are parsed and checked by its workers."""

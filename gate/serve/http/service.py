@@ -1,0 +1,96 @@
+"""The one way from a route to the checker: the token, the limits, a worker."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from fastapi import HTTPException, Request, Response
+from starlette.requests import ClientDisconnect
+
+from gate.serve.http.access import require_token
+from gate.serve.http.pool import Pool, busy
+from gate.serve.http.settings import BODIES_IN_HAND, MAX_REQUESTS, Settings
+from gate.serve.http.worker import Job, Result, health
+
+
+class Service:
+    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+        self.settings, self.notify = settings, notify
+        self.pool = Pool(settings)
+        self._requests = self._bytes = 0
+        self._told: set[str] = set()
+
+    async def answer(self, request: Request, job: Job) -> Response:
+        """Run `job` on the request's body in a worker, and return its answer as JSON. A GET has an empty body."""
+        return response_of(await self.run(request, job))
+
+    async def run(self, request: Request, job: Job) -> Result:
+        require_token(request, self.settings)
+        with self._admitted() as body:
+            if request.method == "POST":
+                await self._receive(request, body)
+            return self._noted(await self.pool.run(job, body))
+
+    async def health(self) -> Result:
+        with self._admitted():
+            return self._noted(await self.pool.run(health))
+
+    @contextmanager
+    def _admitted(self) -> Iterator[list[bytes]]:
+        if self._requests >= MAX_REQUESTS:
+            raise busy()
+        body: list[bytes] = []
+        self._requests += 1
+        try:
+            yield body
+        finally:
+            self._requests -= 1
+            self._bytes -= sum(map(len, body))
+            body.clear()  # an exception's traceback would keep it until the next collection
+
+    async def _receive(self, request: Request, body: list[bytes]) -> None:
+        """The pieces are never joined here, since copying a large body would hold up other requests."""
+        headers, settings, size = request.headers, self.settings, 0
+        # A form cannot send this type, and a script on another site cannot without asking first.
+        if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+            raise HTTPException(415, "send JSON, with `Content-Type: application/json`")
+        if headers.get("content-encoding", "identity").lower() != "identity":
+            raise HTTPException(415, "send the body uncompressed")
+        self._require_room(int(headers.get("content-length", 0)))
+        try:
+            async with asyncio.timeout(settings.seconds):
+                async for piece in request.stream():
+                    if piece:
+                        body.append(piece)
+                        self._bytes += len(piece)
+                        self._require_room(size := size + len(piece))
+        except TimeoutError:
+            late = f"the request did not arrive within {settings.seconds:g} seconds"
+            raise HTTPException(408, late, {"Connection": "close"}) from None
+        except ClientDisconnect:
+            raise HTTPException(400, "the request was cut short") from None
+
+    def _require_room(self, size: int) -> None:
+        if size > (most := self.settings.max_bytes):
+            raise HTTPException(413, f"a request holds at most {most >> 20} MB; send its files one at a time")
+        if self._bytes > BODIES_IN_HAND * most:
+            raise busy()
+
+    def _noted(self, result: Result) -> Result:
+        """Say each thing once, and a fault again only if it has been mended in between."""
+        for notice in result.notices:
+            if notice not in self._told:
+                self._told.add(notice)
+                self.notify(notice)
+        if result.status == 200 and self._told:
+            self._told = {notice for notice in self._told if not notice.startswith("error: ")}
+        return result
+
+
+def response_of(result: Result) -> Response:
+    return Response(result.content, result.status, media_type="application/json")
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
