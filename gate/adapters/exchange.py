@@ -32,7 +32,7 @@ def answer_to(body: bytes, current: Callable[[], Checker], defaults: Request, pl
     echoed = {}
     try:
         with failing_closed():
-            fields = _fields(body)
+            fields = fields_of(body)
             echoed = {key: fields[key] for key in _ECHOED if key in fields}
             checker = current().for_user(fields.get("user"))
             return Answer(report_object(check_safely(checker, *read_request(fields, defaults))) | echoed)
@@ -52,7 +52,7 @@ def report_object(report: Report) -> dict[str, Any]:
     return report.to_dict() | ({"feedback": report.feedback()} if report.findings else {})
 
 
-def _fields(body: bytes) -> dict[str, Any]:
+def fields_of(body: bytes) -> dict[str, Any]:
     if len(body) > MAX_INPUT_BYTES:
         raise InputError(f"a request holds at most {MAX_INPUT_BYTES >> 20} MB")
     try:

@@ -21,6 +21,7 @@ class ToolCall(NamedTuple):
     server: str | None  # for an MCP tool: words that tell its server, if the name does not
     can_ask: bool
     project: str  # where the agent was started; `folder` moves with each `cd`
+    is_remote: bool = False  # it runs on another machine, so the files here say nothing about it
 
     @property
     def folders(self) -> list[str]:

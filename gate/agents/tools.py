@@ -166,7 +166,7 @@ def _attached_file(call: ToolCall, keys: tuple[str, ...], value: str) -> str | N
     if is_sure and re.fullmatch(_FILE_NAME, value):
         return _path(call, value)
     is_label = key in ("name", "filename", "title") and "/" not in value  # for content that the call itself holds
-    return path if not is_label and os.path.isfile(path := _path(call, value)) else None
+    return path if not (is_label or call.is_remote) and os.path.isfile(path := _path(call, value)) else None
 
 
 def _decoded_mail(value: str) -> str:

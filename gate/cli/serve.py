@@ -13,10 +13,8 @@ from typer import Option
 from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath, Strict
 from gate.errors import GateError, UsageError
-from gate.following import PolicyFollower
 from gate.request import Request
 from gate.serve.http.settings import Settings
-from gate.serve.http.worker import health
 from gate.system.files import cause_of
 
 TOKEN_VARIABLE = "GATE_SERVE_TOKEN"
@@ -45,8 +43,8 @@ def serve(
     strict: Strict = False,
 ) -> int:
     """Check drafts over HTTP, for other programs, for LiteLLM and for a page in the browser."""
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise UsageError("`gate serve` needs its extra; run: pip install 'presend-gate[serve]'")
+    if not all(map(find_spec, ("fastapi", "prometheus_client", "uvicorn"))):
+        raise UsageError('`gate serve` needs its extra; pip install "presend-gate[serve]"')
     from gate.serve.http import server
     from gate.serve.http.access import name_in
     from gate.serve.http.app import create_app
@@ -63,8 +61,6 @@ def serve(
         seconds=timeout,
         max_bytes=max_mb << 20,
     )
-    # A policy or store that is broken from the start ends the run.
-    health(b"", PolicyFollower(policy, lambda _: None).current, settings.defaults)
     with _listener(host, port, has_token=settings.token is not None) as listener:
         address, port = listener.getsockname()[:2]
         url = f"http://{f'[{address}]' if ':' in address else address}:{port}"

@@ -73,7 +73,7 @@ class CallJudge:
         if whole.verdict == "block" and not warnings:
             return Decision("block", f"gate blocked this call; nothing was sent.\n{whole.feedback()}")
         # A flag is seen by nobody in time, so what was not scanned must not go out on one.
-        if outcome.kind in ("block", "ask") or any(_is_unscanned(finding.rule) for finding in whole.findings):
+        if outcome.kind in ("block", "ask") or any(is_unscanned(finding.rule) for finding in whole.findings):
             return Decision("ask", render_for_agent("ask", outcome.reports, warnings))
         return Decision(outcome.kind)
 
@@ -91,7 +91,7 @@ class CallJudge:
         return Checker(load_policy(self._policy, cwd=folder), log=True)  # a shell tool has changed folder
 
 
-def _is_unscanned(rule: str) -> bool:
+def is_unscanned(rule: str) -> bool:
     return rule.startswith("input.") and rule != LEFT_OUT.rule
 
 

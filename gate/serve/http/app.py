@@ -1,8 +1,7 @@
 """The application: its routes, and what holds for every request whatever its route."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import time
+from collections.abc import Callable
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,11 +12,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gate.errors import GateError, unforeseen
 from gate.report import error_object
-from gate.serve.http import routes
+from gate.serve.http import description, routes
 from gate.serve.http.access import require_own_site
 from gate.serve.http.service import Service
 from gate.serve.http.settings import Settings
-from gate.version import __version__
 
 _EVERY_ANSWER = {b"cache-control": b"no-store", b"x-content-type-options": b"nosniff"}
 
@@ -26,17 +24,13 @@ def create_app(settings: Settings, notify: Callable[[str], None]) -> FastAPI:
     """`notify` is told what whoever runs the server must know. It is never told any part of a request."""
     service = Service(settings, notify)
 
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        # Two workers, so that the first large file does not make the next request wait for one to start.
-        await asyncio.gather(*(service.health() for _ in range(min(2, settings.workers))), return_exceptions=True)
-        yield
-        await service.pool.close()
-
-    # FastAPI's own pages for the description load scripts from elsewhere.
     app = FastAPI(
-        title="gate", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None, redirect_slashes=False
+        docs_url=None,  # FastAPI's own pages load scripts from elsewhere
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    vars(app)["openapi"] = lambda: description.describe(has_token=settings.token is not None)
     app.state.service = service
     app.include_router(routes.router)
     app.add_exception_handler(HTTPException, _refused)
@@ -55,7 +49,7 @@ class _Front:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        status = 0
+        status, began = 0, time.monotonic()
 
         async def sending(message: Message) -> None:
             nonlocal status
@@ -73,6 +67,7 @@ class _Front:
                 self._service.notify(f"error: a request failed: {unforeseen(error)}")
             if not status:
                 await refusal(error)(scope, receive, sending)
+        self._service.metrics.count_request(scope, status, time.monotonic() - began)
 
 
 async def _refused(_: Request, error: Exception) -> Response:

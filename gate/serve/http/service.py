@@ -8,6 +8,7 @@ from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
 from gate.serve.http.access import require_token
+from gate.serve.http.metrics import Metrics
 from gate.serve.http.pool import Pool, busy
 from gate.serve.http.settings import BODIES_IN_HAND, MAX_REQUESTS, Settings
 from gate.serve.http.worker import Job, Result, health
@@ -16,9 +17,8 @@ from gate.serve.http.worker import Job, Result, health
 class Service:
     def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
         self.settings, self.notify = settings, notify
-        self.pool = Pool(settings)
+        self.pool, self.metrics = Pool(settings, notify), Metrics(lambda: self._requests)
         self._requests = self._bytes = 0
-        self._told: set[str] = set()
 
     async def answer(self, request: Request, job: Job) -> Response:
         """Run `job` on the request's body in a worker, and return its answer as JSON. A GET has an empty body."""
@@ -29,11 +29,13 @@ class Service:
         with self._admitted() as body:
             if request.method == "POST":
                 await self._receive(request, body)
-            return self._noted(await self.pool.run(job, body))
+            result = await self.pool.run(job, body)
+        self.metrics.count_check(request.scope, result)
+        return result
 
     async def health(self) -> Result:
         with self._admitted():
-            return self._noted(await self.pool.run(health))
+            return await self.pool.run(health)
 
     @contextmanager
     def _admitted(self) -> Iterator[list[bytes]]:
@@ -65,7 +67,7 @@ class Service:
                         self._bytes += len(piece)
                         self._require_room(size := size + len(piece))
         except TimeoutError:
-            late = f"the request did not arrive within {settings.seconds:g} seconds"
+            late = f"the request did not arrive within {settings.seconds} seconds"
             raise HTTPException(408, late, {"Connection": "close"}) from None
         except ClientDisconnect:
             raise HTTPException(400, "the request was cut short") from None
@@ -75,16 +77,6 @@ class Service:
             raise HTTPException(413, f"a request holds at most {most >> 20} MB; send its files one at a time")
         if self._bytes > BODIES_IN_HAND * most:
             raise busy()
-
-    def _noted(self, result: Result) -> Result:
-        """Say each thing once, and a fault again only if it has been mended in between."""
-        for notice in result.notices:
-            if notice not in self._told:
-                self._told.add(notice)
-                self.notify(notice)
-        if result.status == 200 and self._told:
-            self._told = {notice for notice in self._told if not notice.startswith("error: ")}
-        return result
 
 
 def response_of(result: Result) -> Response:

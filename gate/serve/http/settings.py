@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from gate.request import Request
 
+MAX_CONNECTIONS = 900  # below the usual limit on open files
 MAX_REQUESTS = 256  # being received, waiting or being checked
 LARGE_BYTES = 256 << 10  # requests above this size leave a worker free for the others
 BODIES_IN_HAND = 4  # all bodies together hold at most so many times the largest

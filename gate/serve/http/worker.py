@@ -9,6 +9,7 @@ import os
 import pickle
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ class Order(NamedTuple):
     size: int
     policy: str | None
     defaults: Request
-    seconds: float
+    seconds: int
     seen: set[str]  # what has been in force in any worker, or a new one would go on without a policy that vanished
 
 
@@ -41,8 +42,9 @@ class Result(NamedTuple):
     status: int
     content: bytes
     verdict: str | None
-    findings: list[tuple[int | None, str]]  # the type and action of each
-    notices: list[str]  # for whoever runs the server
+    findings: dict[tuple[int | None, str], int]  # how many of each type and action
+    fault: str | None  # this and the notices are for whoever runs the server
+    notices: set[str]
     seen: set[str]
 
 
@@ -60,9 +62,9 @@ def health(_: bytes, current: Callable[[], Checker], defaults: Request) -> Answe
 
 class Worker:
     def __init__(self, policy: str | None) -> None:
-        self._notices: list[str] = []
+        self._notices: set[str] = set()
         self._seen: set[str] = set()
-        self._follower = PolicyFollower(policy, self._notices.append, seen=self._seen, log=True)
+        self._follower = PolicyFollower(policy, self._notices.add, seen=self._seen, log=True)
         self._checker: Checker | None = None
 
     def do(self, order: Order, body: bytes) -> Result:
@@ -76,15 +78,14 @@ class Worker:
             answer = Answer(error_object(error, None), error)
             content = _encoded(answer.body)
         status = _status_of(answer.error)
-        if status >= 500:
-            self._notices.append(f"error: {answer.error}")
+        fault = str(answer.error) if status >= 500 else None
         if status == 503:  # the cause names the server's files
             what = "store" if isinstance(answer.error, StoreError) else "policy"
             content = _encoded(answer.body | {"error": _NEEDS_REPAIR.format(what)})
         if self._checker:
             self._seen |= self._checker.evidence.seen_stores
-        findings = [(finding["type"], finding["action"]) for finding in answer.body.get("findings", ())]
-        return Result(status, content, answer.body.get("verdict"), findings, self._notices, self._seen)
+        findings = dict(Counter((found["type"], found["action"]) for found in answer.body.get("findings", ())))
+        return Result(status, content, answer.body.get("verdict"), findings, fault, self._notices, self._seen)
 
     def _current(self) -> Checker:
         self._checker = checker = self._follower.current()
@@ -117,7 +118,7 @@ def main() -> None:
     worker = None
     while size := orders.read(SIZE_BYTES):
         order: Order = pickle.loads(orders.read(int.from_bytes(size)))
-        alarm(int(order.seconds) + 5)  # in case the server is killed, and cannot end a job that runs on
+        alarm(order.seconds + 5)  # in case the server is killed, and cannot end a job that runs on
         worker = worker or Worker(order.policy)
         results.write(framed(worker.do(order, orders.read(order.size))))
         results.flush()
