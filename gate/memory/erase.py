@@ -29,6 +29,8 @@ Erasure.__setstate__ = set_state  # type: ignore[attr-defined]
 def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
     if chosen.ids == [] or not any(chosen):
         raise UsageError("say what to forget: an id, a context, a source or a user")
+    if store.user is not None and chosen.context is None and chosen.user is None:
+        chosen = _own_alone(store, chosen)
     whole = None if chosen.ids or chosen.source else chosen.context
     user, is_all_of_user = chosen.user or store.user, chosen == Selector(user=chosen.user)
 
@@ -55,6 +57,15 @@ def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
         user=user if is_all_of_user else None,
     )
     return Erasure(tuple(records), tuple(grants), tuple(backups), lingers=() if dry_run else tuple(store.scrub()))
+
+
+def _own_alone(store: Store, chosen: Selector) -> Selector:
+    """A source, or the ids in a user's history, would take in everybody's records along with that user's own."""
+    if chosen.ids:
+        with store.reading() as held:
+            if any(record.user is None for record in held.records(chosen)):
+                raise UsageError("a record with this id is common to all users; to erase it, name its `context` too")
+    return chosen._replace(user=store.user)
 
 
 def purge(store: Store, today: str, *, dry_run: bool) -> Erasure:

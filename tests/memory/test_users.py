@@ -292,3 +292,17 @@ def test_an_import_cannot_join_two_users_entries(memory, bo, jsonl):
 def test_a_record_keeps_its_user_through_a_pickle(ada):
     record = ada.open("personal").add(FACT)
     assert pickle.loads(pickle.dumps(record)) == record != replace(record, user=None)
+
+
+@pytest.mark.every_store
+def test_a_scope_erases_a_common_record_only_by_naming_its_context(memory, ada, bo):
+    ada.open("personal").add(FACT, source="chat")
+    common = [bo.open("shared/internal").add(text, source="chat") for text in (COMMON, OTHER)]
+    with pytest.raises(gate.UsageError, match="common to all users"):
+        ada.forget([record.id for record in ada.history()])
+    assert texts(ada.forget(source="chat").records) == [FACT]
+    assert ada.forget(context="shared", user=ADA).records == ()
+    assert memory.history() == common
+    assert texts(ada.forget(common[0].id, context="shared/internal").records) == [COMMON]
+    ada.open("shared/internal").forget(common[1].id)
+    assert memory.history() == []
