@@ -74,10 +74,13 @@ def scrub(url: str) -> list[str]:
             # Postgres only warns a role that may not rewrite a table.
             files = {file for _, file, _ in before}
             left = {table for table, file, _ in connection.execute(sql.FILES) if file in files}
+            # This locks no check out. It packs the changed pages, which overwrites most deleted rows, but not all.
+            for table in sorted(left):
+                connection.execute(f"VACUUM (INDEX_CLEANUP OFF, TRUNCATE OFF, SKIP_LOCKED) gate.{table}")
     if not left:
         return [_BEYOND_REACH]
     command = f"VACUUM FULL {', '.join(f'gate.{table}' for table in sorted(left))}"
-    cause = "some tables were too large or too busy to rewrite, so their files still hold what was erased"
+    cause = "some tables were too large or too busy to rewrite, so their files may still hold what was erased"
     return [f"{cause}; have their owner run `{command}` when checks can wait", _BEYOND_REACH]
 
 

@@ -1,6 +1,7 @@
 """Connections that always have a deadline, in pools that a process shares by URL."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Thread
@@ -15,7 +16,10 @@ from gate.system.locks import fork_barrier
 PATIENCE = 3.0  # seconds, for each step of a check; a hook must answer before its host gives up on it
 GRACE = 1.0  # for a server that keeps its own deadline to say so
 _MOST_CONNECTIONS = 8
-_REFUSALS = {
+_REFUSALS = {  # the first that fits
+    "pg_hba.conf": "does not admit this role from here, or not without TLS; see its pg_hba.conf",
+    "certificate": "could not be verified; check its certificate and host name, and the URL's sslrootcert",
+    "support SSL": "offers no TLS, which the URL's sslmode asks for; turn it on at the server",
     "password": "refused the user or the password; correct them",
     "does not exist": "has no such database or role; correct the URL, or create it",
     "too many": "has no connection to spare; raise its max_connections",
@@ -34,6 +38,7 @@ class Silent(Unreachable):
 
 class Connection(psycopg.Connection[Any]):
     patience = PATIENCE
+    has_deadline = False  # until an exchange has passed through `wait`
 
     @classmethod
     def connect(cls, conninfo: str = "", **_: Any) -> Self:
@@ -56,9 +61,12 @@ class Connection(psycopg.Connection[Any]):
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
         """Every exchange passes through here. A frozen server keeps none of its own deadlines."""
+        self.has_deadline, started, timeout = True, time.monotonic(), timeout or self.patience + GRACE
         try:
-            return super().wait(gen, interval, timeout or self.patience + GRACE)
-        except psycopg.errors._WaitTimeout:
+            return super().wait(gen, interval=interval, timeout=timeout)
+        except psycopg.OperationalError:  # psycopg's error for this has no public name
+            if time.monotonic() - started < timeout:
+                raise
             self.close()
             raise Silent from None
 
@@ -102,7 +110,10 @@ def borrowed(url: str, purpose: str) -> Iterator[Connection]:
 
 
 def _new_pool(url: str, purpose: str) -> _Pool:
-    Connection.connect(url).close()
+    with Connection.connect(url) as probe:
+        probe.execute("")
+        if not probe.has_deadline:  # `wait` is no documented hook
+            raise Unreachable(f"could hang, as psycopg {psycopg.__version__} takes no deadline; upgrade gate")
     limits: dict[str, Any] = {"min_size": 1, "max_size": _MOST_CONNECTIONS, "num_workers": 1, "reconnect_timeout": 0}
     timeout = PATIENCE if purpose == "check" else 10 * PATIENCE
     pool = _Pool(url, connection_class=Connection, name="gate", open=True, timeout=timeout, **limits)

@@ -86,3 +86,13 @@ def test_the_command_says_what_lingers_but_a_dry_run_does_not(memory, run):
     code, out, errors = run("forget", fact.id, "--yes", "--format", "json")
     [note] = json.loads(out)["lingers"]
     assert code == 0 and f"note: {note}" in errors and "own schedule" in note
+
+
+def test_a_table_too_large_to_rewrite_still_has_its_pages_packed(memory, holding, monkeypatch):
+    monkeypatch.setattr(erasing, "MOST_REWRITTEN", 1000)
+    fact = memory.open("personal").add("Sees a nephrologist")
+    for tree in ("walnut", "rowan", "alder"):
+        memory.open("personal").add(f"A {tree} tree stays")
+    assert holding("nephrologist")
+    assert "gate.records" in memory.forget(fact.id).lingers[0]
+    assert not holding("nephrologist")

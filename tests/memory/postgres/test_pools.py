@@ -126,3 +126,31 @@ def test_no_log_and_no_error_has_a_password_or_a_fact(store, guard, location, po
     written = "\n".join([*errors, caplog.text, postgres.log.read_bytes()[start:].decode()])
     assert "connection" in caplog.text and "ERROR" in written
     assert PASSWORD not in written and "walnut" not in written
+
+
+def test_a_psycopg_that_goes_round_the_deadline_is_refused(store, location, monkeypatch):
+    monkeypatch.delattr(pools.Connection, "wait")
+    with pytest.raises(StoreError, match="takes no deadline"):
+        open_guard(location._replace(path=f"{location.path}?application_name=new"), SETTINGS).facts()
+
+
+def test_a_server_without_tls_is_not_said_to_be_down(location):
+    with pytest.raises(StoreError, match="offers no TLS"):
+        open_guard(location._replace(path=f"{location.path}?sslmode=require"), SETTINGS).facts()
+
+
+@pytest.mark.parametrize(
+    ("said", "named"),
+    [
+        ('root certificate file "/home/app/.postgresql/root.crt" does not exist', "sslrootcert"),
+        ('FATAL:  no pg_hba.conf entry for host "10.0.0.7", user "app", database "memory"', "does not admit"),
+    ],
+)
+def test_a_refused_connection_names_its_cause(location, monkeypatch, said, named):
+    def refuse(*_, **__):
+        raise pools.psycopg.OperationalError(said)
+
+    monkeypatch.setattr(pools.psycopg.Connection, "connect", refuse)
+    with pytest.raises(pools.Unreachable, match=named):
+        pools.Connection.connect(location.path)
+    monkeypatch.undo()
