@@ -16,6 +16,7 @@ COMMANDS = {
     "filter": "filter",
     "run": "run",
     "mcp": "mcp",
+    "relay": "relay",
     "serve": "serve",
     "pr": "pr",
     "init": "init",

@@ -1,0 +1,185 @@
+"""One client's connection to the next hop.
+
+smtplib would do, but it blocks, rewrites addresses, and cannot pass on a login that it does not understand.
+"""
+
+import asyncio
+import os
+import re
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from gate.serve.relay import limits
+from gate.serve.relay.wire import Reply
+
+_REPLY_LINE = re.compile(rb"([2-5]\d\d)(?:([ -])(.*?))?\r?\n", re.DOTALL)
+_MOST_LINES = 100
+_PIECE = 1 << 18
+
+Exchange = tuple[str, Reply]
+
+
+class Upstream(NamedTuple):
+    host: str
+    port: int
+    tls: ssl.SSLContext | None = None
+    implicit: bool = False  # TLS from the first byte, rather than after STARTTLS
+
+
+class HopFailure(Exception):
+    """The next hop cannot be used. The message completes "the next hop ...", and quotes nothing that it said."""
+
+
+class _Closed(HopFailure):
+    pass
+
+
+class NextHop:
+    """A next hop may hang up while the client is idle or uploading. So what it has agreed to is kept, to say again."""
+
+    def __init__(self, upstream: Upstream) -> None:
+        self._upstream = upstream
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self._name = ""
+        self.extensions: dict[str, str] = {}
+        self.login: list[Exchange] = []
+        self.transaction: list[Exchange] = []
+
+    async def connect(self) -> None:
+        """Get as far as a greeting, over TLS if there is to be any."""
+        self.close()
+        host, port, tls, implicit = self._upstream
+        async with _within(limits.REPLY_SECONDS):
+            self._streams = await asyncio.open_connection(host, port, ssl=tls if implicit else None)
+            writer = self._streams[1]
+            if (greeting := await self._reply()).code != 220:
+                raise HopFailure(f"refused the connection with {greeting.code}")
+            if tls is None or implicit:
+                return
+            own = writer.get_extra_info("sockname")[0]
+            await self.say(f"EHLO [{'IPv6:' * (':' in own)}{own}]")
+            if (await self.say("STARTTLS")).code != 220:
+                raise HopFailure("does not offer STARTTLS, and nothing is sent to it in clear")
+            await writer.start_tls(tls, server_hostname=host)
+
+    async def greet(self, name: str) -> None:
+        """Say EHLO in the client's name, which ends any transaction."""
+        self._name, self.transaction = name, []
+        try:
+            await self._hello()
+        except _Closed:
+            await self._resume()
+
+    async def ask(self, command: str) -> Reply:
+        """As `say`, but connect again once if need be. That is safe until the message itself has been sent."""
+        try:
+            if (reply := await self.say(command)).code != 421:
+                return reply
+        except _Closed:
+            pass
+        await self._resume()
+        return await self.say(command)
+
+    async def extend(self, command: str) -> Reply:
+        """Ask for one more step of the transaction."""
+        reply = await self.ask(command)
+        if reply.is_positive:
+            self.transaction.append((command, reply))
+        return reply
+
+    async def say(self, command: str) -> Reply:
+        async with _within(limits.REPLY_SECONDS):
+            self._writer().write(command.encode("utf-8", "surrogateescape") + b"\r\n")
+            return await self._reply()
+
+    async def deliver(self, data: bytearray) -> Reply:
+        """Send all that followed the client's DATA, and return the next hop's last word on it."""
+        reply = await self.ask("DATA")
+        if reply.code >= 400:
+            return reply
+        if reply.code != 354:
+            raise HopFailure(f"answered DATA with {reply.code}")
+        writer = self._writer()
+        async with _within(limits.DELIVERY_SECONDS):
+            for start in range(0, len(data), _PIECE):
+                writer.write(data[start : start + _PIECE])
+                await writer.drain()
+            reply = await self._reply()
+        if reply.code != 250 and reply.code < 400:
+            raise HopFailure(f"answered the message with {reply.code}")
+        self.transaction = []
+        return reply
+
+    async def reset(self) -> None:
+        """End the transaction. Hanging up does that too, so this never fails."""
+        if self.transaction:
+            self.transaction = []
+            try:
+                if not (await self.say("RSET")).is_positive:
+                    self.close()
+            except HopFailure:
+                self.close()
+
+    def close(self, *, politely: bool = False) -> None:
+        if self._streams:
+            writer, self._streams = self._streams[1], None
+            if politely and not writer.is_closing():
+                writer.write(b"QUIT\r\n")
+            writer.transport.abort()
+
+    async def _hello(self) -> None:
+        reply = await self.say(f"EHLO {self._name}")
+        offers = (line.partition(" ") for line in reply.lines[1:] if reply.is_positive)
+        self.extensions = {keyword.upper(): value for keyword, _, value in offers}
+        if reply.code >= 500:
+            reply = await self.say(f"HELO {self._name}")
+        if not reply.is_positive:
+            raise (_Closed if reply.code == 421 else HopFailure)(f"refused the greeting with {reply.code}")
+
+    async def _resume(self) -> None:
+        await self.connect()
+        await self._hello()
+        for command, before in (*self.login, *self.transaction):
+            reply = await self.say(command)
+            # An answer to one challenge is no answer to another, and would count as a failed login.
+            if reply.code != before.code or (reply.code == 334 and reply != before):
+                raise HopFailure("hung up, and did not agree to the same login and envelope again")
+
+    def _writer(self) -> asyncio.StreamWriter:
+        if self._streams is None or self._streams[1].is_closing():
+            raise _Closed("hung up")
+        # What came unasked is a farewell, or text slipped in before TLS. It must not pass for the next answer.
+        if vars(self._streams[0])["_buffer"]:
+            raise _Closed("spoke out of turn")
+        return self._streams[1]
+
+    async def _reply(self) -> Reply:
+        assert self._streams
+        lines: list[str] = []
+        while len(lines) < _MOST_LINES and (found := _REPLY_LINE.fullmatch(await self._streams[0].readuntil())):
+            lines.append((found[3] or b"").decode("utf-8", "replace"))
+            if found[2] != b"-":
+                return Reply(int(found[1]), tuple(lines))
+        raise HopFailure("does not speak SMTP")
+
+
+@asynccontextmanager
+async def _within(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise HopFailure(f"did not answer within {seconds:g} s") from None
+    except ssl.SSLCertVerificationError as error:
+        raise HopFailure(f"has a certificate that cannot be trusted ({error.verify_message})") from None
+    except asyncio.LimitOverrunError:
+        raise HopFailure("does not speak SMTP") from None
+    except (asyncio.IncompleteReadError, ConnectionResetError, BrokenPipeError):
+        raise _Closed("hung up") from None
+    except ssl.SSLError as error:
+        raise _Closed(f"failed at TLS ({error.reason})") from None
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 and error.errno else error.strerror
+        raise _Closed(f"cannot be reached ({cause or 'no address answers'})") from None
