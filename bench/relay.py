@@ -16,6 +16,7 @@ import tempfile
 import textwrap
 import threading
 import time
+from contextlib import suppress
 from email.message import EmailMessage
 from email.policy import SMTP
 from pathlib import Path
@@ -71,12 +72,17 @@ def spread(times):
 def measure(direct, relayed, relay, text):
     starts = random.Random(17).choices(range(len(text) - 50_000), k=ROUNDS)
     mails = [mail(textwrap.fill(text[start : start + 50_000], 76)) for start in starts]
-    send(relayed, mails[0])
+    send(relayed, mail(text[:2000]))
     processes = [relay, *relay.children()]
     cpu = -sum(sum(process.cpu_times()[:2]) for process in processes)
-    added = [send(relayed, content) - send(direct, content) for content in mails]
+    added = {}
+    for content in mails:
+        with suppress(smtplib.SMTPDataError):  # a made-up term can be a real word
+            added[content] = send(relayed, content) - send(direct, content)
     cpu += sum(sum(process.cpu_times()[:2]) for process in processes)
-    print(f"added to a mail of {len(mails[0]):,} bytes: {spread(added)}; CPU {cpu / ROUNDS * 1000:.1f} ms")
+    mails = list(added)
+    print(f"added to {len(mails)} mails of {len(mails[0]):,} bytes: {spread(added.values())}")
+    print(f"CPU of the relay and its worker: {cpu / ROUNDS * 1000:.1f} ms a mail")
 
     large, took, beside = mail("The scan.", random.Random(17).randbytes(50 << 20)), [], []
     sender = threading.Thread(target=lambda: took.append(send(relayed, large)))

@@ -2,8 +2,6 @@
 
 import random
 import re
-from email.message import EmailMessage
-from email.policy import SMTP
 
 import pytest
 
@@ -130,10 +128,10 @@ def test_a_refusal_stays_one_bounded_reply_whatever_the_draft_holds(relay):
 
 def test_a_flag_is_logged_without_text_and_blocked_under_strict(start, hop):
     relay = start(hop.port)
-    assert relay.send(mail(FLAGGED))[0] == 250
+    assert relay.send(mail(FLAGGED), [ANA])[0] == 250
     log = relay.stop()
     assert "handed on; flagged: reference.local-path (1)" in log and "plan.md" not in log
-    assert start(hop.port, "--strict").send(mail(FLAGGED))[0] == 554
+    assert start(hop.port, "--strict").send(mail(FLAGGED), [ANA])[0] == 554
     assert len(hop.messages) == 1
 
 
