@@ -20,13 +20,14 @@ from gate.git.examine import Examiner
 from gate.git.outgoing import loaded
 from gate.git.repository import Repository, find_repository
 from gate.install.git import describe_remotes
+from gate.memory import postgres
 from gate.policy.load import load_policy, notice_for
 from gate.policy.model import MeaningSettings, Policy
 from gate.policy.parse import LIST_SUFFIXES
 from gate.render.terminal import counted, printable
 from gate.report import Report
 from gate.system import clock
-from gate.system.locations import shown
+from gate.system.locations import is_url, shown
 
 _MOST_FILES = 20
 
@@ -83,6 +84,8 @@ def _policy(repository: Repository | None, named: str | None, working: list[Chec
     working.append(checker)
     for store in policy.stores:
         yield ("ok", f"memory store {shown(store.path)} opens") if store.is_expected() else ("note", "no memory yet")
+        if is_url(store.path) and postgres.is_exempt(store.path):
+            yield "warning", "row-level security does not hold for this role; connect as one that is no superuser"
     if policy.documents:
         yield "ok", "the document index opens"
     if policy.meaning:

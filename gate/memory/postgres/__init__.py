@@ -22,3 +22,11 @@ def open_guard(location: StoreLocation, settings: MemorySettings) -> "Guard":
         from gate.memory.postgres.guard import PostgresGuard
 
     return PostgresGuard(valid_url(location.path), settings)
+
+
+def is_exempt(url: str) -> bool:
+    """Return whether row security does not hold for this URL's role."""
+    from gate.memory.postgres import session, sql
+
+    with session.begun(url, None, "check") as opened:
+        return opened.column(sql.HAS_ROW_SECURITY) != [True]

@@ -13,6 +13,7 @@ TAKE_TURN = "SELECT pg_advisory_xact_lock(1195463749)"  # "GATE"
 SET_REALM = "SELECT set_config('gate.realm', %(realm)s, true)"
 ROLLBACK = "ROLLBACK"
 FORMAT = "SELECT format FROM gate.state"
+HAS_ROW_SECURITY = "SELECT row_security_active('gate.records')"
 WHAT_EXISTS = """SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'gate'),
     EXISTS (SELECT FROM pg_tables WHERE schemaname = 'gate' AND tablename = 'state')"""
 _SNAPSHOT = "REPEATABLE READ, READ ONLY"

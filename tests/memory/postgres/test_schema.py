@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import gate
+from gate.__main__ import run as run_gate
 from gate.errors import StoreError
 from tests.memory.test_store_contract import TODAY, fill, record
 
@@ -110,3 +111,13 @@ def test_a_schema_that_was_made_for_the_role_is_enough(postgres, postgres_url, c
 def test_a_database_in_another_encoding_is_refused(postgres):
     with pytest.raises(StoreError, match="UTF-8"):
         gate.Memory(postgres.new_database("ENCODING 'LATIN1' TEMPLATE template0")).open("personal").add("A walnut")
+
+
+def test_doctor_warns_of_a_role_that_row_security_does_not_hold_for(memory, postgres, postgres_url, monkeypatch, capfd):
+    memory.open("personal").add("A walnut tree stays")
+    run_gate(["doctor"])
+    assert "row-level security" not in (said := capfd.readouterr().out) and "opens" in said
+    name = postgres_url.rpartition("/")[2]
+    monkeypatch.setenv("GATE_MEMORY", f"postgresql://admin@/{name}?host={postgres.folder}&port={postgres.port}")
+    run_gate(["doctor"])
+    assert "row-level security does not hold" in capfd.readouterr().out
