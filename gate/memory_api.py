@@ -221,7 +221,7 @@ class Memory(Guardable):
         """Erase the records that meet every condition, with all their versions. They are no longer guarded.
 
         `user` alone erases all that is that user's. A context or a source alone reaches no user from outside.
-        In a user's scope, a common record is erased only if `context` names its context.
+        In a user's scope, a common record is erased only by its id alone, or if `context` names its context.
         """
         user = None if user is None else users.narrowed(self.user, user)
         chosen = entries.selector(id, context, source)._replace(user=user, everyone=id is not None)

@@ -61,10 +61,12 @@ def forget(store: Store, chosen: Selector, *, dry_run: bool) -> Erasure:
 
 def _own_alone(store: Store, chosen: Selector) -> Selector:
     """A source, or the ids in a user's history, would take in everybody's records along with that user's own."""
+    if chosen.ids and len(chosen.ids) == 1:
+        return chosen
     if chosen.ids:
         with store.reading() as held:
             if any(record.user is None for record in held.records(chosen)):
-                raise UsageError("a record with this id is common to all users; to erase it, name its `context` too")
+                raise UsageError("one of these records is common to all users; erase it alone, or name its `context`")
     return chosen._replace(user=store.user)
 
 

@@ -295,7 +295,7 @@ def test_a_record_keeps_its_user_through_a_pickle(ada):
 
 
 @pytest.mark.every_store
-def test_a_scope_erases_a_common_record_only_by_naming_its_context(memory, ada, bo):
+def test_a_scope_erases_a_common_record_only_by_naming_it_or_its_context(memory, ada, bo):
     ada.open("personal").add(FACT, source="chat")
     common = [bo.open("shared/internal").add(text, source="chat") for text in (COMMON, OTHER)]
     with pytest.raises(gate.UsageError, match="common to all users"):
@@ -303,6 +303,6 @@ def test_a_scope_erases_a_common_record_only_by_naming_its_context(memory, ada, 
     assert texts(ada.forget(source="chat").records) == [FACT]
     assert ada.forget(context="shared", user=ADA).records == ()
     assert memory.history() == common
-    assert texts(ada.forget(common[0].id, context="shared/internal").records) == [COMMON]
+    assert texts(ada.forget(common[0].id).records) == [COMMON]
     ada.open("shared/internal").forget(common[1].id)
     assert memory.history() == []
