@@ -9,6 +9,7 @@ from typing import Any
 
 from gate.errors import unforeseen
 from gate.serve.relay import limits
+from gate.serve.relay.connection import Connection
 from gate.serve.relay.session import Session
 from gate.serve.relay.shared import Settings, Shared
 from gate.serve.relay.workers import Workers
@@ -19,7 +20,7 @@ async def serve(listener: socket.socket, settings: Settings, notify: Callable[[s
     loop = asyncio.get_running_loop()
     _silence_libraries(loop, notify)
     shared = Shared(settings, Workers(settings.policy, notify), notify)
-    sessions: set[Session] = set()
+    sessions: set[Connection] = set()
     signalled = asyncio.Event()
     try:
         await shared.workers.start()

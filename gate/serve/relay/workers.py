@@ -51,8 +51,7 @@ class Workers:
             await _kill(self._idle.pop())
 
     async def _run(self, mail: Mail | None, data: bytearray) -> Result:
-        self._idle = [worker for worker in self._idle if worker.returncode is None]
-        worker = self._idle.pop() if self._idle else await self._spawn()
+        worker = await self._take(is_large=len(data) > limits.LARGE_BYTES)
         assert worker.stdin and worker.stdout
         try:
             worker.stdin.write(pickle.dumps(Job(mail, len(data), self._seen)))
@@ -70,8 +69,12 @@ class Workers:
             self._notify(notice)
         return result
 
-    async def _spawn(self) -> Process:
-        """What a parser prints may quote the draft, so it goes nowhere. Ctrl-C is for the relay alone."""
+    async def _take(self, *, is_large: bool) -> Process:
+        """A large message leaves the warmest worker to the small ones, which would feel the start of a new one."""
+        self._idle = [worker for worker in self._idle if worker.returncode is None]
+        if len(self._idle) > is_large:
+            return self._idle.pop(0 if is_large else -1)
+        # What a parser prints may quote the draft, so it goes nowhere. Ctrl-C is for the relay alone.
         return await asyncio.create_subprocess_exec(
             *self._command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True
         )

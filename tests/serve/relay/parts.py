@@ -9,7 +9,9 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
 
+import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import SMTP, AuthResult
 
@@ -35,14 +37,13 @@ def wait_until(condition):
 
 
 def require(present, what):
-    import pytest
-
     if not present:
         (pytest.fail if os.environ.get("GATE_TEST_MAILERS") == "required" else pytest.skip)(f"needs {what}")
 
 
 class _Server(SMTP):
     line_length_limit = 1 << 20
+    command_size_limits = defaultdict(lambda: 1 << 20)  # noqa: RUF012
 
     def connection_made(self, transport):
         super().connection_made(transport)

@@ -3,12 +3,13 @@
 import base64
 import smtplib
 import socket
+import ssl
 import subprocess
 import sys
 
 import pytest
 
-from tests.serve.relay.parts import ANA, KIM, PASSWORD, SAM, mail, send
+from tests.serve.relay.parts import ANA, KIM, PASSWORD, SAM, mail, send, wait_until
 
 ELSEWHERE = ("--trust", "127.0.0.2")  # so that a client at 127.0.0.1 is a stranger
 
@@ -30,7 +31,7 @@ def test_smtplib_with_starttls_and_a_login_on_both_sides(start, start_hop, tls, 
 
 
 def test_an_oauth_token_is_passed_on(relay, hop):
-    token = base64.b64encode(b"user=sam\1auth=Bearer " + b"t" * 300 + b"\1\1").decode()
+    token = base64.b64encode(b"user=sam\1auth=Bearer " + b"t" * 3000 + b"\1\1").decode()
     with relay.client() as client:
         assert client.docmd("AUTH", f"XOAUTH2 {token}")[0] == 235
     assert hop.logins == [token]
@@ -115,3 +116,31 @@ def test_without_the_extra_the_error_says_what_to_install():
     program = "import sys; sys.modules['aiosmtpd'] = None; import gate.__main__ as m; m.main()"
     result = subprocess.run([sys.executable, "-c", program, "relay", "--upstream", "a:1"], capture_output=True)
     assert (result.returncode, b"presend-gate[relay]" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("handshake", ["garbage", "dropped", "stalled"])
+def test_a_failed_handshake_frees_its_connection(start, hop, tls, handshake):
+    relay = start(hop.port, "--tls-cert", tls.cert, CONNECTIONS=1, IDLE_SECONDS=2)
+    client = relay.client()
+    assert client.docmd("STARTTLS")[0] == 220
+    if handshake == "garbage":
+        client.send(f"AUTH PLAIN {PASSWORD}\r\n")
+    if handshake == "dropped":
+        client.close()
+    wait_until(lambda: not any(connection.transport for connection in hop.connections))
+    client.close()
+    assert relay.send(mail())[0] == 250
+
+
+def test_nothing_said_before_starttls_counts_after_it(start, hop, tls):
+    with start(hop.port, "--tls-cert", tls.cert).client() as client:
+        client.login("sam", PASSWORD)
+        client.send(f"STARTTLS\r\nEHLO a\r\nMAIL FROM:<{ANA}>\r\n")
+        assert client.getreply()[0] == 220
+        client.sock = ssl.create_default_context(cafile=tls.ca).wrap_socket(client.sock, server_hostname="127.0.0.1")
+        client.file = None
+        assert client.mail(SAM)[0] == 503
+        client.ehlo()
+        assert send(client, mail())[0] == 250
+        assert [bool(one.session.authenticated) for one in hop.connections if one.transport] == [False]
+    assert hop.commands[0] == f"MAIL FROM:<{SAM}>"

@@ -135,17 +135,19 @@ def test_limits_on_size_recipients_connections_and_idling(start, hop):
 def test_a_large_message_in_hand_holds_up_no_other_and_its_worker_may_die(start, hop):
     relay = start(hop.port, LARGE_BYTES=1000)
     [worker] = workers_of(relay)
+    content = mail("Words.\r\n" * 500)
+    assert relay.send(content)[0] == 250  # it gets a second worker, and the next large one takes the first
     worker.suspend()
     with relay.client() as large:
         try:
             begin(large)
             large.docmd("DATA")
-            large.send(mail("Words.\r\n" * 500) + b".\r\n")
+            large.send(content + b".\r\n")
             assert relay.send(mail())[0] == 250
         finally:
             worker.kill()
         assert large.getreply()[0] == 451
-    assert hop.contents == [mail()]
+    assert hop.contents == [content, mail()]
 
 
 def test_a_check_past_its_time_is_451_and_is_stopped(start, hop):
