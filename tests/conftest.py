@@ -1,6 +1,7 @@
 """Every test runs in a scratch home and folder, away from the developer's own policy, memory and git settings."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,12 @@ from gate.cli.onlooker import UNATTENDED
 from tests.postgres_server import postgres, postgres_session, postgres_url  # noqa: F401
 
 AGENTS = ("CLAUDE_", "CODEX_", "CURSOR_", "GEMINI_")
+
+
+def pytest_configure():
+    """A run in the background ignores these signals, and so would every command that a test sends them to."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
