@@ -16,6 +16,7 @@ import tempfile
 import textwrap
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -65,32 +66,37 @@ def send(port, content):
     return (time.perf_counter() - start) * 1000
 
 
+def send_large(port):
+    content = mail("The scan.", random.Random(17).randbytes(50 << 20))
+    return len(content), send(port, content) / 1000
+
+
 def spread(times):
     return f"median {statistics.median(times):.1f} ms, 95th percentile {statistics.quantiles(times, n=20)[-1]:.1f} ms"
+
+
+def cpu_of(relay):
+    return sum(relay.cpu_times()[:2]), sum(sum(worker.cpu_times()[:2]) for worker in relay.children())
 
 
 def measure(direct, relayed, relay, text):
     starts = random.Random(17).choices(range(len(text) - 50_000), k=ROUNDS)
     mails = [mail(textwrap.fill(text[start : start + 50_000], 76)) for start in starts]
     send(relayed, mail(text[:2000]))
-    processes = [relay, *relay.children()]
-    cpu = -sum(sum(process.cpu_times()[:2]) for process in processes)
-    added = {}
+    before, added = cpu_of(relay), {}
     for content in mails:
         with suppress(smtplib.SMTPDataError):  # a made-up term can be a real word
             added[content] = send(relayed, content) - send(direct, content)
-    cpu += sum(sum(process.cpu_times()[:2]) for process in processes)
+    own, checks = ((after - earlier) / ROUNDS * 1000 for earlier, after in zip(before, cpu_of(relay), strict=True))
     mails = list(added)
     print(f"added to {len(mails)} mails of {len(mails[0]):,} bytes: {spread(added.values())}")
-    print(f"CPU of the relay and its worker: {cpu / ROUNDS * 1000:.1f} ms a mail")
+    print(f"CPU for each: {own:.1f} ms to relay it, and {checks:.1f} ms to check it")
 
-    large, took, beside = mail("The scan.", random.Random(17).randbytes(50 << 20)), [], []
-    sender = threading.Thread(target=lambda: took.append(send(relayed, large)))
-    sender.start()
-    for content in itertools.takewhile(lambda _: sender.is_alive(), itertools.cycle(mails)):
-        beside.append(send(relayed, content))
-    print(f"a mail of {len(large):,} bytes: {took[0] / 1000:.1f} s")
-    print(f"{len(beside)} small mails meanwhile, in all: {spread(beside)}, longest {max(beside):.0f} ms")
+    with ProcessPoolExecutor(1) as pool:  # in a thread, smtplib's own work on it would hold up the small ones
+        large = pool.submit(send_large, relayed)
+        beside = [send(relayed, one) for one in itertools.takewhile(lambda _: not large.done(), itertools.cycle(mails))]
+    print("a mail of {:,} bytes: {:.1f} s".format(*large.result()))
+    print(f"{len(beside)} small mails meanwhile took {spread(beside)}, longest {max(beside):.0f} ms")
 
 
 def main():
