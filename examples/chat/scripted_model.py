@@ -38,6 +38,16 @@ def chat_completions(turn: Turn, number: int) -> Iterator[Event]:
     yield head | {"choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
 
 
+def whole_completion(turn: Turn, number: int) -> Event:
+    """For a client that does not ask for a stream."""
+    message: Event = {"role": "assistant", "content": "".join(turn.text)}
+    if turn.mail:
+        function = {"name": "send_email", "arguments": json.dumps(turn.mail)}
+        message["tool_calls"] = [{"id": f"call_{number}", "type": "function", "function": function}]
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if turn.mail else "stop"}
+    return {"id": f"chat_{number}", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
+
+
 @contextmanager
 def scripted_model(
     script: list[Turn], wire_format: Callable[[Turn, int], Iterator[Event]] = chat_completions
@@ -52,8 +62,12 @@ def scripted_model(
                 self.send_error(400, "the script has ended")
                 return
             self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
+            is_streamed = requests[-1].get("stream")
+            self.send_header("Content-Type", "text/event-stream" if is_streamed else "application/json")
             self.end_headers()
+            if not is_streamed:
+                self.wfile.write(json.dumps(whole_completion(script[len(requests) - 1], len(requests))).encode())
+                return
             for event in wire_format(script[len(requests) - 1], len(requests)):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())

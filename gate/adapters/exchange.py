@@ -91,6 +91,8 @@ def _request(fields: dict[str, Any], defaults: Request) -> Request:
     arguments: dict[str, Any] = defaults._asdict() | {"untrusted_to": defaults.untrusted_to or None}
     arguments |= {key: fields[key] for key in Request._fields if fields.get(key) is not None}
     arguments["strict"] = defaults.strict or arguments["strict"]
+    if not isinstance(arguments["channel"], str | None):
+        raise UsageError("`channel` is a string")
     for key, kind, keys in (("facts", Fact, "text, context, id, action"), ("to", Audience, "name, reads, shared")):
         if isinstance(entries := arguments.get(key), list):
             try:
