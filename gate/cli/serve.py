@@ -2,10 +2,8 @@
 
 import os
 import re
-import socket
 from contextlib import suppress
 from importlib.util import find_spec
-from ipaddress import ip_address
 from typing import Annotated
 
 from typer import Option
@@ -15,10 +13,15 @@ from gate.cli.options import PolicyPath, Strict
 from gate.errors import GateError, UsageError
 from gate.request import Request
 from gate.serve.http.settings import Settings
+from gate.serve.listening import listen_on, place_of
 from gate.system.files import cause_of
 
 TOKEN_VARIABLE = "GATE_SERVE_TOKEN"
 _USUAL = Settings()
+_NEEDS_TOKEN = (
+    "other machines could reach that --host, and whoever may check drafts can probe for secrets;"
+    f" set {TOKEN_VARIABLE} or give --token-file"
+)
 
 
 def serve(
@@ -61,10 +64,10 @@ def serve(
         seconds=timeout,
         max_bytes=max_mb << 20,
     )
-    with _listener(host, port, has_token=settings.token is not None) as listener:
-        address, port = listener.getsockname()[:2]
-        url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
-        server.run(create_app(settings, _notify), listener, lambda: _notify(f"listening on {url}"))
+    off_loopback = None if settings.token else _NEEDS_TOKEN
+    with listen_on(host, port, flags="--host or --port", off_loopback=off_loopback) as listener:
+        ready = f"listening on http://{place_of(listener)}"
+        server.run(create_app(settings, _notify), listener, lambda: _notify(ready))
     return PASSED
 
 
@@ -82,22 +85,6 @@ def _token(path: str | None) -> str | None:
             " `openssl rand -hex 32` makes one"
         )
     return token
-
-
-def _listener(host: str, port: int, *, has_token: bool) -> socket.socket:
-    try:
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not (has_token or ip_address(address[0]).is_loopback):
-            raise UsageError(
-                f"other machines could reach {host}, and whoever may check drafts can probe for secrets;"
-                f" set {TOKEN_VARIABLE} or give --token-file"
-            )
-        listener = socket.create_server(address[:2], family=family)
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or "not a host's name"
-        raise UsageError(f"cannot listen on {host} port {port}: {cause}; choose another --host or --port") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
-    return listener
 
 
 def _notify(message: str) -> None:

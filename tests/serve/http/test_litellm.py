@@ -90,7 +90,13 @@ def test_a_user_s_facts_are_guarded(ask):
 
 def test_what_cannot_be_checked_is_an_http_error(ask, policy):
     twice = [{"function": {"name": "send_email", "arguments": f'{{"body": "{LEAK}", "body": ""}}'}}]
-    for fields in ({"input_type": None}, {"texts": LEAK}, {"texts": [[LEAK]]}, {"images": [LEAK]}, {"tool_calls": twice}):
+    for fields in (
+        {"input_type": None},
+        {"texts": LEAK},
+        {"texts": [[LEAK]]},
+        {"images": [LEAK]},
+        {"tool_calls": twice},
+    ):
         assert ask(**fields) == 422
     assert ask({"gate-client": "taem"}, texts=["Hello."]) == 422
     policy.write_text("[")
