@@ -36,7 +36,8 @@ def test_a_mail_of_50_mb_is_checked(serve):
     picture = b"\xff\xd8\xff\xe0" + random.Random(1).randbytes(38 << 20)
     mail.add_attachment(picture, maintype="image", subtype="jpeg", filename="site.jpg")
     mail.add_attachment(LEAK, filename="last.txt")
-    assert len(data := mail.as_bytes()) > 50 << 20
+    data = mail.as_bytes()
+    assert len(data) > 50 << 20
     answer = serve().check("", files=[{"name": "mail.eml", "base64": base64.b64encode(data).decode()}]).json()
     assert [it["text"] for it in answer["findings"] if it["action"] == "block"] == ["Blue Heron"]
 

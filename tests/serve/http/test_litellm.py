@@ -90,13 +90,8 @@ def test_a_user_s_facts_are_guarded(ask):
 
 def test_what_cannot_be_checked_is_an_http_error(ask, policy):
     twice = [{"function": {"name": "send_email", "arguments": f'{{"body": "{LEAK}", "body": ""}}'}}]
-    for fields in (
-        {"input_type": None},
-        {"texts": LEAK},
-        {"texts": [[LEAK]]},
-        {"images": [LEAK]},
-        {"tool_calls": twice},
-    ):
+    assert ask(tool_calls=twice) == 422
+    for fields in ({"input_type": None}, {"texts": LEAK}, {"texts": [[LEAK]]}, {"images": [LEAK]}):
         assert ask(**fields) == 422
     assert ask({"gate-client": "taem"}, texts=["Hello."]) == 422
     policy.write_text("[")
