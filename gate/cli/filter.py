@@ -10,11 +10,11 @@ from gate.cli.inputs import STANDARD_INPUT
 from gate.cli.loading import Flags, load_checker
 from gate.cli.reporter import Reporter
 from gate.cli.streamed import pass_on_what_clears
-from gate.draft import Draft, source_of
+from gate.draft import Draft
 from gate.errors import InputError, UsageError
 from gate.formats import read_drafts
 from gate.formats.decode import decode_draft
-from gate.judge.fix import fixed
+from gate.judge.fix import fixed_body
 from gate.render.terminal import counted
 from gate.report import Report
 
@@ -56,9 +56,7 @@ def _repaired(data: bytes, draft: Draft, report: Report) -> bytes:
         text, codec, _, mark = decode_draft(data, STANDARD_INPUT)
     except InputError:
         return data
-    if any(source_of(part) != text for part in draft.parts if part.name == "body"):
-        return data
-    edited, count = fixed(text, [finding for finding in report.findings if finding.part == "body"])
+    edited, count = fixed_body(text, draft, report.findings)
     if not count:
         return data
     try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from gate.draft import Draft, source_of
 from gate.report import Finding
 from gate.system.shipped import shipped_table
 from gate.text.fold import Folded
@@ -21,6 +22,16 @@ _DIVIDER_AFTER = re.compile(r"(?:---+|\*\*\*+)[ \t]*(?:\r?\n){2,}")
 _DIVIDER_BEFORE = re.compile(r"(?<=\n)(?:\r?\n)+(?:---+|\*\*\*+)[ \t]*\r?\n\Z")
 
 Edit = tuple[int, int, str]
+
+
+def is_body(text: str, draft: Draft) -> bool:
+    """Whether the offsets of findings in the draft's body count in `text`. In a mail or an archive they do not."""
+    return all(source_of(part) == text for part in draft.parts if part.name == "body")
+
+
+def fixed_body(text: str, draft: Draft, findings: Sequence[Finding]) -> tuple[str, int]:
+    """As `fixed`, for the text that the draft was read from and all of the draft's findings."""
+    return fixed(text, [finding for finding in findings if finding.part == "body"] if is_body(text, draft) else [])
 
 
 def fixed(text: str, findings: Sequence[Finding]) -> tuple[str, int]:

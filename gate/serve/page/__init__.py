@@ -1,0 +1,1 @@
+"""The page at `/` of `gate serve`. Its routes serve that page alone, and are no public interface."""
