@@ -26,7 +26,7 @@ def readers(_: bytes, current: Callable[[], Checker], __: Request) -> Answer:
 
 
 def check(body: bytes, current: Callable[[], Checker], defaults: Request, *, is_send: bool = False) -> Answer:
-    """The page asks after every few keys, so only a send leaves a trace in the logs."""
+    """The page asks after every few keys, so only a send leaves a trace in the logs and the count of findings."""
     try:
         fields, checker = fields_of(body), current()
         with checking_safely(checker):
@@ -36,7 +36,8 @@ def check(body: bytes, current: Callable[[], Checker], defaults: Request, *, is_
                 {"recipient": reader.recipient, "name": None if reader.unclaimed else reader.name}
                 for reader in (checker.readers(found=request.untrusted_to) if request.untrusted_to else ())
             ]
-            return Answer(_shown(report, draft, None if fields.get("files") else fields["text"]) | {"readers": taken})
+            shown = _shown(report, draft, None if fields.get("files") else fields["text"]) | {"readers": taken}
+            return Answer((shown | report.to_dict()) if is_send else shown)  # the server counts `findings`
     except GateError as error:
         return Answer(error_object(error, None) | {"for_writer": _for_writer(error)}, error)
 
@@ -58,7 +59,7 @@ def _shown(report: Report, draft: Draft, text: str | None) -> dict[str, Any]:
         "verdict": report.verdict,
         "blocks": blocks,
         "flags": len(report.findings) - blocks,
-        "findings": [_finding(finding, is_markable) for finding in blocks_first[:_MOST_FINDINGS]],
+        "listed": [_finding(finding, is_markable) for finding in blocks_first[:_MOST_FINDINGS]],
         "fix": {"text": edited, "edits": edits} if edits else None,
     }
 

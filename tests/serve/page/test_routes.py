@@ -30,3 +30,10 @@ def test_bad_requests_are_refused(policy, serve):
 def test_the_page_follows_strict(policy, serve):
     answer = serve("--strict").client.post("/page/check", json={"text": "See /Users/sam/notes/plan.md"}).json()
     assert (answer["verdict"], answer["blocks"], answer["flags"]) == ("block", 1, 0)
+
+
+def test_only_a_send_adds_to_the_count_of_findings(policy, serve):
+    client = serve().client
+    for path in ("check", "check", "send"):
+        assert client.post(f"/page/{path}", json={"text": "Blue Heron"}).json()["verdict"] == "block"
+    assert 'gate_findings_total{action="block",type="2"} 1.0' in client.get("/metrics").text

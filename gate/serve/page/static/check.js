@@ -66,7 +66,7 @@ async function check(signal) {
   const text = draft.value;
   const answer = await answerFor("check", text, [], signal);
   if (signal.aborted) return;
-  const findings = placed(text, answer.findings ?? []);
+  const findings = placed(text, answer.listed ?? []);
   paint(text, findings.filter(({ in_text }) => in_text));
   showReaders(answer.readers);
   for (const entry of files.filter(({ answer }) => !answer || answer.error)) {
@@ -76,7 +76,7 @@ async function check(signal) {
     entry.answer = its.error ? { ...its, error: `\u2068${entry.file.name}\u2069: ${its.error}` } : its;
     showFiles();
   }
-  show(joined([{ ...answer, findings }, ...files.map((entry) => entry.answer)]));
+  show(joined([{ ...answer, listed: findings }, ...files.map((entry) => entry.answer)]));
 }
 
 function replaceText(text, undoable, notice) {

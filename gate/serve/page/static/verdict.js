@@ -12,7 +12,7 @@ export function joined(answers) {
   return {
     state: WORST_FIRST.find((verdict) => answers.some((answer) => answer.verdict === verdict)) ?? "error",
     error: answers.find((answer) => answer.error)?.error,
-    findings: answers.flatMap((answer) => answer.findings ?? []),
+    findings: answers.flatMap((answer) => answer.listed ?? []),
     blocks: sum("blocks"),
     flags: sum("flags"),
     fix: answers[0].fix,
