@@ -51,6 +51,7 @@ def serve(
     from gate.serve.http import server
     from gate.serve.http.access import name_in
     from gate.serve.http.app import create_app
+    from gate.serve.page import routes as page
 
     names = [name_in(name) for name in allow_host or ()]
     if None in names:
@@ -67,7 +68,9 @@ def serve(
     off_loopback = None if settings.token else _NEEDS_TOKEN
     with listen_on(host, port, flags="--host or --port", off_loopback=off_loopback) as listener:
         ready = f"listening on http://{place_of(listener)}"
-        server.run(create_app(settings, _notify), listener, lambda: _notify(ready))
+        app = create_app(settings, _notify)
+        app.include_router(page.router)
+        server.run(app, listener, lambda: _notify(ready))
     return PASSED
 
 

@@ -16,7 +16,6 @@ from gate.serve.http import description, routes
 from gate.serve.http.access import require_own_site
 from gate.serve.http.service import Service
 from gate.serve.http.settings import Settings
-from gate.serve.page import routes as page
 
 _EVERY_ANSWER = {b"cache-control": b"no-store", b"x-content-type-options": b"nosniff"}
 
@@ -34,7 +33,6 @@ def create_app(settings: Settings, notify: Callable[[str], None]) -> FastAPI:
     vars(app)["openapi"] = lambda: description.describe(has_token=settings.token is not None)
     app.state.service = service
     app.include_router(routes.router)
-    app.include_router(page.router)
     app.add_exception_handler(HTTPException, _refused)
     app.add_exception_handler(RequestValidationError, _refused)
     app.add_middleware(_Front, service=service)

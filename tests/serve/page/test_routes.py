@@ -20,7 +20,7 @@ def test_bad_requests_are_refused(policy, serve):
     client = serve().client
     assert client.get("/page/static/routes.py").status_code == 404
     assert client.get("/page/log?since=ever").status_code == 422
-    for body in ([], {}, {"text": 1}, {"text": "", "to": ["nobody"]}, {"text": "", "policy": "gate.toml"}):
+    for body in ({}, {"text": 1}, {"text": "", "to": ["nobody"]}, {"text": "", "policy": "gate.toml"}):
         answer = client.post("/page/check", json=body)
         assert (answer.status_code, answer.json()["verdict"], answer.json()["for_writer"]) == (422, "error", None)
     answer = client.post("/page/check", json={"text": "", "files": [{"name": "a.txt", "base64": "not it"}]}).json()

@@ -3,7 +3,7 @@
 import { $, element } from "./dom.js";
 
 let painted = { text: "", spans: [] };
-const spansOf = new WeakMap();
+const stretches = new WeakMap(); // of each mark: its start, its end and the spans over it
 
 /** Give each finding that is in the text `from` and `to`. The gate counts code points, and a text box UTF-16 units. */
 export function placed(text, findings) {
@@ -22,7 +22,7 @@ export function paint(text, spans) {
     if (!over.length) return piece;
     const mark = element(over.some(({ action }) => action === "block") ? "mark.block" : "mark.flag", piece);
     mark.classList.toggle("several", over.length > 1);
-    spansOf.set(mark, over);
+    stretches.set(mark, { start: edges[index], end, over });
     return mark;
   });
   $("marks").replaceChildren(...pieces, "\n"); // a text box shows a last, empty line
@@ -42,7 +42,7 @@ export function follow(text) {
 }
 
 const markAt = (offset) =>
-  [...$("marks").children].findLast((mark) => spansOf.get(mark).every(({ from, to }) => from <= offset && offset <= to));
+  [...$("marks").children].findLast((mark) => stretches.get(mark).start <= offset && offset <= stretches.get(mark).end);
 
 export function select({ from, to }) {
   $("draft").setSelectionRange(from, to);
@@ -56,13 +56,13 @@ export function watchMarks(describe) {
   const explain = (mark) => {
     tip.hidden = !mark;
     if (!mark) return;
-    tip.replaceChildren(...spansOf.get(mark).map(describe));
+    tip.replaceChildren(...stretches.get(mark).over.map(describe));
     const [line, frame] = [[...mark.getClientRects()].at(-1), draft.getBoundingClientRect()];
     tip.style.top = `${line.bottom - frame.top + 6}px`;
     tip.style.left = `${Math.max(8, Math.min(line.left - frame.left, frame.width - tip.offsetWidth - 8))}px`;
   };
   draft.onmousemove = draft.onclick = ({ clientX, clientY, buttons }) =>
-    explain(!buttons && document.elementsFromPoint(clientX, clientY).find((under) => spansOf.has(under)));
+    explain(!buttons && document.elementsFromPoint(clientX, clientY).find((under) => stretches.has(under)));
   draft.onkeyup = ({ key }) => explain(/^(Arrow|Home|End)/.test(key) && markAt(draft.selectionStart));
   draft.onmouseleave = draft.onblur = () => explain(null);
 }
