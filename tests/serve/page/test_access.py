@@ -63,3 +63,10 @@ def test_both_schemes_have_enough_contrast(policy, visit, scheme):
         ink, paper = map(luminance, writer.page.evaluate(COLOURS, selector))
         assert (max(ink, paper) + 0.05) / (min(ink, paper) + 0.05) >= 4.5, selector
         assert selector != "h1" or (ink > paper) == (scheme == "dark")
+
+
+def test_the_verdict_stays_in_sight_at_the_end_of_a_long_draft(writer):
+    writer.write("All is well.\n" * 200 + "Blue Heron", "block")
+    writer.page.get_by_role("button", name="Blue Heron").click()
+    expect(writer.page.locator("#marks mark")).to_be_in_viewport()
+    expect(writer.page.locator("#headline")).to_be_in_viewport()
