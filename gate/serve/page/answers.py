@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gate.adapters.exchange import Answer, fields_of, read_request
+from gate.audience.contexts import PUBLIC
 from gate.checker import Checker
 from gate.draft import Draft
 from gate.errors import GateError, InputError, PolicyError, StoreError
@@ -66,13 +67,13 @@ def _shown(report: Report, draft: Draft, text: str | None) -> dict[str, Any]:
 
 def _finding(finding: Finding, is_markable: bool) -> dict[str, Any]:
     in_body, detail = is_markable and finding.part == "body", finding._detail
+    message = _MESSAGES.get(finding.rule, finding.message)
     return finding.to_dict() | {
-        "message": _MESSAGES.get(finding.rule, finding.message),
+        "message": message.replace("that public ", "that an outsider ") if detail.readers == (PUBLIC,) else message,
         "part": None if in_body else finding.part,
         "in_text": in_body and finding.start is not None,
         "before": detail.before,
         "after": detail.after,
-        "removable": detail.replacement == "",
     }
 
 

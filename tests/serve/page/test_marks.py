@@ -20,7 +20,8 @@ def test_a_leak_is_marked_with_its_type_reason_and_replacement(writer):
     assert writer.marks == ["Blue Heron"]
     box = writer.page.locator("#marks mark").bounding_box()
     writer.page.mouse.click(box["x"] + 5, box["y"] + 5)
-    for words in ("Unclear to the reader", "Must change", "Internal codename", "Write the billing migration instead."):
+    reason = "Internal codename that an outsider has not been given."
+    for words in ("Unclear to the reader", "Must change", reason, "Write the billing migration instead."):
         expect(writer.page.locator("#tip")).to_contain_text(words, use_inner_text=True)
         assert words in writer.cards[0]
     writer.page.keyboard.press("Escape")

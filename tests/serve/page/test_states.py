@@ -1,5 +1,7 @@
 """The page never shows or copies on an answer that is old, and says plainly when it has none."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -108,6 +110,16 @@ def test_a_copy_goes_by_the_policy_of_that_moment(writer, policy):
     writer.copy("the rules have changed")
     writer.sees("block")
     assert writer.clipboard == "earlier"
+
+
+def test_a_file_that_changed_on_disk_loses_its_pass(writer, write):
+    writer.page.set_input_files("#picker", file := write("plan.txt", "Hello."))
+    writer.write("Hello.", "pass")
+    file.write_text(LEAK)
+    os.utime(file, (0, 1_000_000_000))
+    writer.copy("Not copied")
+    writer.write("Hello again.", "error")
+    assert "plan.txt" in writer.page.inner_text("#advice")
 
 
 def test_each_failure_has_plain_words_and_no_command(policy, visit):

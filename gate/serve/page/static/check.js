@@ -109,6 +109,7 @@ async function copy() {
   if (signal.aborted) return;
   if (error) {
     logged = false;
+    for (const entry of files) entry.answer = { verdict, error }; // one of them may have changed on disk
     show({ ...result, state: "error", error });
     say("notice", "Not copied.");
   } else if (verdict !== state) {

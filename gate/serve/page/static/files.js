@@ -3,6 +3,7 @@
 import { $, element } from "./dom.js";
 
 const STATES = { pass: "passed", flag: "flagged", block: "blocked", error: "not checked" };
+const UNREADABLE = "A file has changed since you added it, or is a folder. Remove it and add the file again.";
 /** Entries of `{ file, answer }`. The answer is null until the file is checked for the present readers. */
 export const files = [];
 
@@ -51,7 +52,7 @@ export function encoded({ file }) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve({ name: file.name, base64: reader.result.split(";base64,")[1] ?? "" });
-    reader.onerror = () => reject(new Error("It is a folder, or has changed since you added it. Remove it and add it again."));
+    reader.onerror = () => reject(new Error(UNREADABLE));
     reader.readAsDataURL(file);
   });
 }

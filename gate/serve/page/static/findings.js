@@ -15,11 +15,10 @@ function heading({ type, action }) {
   return element("p.kind", element("strong", TYPES[type] ?? "Not fully checked"), element(`span.${action}`, ACTIONS[action]));
 }
 
-function explanation({ message, say, removable }) {
+function explanation({ message, say }) {
   return [
     element("p.reason", element("bdi", sentence(message))),
     say ? element("p.instead", "Write ", element("ins", element("bdi", say)), " instead.") : null,
-    removable && element("p.instead", "It can simply be deleted."),
   ];
 }
 
