@@ -24,7 +24,7 @@ def relay(
     listen: Annotated[str, Option("--listen", metavar="HOST:PORT", help="Port 0 takes a free one.")] = "127.0.0.1:2525",
     upstream_tls: Annotated[
         Literal["starttls", "implicit"] | None,
-        Option("--upstream-tls", help="By default implicit on port 465, none on loopback, and otherwise starttls."),
+        Option("--upstream-tls", help="By default implicit on port 465, else starttls (optional on loopback)."),
     ] = None,
     upstream_ca: Annotated[
         str | None, Option("--upstream-ca", metavar="FILE", help="Verify the next hop by these certificates alone.")
@@ -59,11 +59,11 @@ def relay(
     from gate.serve.relay.shared import Settings
 
     own, (host, port) = _host_and_port("--listen", listen), _host_and_port("--upstream", upstream)
-    if port == 0 or own == (host, port):
+    if port == 0 or (own[1] == port and _is_same_host(own[0], host)):
         raise UsageError("--upstream is the next server's address, and cannot be the relay's own or port 0")
-    is_implicit = upstream_tls == "implicit" if upstream_tls else port == _IMPLICIT_TLS_PORT
-    has_tls = is_implicit or upstream_tls or upstream_ca is not None or not _is_loopback(host)
-    next_hop = Upstream(host, port, _verifier(upstream_ca) if has_tls else None, is_implicit)
+    next_hop = Upstream(host, port, _verifier(upstream_ca), "if offered")
+    if upstream_tls or upstream_ca is not None or port == _IMPLICIT_TLS_PORT or not _is_loopback(host):
+        next_hop.tls = upstream_tls or ("implicit" if port == _IMPLICIT_TLS_PORT else "starttls")
     certificate, trusted = _certificate(tls_cert, tls_key), tuple(map(_network, trust or ()))
     open_relay = (
         f"other machines could reach {own[0]}, and anyone could send through the relay; give --tls-cert, so that"
@@ -74,7 +74,8 @@ def relay(
         if not trusted and _is_loopback(listener.getsockname()[0]):
             trusted = _LOOPBACK
         settings = Settings(next_hop, trusted, certificate, policy, strict, quote)
-        greeting = f"listening on {place_of(listener)}, for {upstream} {'over' if has_tls else 'without'} TLS"
+        how = "with TLS if it is offered" if next_hop.tls == "if offered" else "over TLS"
+        greeting = f"listening on {place_of(listener)}, for {upstream} {how}"
         asyncio.run(serve(listener, settings, _notify, greeting))
     return PASSED
 
@@ -92,6 +93,11 @@ def _is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def _is_same_host(own: str, other: str) -> bool:
+    own, other = ("127.0.0.1" if host.lower() == "localhost" else host.lower() for host in (own, other))
+    return own == other or (own == "0.0.0.0" and other.startswith("127."))
 
 
 def _network(value: str) -> IPv4Network | IPv6Network:

@@ -22,11 +22,20 @@ from gate.serve.relay.wire import Reply
 _PASSED_ON = ("8BITMIME", "SMTPUTF8", "DSN", "ENHANCEDSTATUSCODES")
 _BOUND_TO_TLS = re.compile(r".*-PLUS|EXTERNAL", re.IGNORECASE)  # these logins cannot cross two connections
 STOPPING = "421 4.3.2 gate: the relay is stopping; try again later"
-_QUIT_SECONDS = 1.0
 
 
 class Refusal(Exception):
     """Its message is the reply to the command in hand."""
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, HopFailure):
+        return f"the next hop {error}"
+    return "the client's TLS handshake failed" if isinstance(error, TLSSetupException) else unforeseen(error)
+
+
+def try_later(cause: str) -> str:
+    return str(Reply.of(421, "4.4.0", [f"gate: {cause}; try again later"]))
 
 
 class Connection(SMTP):
@@ -44,7 +53,7 @@ class Connection(SMTP):
             timeout=limits.IDLE_SECONDS,
         )
         self._shared, self._connections = shared, connections
-        self._hop = NextHop(shared.settings.upstream)
+        self._hop = NextHop(shared.settings.upstream, shared.notify)
         self._peer = ""
         self._is_trusted = self._is_greeted = False
         self._failed_logins = 0
@@ -84,7 +93,7 @@ class Connection(SMTP):
     def wind_up(self) -> None:
         """Leave once no message is in hand. A client that is refused its QUIT may think that its mail has failed."""
         if self._shared.is_stopping and self._sender is None:
-            self.loop.call_later(_QUIT_SECONDS, self.hang_up, STOPPING)
+            self.loop.call_later(limits.QUIT_SECONDS, self.hang_up, STOPPING)
 
     def _timeout_cb(self) -> None:
         self.hang_up("421 4.4.2 gate: timed out")
@@ -106,12 +115,8 @@ class Connection(SMTP):
         """aiosmtpd would answer 500, which is final, and quote the exception."""
         if isinstance(error, Refusal):
             return str(error)
-        if isinstance(error, HopFailure):
-            cause = f"the next hop {error}"
-        else:
-            cause = "the client's TLS handshake failed" if isinstance(error, TLSSetupException) else unforeseen(error)
-        self._shared.notify(f"{self._peer}: {cause}")
-        return str(Reply.of(421, "4.4.0", [f"gate: {cause}; try again later"]))
+        self._shared.notify(f"{self._peer}: {cause_of(error)}")
+        return try_later(cause_of(error))
 
     async def smtp_POST(self, _: str | None) -> None:
         """Any web page can make a browser post commands to a port on loopback."""

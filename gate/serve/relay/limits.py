@@ -18,4 +18,5 @@ UPLOAD_SECONDS = 1800.0
 CHECK_SECONDS = 90.0  # Postfix gives a filter 100
 REPLY_SECONDS = 60.0
 DELIVERY_SECONDS = 600.0  # as RFC 5321 asks: to give up sooner invites duplicates
+QUIT_SECONDS = 1.0  # once the relay is stopping
 SHUTDOWN_SECONDS = 120.0

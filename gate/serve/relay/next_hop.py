@@ -7,9 +7,10 @@ import asyncio
 import os
 import re
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from gate.serve.relay import limits
 from gate.serve.relay.wire import Reply
@@ -17,15 +18,20 @@ from gate.serve.relay.wire import Reply
 _REPLY_LINE = re.compile(rb"([2-5]\d\d)(?:([ -])(.*?))?\r?\n", re.DOTALL)
 _MOST_LINES = 100
 _PIECE = 1 << 18
+_IN_CLEAR = (
+    "the next hop has a certificate that cannot be trusted ({}); it is on loopback, so it is reached without TLS."
+    " To use TLS, give --upstream-ca"
+)
 
 Exchange = tuple[str, Reply]
 
 
-class Upstream(NamedTuple):
+@dataclass
+class Upstream:
     host: str
     port: int
-    tls: ssl.SSLContext | None = None
-    implicit: bool = False  # TLS from the first byte, rather than after STARTTLS
+    verifier: ssl.SSLContext
+    tls: Literal["implicit", "starttls", "if offered", "none"]  # the last two are for loopback alone
 
 
 class HopFailure(Exception):
@@ -39,30 +45,42 @@ class _Closed(HopFailure):
 class NextHop:
     """A next hop may hang up while the client is idle or uploading. So what it has agreed to is kept, to say again."""
 
-    def __init__(self, upstream: Upstream) -> None:
-        self._upstream = upstream
+    def __init__(self, upstream: Upstream, notify: Callable[[str], None]) -> None:
+        self._upstream, self._notify = upstream, notify
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         self._name = ""
         self.extensions: dict[str, str] = {}
         self.login: list[Exchange] = []
         self.transaction: list[Exchange] = []
+        self.has_message = False  # all of it has been sent, and the answer is awaited
 
     async def connect(self) -> None:
         """Get as far as a greeting, over TLS if there is to be any."""
         self.close()
-        host, port, tls, implicit = self._upstream
+        upstream, tls = self._upstream, self._upstream.tls
         async with _within(limits.REPLY_SECONDS):
-            self._streams = await asyncio.open_connection(host, port, ssl=tls if implicit else None)
+            implicit = upstream.verifier if tls == "implicit" else None
+            self._streams = await asyncio.open_connection(upstream.host, upstream.port, ssl=implicit)
             writer = self._streams[1]
             if (greeting := await self._reply()).code != 220:
                 raise HopFailure(f"refused the connection with {greeting.code}")
-            if tls is None or implicit:
+            if tls in ("implicit", "none"):
                 return
             own = writer.get_extra_info("sockname")[0]
-            await self.say(f"EHLO [{'IPv6:' * (':' in own)}{own}]")
-            if (await self.say("STARTTLS")).code != 220:
+            offers = _offers_in(await self.say(f"EHLO [{'IPv6:' * (':' in own)}{own}]"))
+            if "STARTTLS" not in offers or (await self.say("STARTTLS")).code != 220:
+                if tls == "if offered":
+                    return
                 raise HopFailure("does not offer STARTTLS, and nothing is sent to it in clear")
-            await writer.start_tls(tls, server_hostname=host)
+            try:
+                await writer.start_tls(upstream.verifier, server_hostname=upstream.host)
+            except ssl.SSLCertVerificationError as error:
+                if tls != "if offered":
+                    raise
+                # Postfix offers STARTTLS on every port, often with a certificate of its own making.
+                upstream.tls = "none"
+                self._notify(_IN_CLEAR.format(error.verify_message))
+                await self.connect()
 
     async def greet(self, name: str) -> None:
         """Say EHLO in the client's name, which ends any transaction."""
@@ -85,6 +103,9 @@ class NextHop:
     async def extend(self, command: str) -> Reply:
         """Ask for one more step of the transaction."""
         reply = await self.ask(command)
+        if reply.code == 530 and self._upstream.tls == "none" and "STARTTLS" in str(reply).upper():
+            # The client could do nothing about it, and a server in front would bounce the message.
+            raise HopFailure("insists on TLS, but has a certificate that cannot be trusted")
         if reply.is_positive:
             self.transaction.append((command, reply))
         return reply
@@ -105,11 +126,12 @@ class NextHop:
         async with _within(limits.DELIVERY_SECONDS):
             for start in range(0, len(data), _PIECE):
                 writer.write(data[start : start + _PIECE])
+                self.has_message = start + _PIECE >= len(data)
                 await writer.drain()
             reply = await self._reply()
         if reply.code != 250 and reply.code < 400:
             raise HopFailure(f"answered the message with {reply.code}")
-        self.transaction = []
+        self.transaction, self.has_message = [], False
         return reply
 
     async def reset(self) -> None:
@@ -131,8 +153,7 @@ class NextHop:
 
     async def _hello(self) -> None:
         reply = await self.say(f"EHLO {self._name}")
-        offers = (line.partition(" ") for line in reply.lines[1:] if reply.is_positive)
-        self.extensions = {keyword.upper(): value for keyword, _, value in offers}
+        self.extensions = _offers_in(reply)
         if reply.code >= 500:
             reply = await self.say(f"HELO {self._name}")
         if not reply.is_positive:
@@ -163,6 +184,11 @@ class NextHop:
             if found[2] != b"-":
                 return Reply(int(found[1]), tuple(lines))
         raise HopFailure("does not speak SMTP")
+
+
+def _offers_in(reply: Reply) -> dict[str, str]:
+    offers = (line.partition(" ") for line in reply.lines[1:] if reply.is_positive)
+    return {keyword.upper(): value for keyword, _, value in offers}
 
 
 @asynccontextmanager

@@ -6,8 +6,9 @@ aiosmtpd's own MAIL, RCPT and DATA are replaced: they rewrite addresses, and ref
 import asyncio
 
 from gate.serve.relay import limits
-from gate.serve.relay.connection import STOPPING, Connection, Refusal
-from gate.serve.relay.verdict import Mail
+from gate.serve.relay.connection import STOPPING, Connection, Refusal, cause_of, try_later
+from gate.serve.relay.next_hop import HopFailure
+from gate.serve.relay.verdict import Mail, is_server
 from gate.serve.relay.wire import END, Path
 from gate.text.display import counted
 
@@ -58,13 +59,23 @@ class Session(Connection):
             reply, note = await self._relay(self._sender, await self._receive())
         except Refusal as refusal:
             reply, note = str(refusal), f"refused with {refusal}"
+        except HopFailure as error:
+            note = f"{cause_of(error)}, and {self._fate()}"
+            reply = try_later(note)
+        except BaseException:
+            note = f"the connection ended, and {self._fate()}"
+            raise
         finally:
             self._hold(0)
-        self._shared.notify(f"{label}: {note}")
+            self._shared.notify(f"{label}: {note}")
         await self.push(reply)
         await self._hop.reset()
         self._forget_message()
         self._reset_timeout()
+
+    def _fate(self) -> str:
+        """What became of a message that has no answer. Only the next hop knows whether another try would double it."""
+        return "the message may have been delivered" if self._hop.has_message else "nothing was sent"
 
     async def _receive(self) -> bytearray:
         """Return all up to and with the closing dot. The next hop gets these very bytes, stuffed as they came."""
@@ -101,7 +112,10 @@ class Session(Connection):
         """Return the client's reply, and a note for the log."""
         self._reset_timeout(limits.CHECK_SECONDS + limits.DELIVERY_SECONDS + limits.IDLE_SECONDS)
         settings = self._shared.settings
-        mail = Mail(sender, self._recipients, settings.strict, settings.quote)
+        quote = settings.quote
+        if quote is None and is_server(self._peer, sender, has_login=bool(self._hop.login)):
+            quote = False
+        mail = Mail(sender, self._recipients, settings.strict, quote)
         refusal, note = await self._shared.workers.check(mail, data)
         if refusal:
             return str(refusal), note

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from ipaddress import ip_address
 from typing import NamedTuple
 
 from gate.adapters.checkpoint import mail_draft
@@ -56,6 +57,11 @@ def verdict_on(mail: Mail, data: bytes, checker: Checker) -> Verdict:
     # Some programs show only a reply's first line, and others only its last.
     lines = [f"gate blocked this message, and nothing was sent. Change this: {points[0]}", *points[1:]]
     return Verdict(Reply.of(554, "5.7.1", lines), f"blocked: {rules}")
+
+
+def is_server(peer: str, sender: str, *, has_login: bool) -> bool:
+    """Many servers are set to strip Received headers, so their absence does not prove that a client is the author."""
+    return not sender or not (has_login or ip_address(peer).is_loopback)
 
 
 def unchecked(cause: str, told: str | None = None) -> Verdict:

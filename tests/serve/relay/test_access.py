@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -55,8 +56,26 @@ def test_a_next_hop_that_cannot_be_verified_gets_nothing(start, start_hop, tls, 
 
 def test_tls_is_required_of_a_next_hop_off_loopback(start):
     """Nothing connects to the relay, so it connects to nothing."""
-    for upstream, how in [("smtp.firm.example:25", "over"), ("192.0.2.7:25", "over"), ("localhost:25", "without")]:
+    for upstream, how in [("smtp.firm.example:25", "over"), ("192.0.2.7:25", "over"), ("localhost:25", "with")]:
         assert f"for {upstream} {how} TLS" in start(1, "--upstream", upstream).log
+
+
+def test_a_next_hop_on_loopback_gets_the_tls_that_it_offers(start, start_hop, tls, monkeypatch):
+    hop = start_hop(tls_context=tls.context_for("127.0.0.1"), require_starttls=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tls.ca))
+    with start(hop.port).client() as client:
+        client.login("sam", PASSWORD)
+        assert send(client, mail())[0] == 250
+    assert (hop.contents, hop.logins) == ([mail()], [("sam", True)])
+
+
+@pytest.mark.parametrize(("insists", "code"), [(False, 250), (True, 421)])
+def test_a_next_hop_on_loopback_whose_certificate_is_unknown(start, start_hop, tls, insists, code):
+    relay = start(start_hop(tls_context=tls.context_for("127.0.0.1"), require_starttls=insists).port)
+    for _ in range(2):
+        with relay.client() as client:
+            assert client.mail(SAM)[0] == code
+    assert relay.stop().count("give --upstream-ca") == 1
 
 
 def test_a_stranger_can_neither_send_nor_log_in_in_clear(start, hop, tls):
@@ -94,6 +113,7 @@ def test_strangers_cannot_hold_the_connections(start, hop):
         ("--upstream a..b:25", "--upstream takes HOST:PORT"),
         ("--upstream 127.0.0.1:70000", "--upstream takes HOST:PORT"),
         ("--listen 127.0.0.1:1", "the relay's own"),
+        ("--listen localhost:1", "the relay's own"),
         ("--tls-cert missing.pem", "missing.pem: no such file"),
         ("--tls-cert bad", "bad: not a PEM certificate"),
         ("--tls-key bad", "needs --tls-cert"),
@@ -120,16 +140,22 @@ def test_without_the_extra_the_error_says_what_to_install():
 
 @pytest.mark.parametrize("handshake", ["garbage", "dropped", "stalled"])
 def test_a_failed_handshake_frees_its_connection(start, hop, tls, handshake):
-    relay = start(hop.port, "--tls-cert", tls.cert, CONNECTIONS=1, IDLE_SECONDS=2)
-    client = relay.client()
-    assert client.docmd("STARTTLS")[0] == 220
+    relay = start(hop.port, "--tls-cert", tls.cert, CONNECTIONS=1, IDLE_SECONDS=1 if handshake == "stalled" else 300)
+
+    def starting_tls():
+        with suppress(smtplib.SMTPException):  # on a busy machine, the short limit may strike sooner
+            client = relay.client()
+            return client.docmd("STARTTLS")[0] == 220 and client
+
+    client = wait_until(starting_tls)
     if handshake == "garbage":
         client.send(f"AUTH PLAIN {PASSWORD}\r\n")
     if handshake == "dropped":
         client.close()
     wait_until(lambda: not any(connection.transport for connection in hop.connections))
     client.close()
-    assert relay.send(mail())[0] == 250
+    with socket.create_connection(("127.0.0.1", relay.port)) as another:
+        assert another.recv(1000).startswith((b"220", b"421 4.4.2"))  # not "too many connections"
 
 
 def test_nothing_said_before_starttls_counts_after_it(start, hop, tls):

@@ -6,7 +6,7 @@ import smtplib
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -68,6 +68,26 @@ def test_only_the_next_hops_250_is_a_250(start, hop, fault):
     code, text = relay.send(mail())
     assert f"{code} {text}".startswith(fault if fault[0] in "45" else "421 4.4.0 gate: the next hop")
     assert len([command for command in hop.commands if command.startswith("MAIL")]) == 1  # it is never sent twice
+    [line] = [line for line in relay.stop().splitlines() if "message 1 from" in line]
+    assert ("may have been delivered" in line, "may have been delivered" in text) == (code == 421, code == 421)
+
+
+def test_a_client_that_leaves_before_the_answer_is_logged_with_what_became_of_its_message(relay, hop):
+    arrived = threading.Event()
+
+    async def hang(_):
+        arrived.set()
+        await asyncio.Event().wait()
+
+    hop.on_data = hang
+    for number, (end, fate) in enumerate([(b"", "nothing was sent"), (b".\r\n", "may have been delivered")], 1):
+        with closing(relay.client()) as client:
+            begin(client)
+            client.docmd("DATA")
+            client.send(mail() + end)
+            assert not end or arrived.wait(60)
+        wait_until(lambda number=number: f"message {number} from" in relay.log)
+        assert relay.log.endswith(f"{fate}\n")
 
 
 def test_a_dead_or_silent_next_hop_is_421_until_it_is_back(start, start_hop):
@@ -100,7 +120,8 @@ def test_a_recipient_refused_on_the_second_asking_fails_the_whole_message(relay,
         begin(client)
         hop.handle_RCPT = refuse
         hop.drop_connections()
-        assert client.data(mail())[0] == 421
+        code, text = client.data(mail())
+        assert (code, b"nothing was sent" in text) == (421, True)
     assert hop.messages == []
 
 
@@ -168,7 +189,7 @@ def test_a_new_worker_misses_a_policy_that_has_vanished(relay, hop, policy):
 
 
 def test_sigterm_finishes_the_message_in_hand(relay, hop):
-    with relay.client() as idle, relay.client() as busy:
+    with closing(relay.client()) as idle, closing(relay.client()) as busy:  # QUIT is awaited for only a second
         begin(busy)
         for process in (relay.process, *workers_of(relay)):  # as systemd does
             process.terminate()

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from gate.serve.relay.verdict import is_server
 from gate.serve.relay.wire import Path, Reply, content_of
 from tests.serve.relay.parts import ANA, KIM, SAM, begin, mail, send
 
@@ -113,6 +114,13 @@ def test_a_server_in_front_is_told_the_place_but_not_the_words(start, hop):
     assert "Blue Heron" in relay.send(mail(f"Received: today\r\n{LEAK}", ANA), [ANA])[1]
     assert "Blue Heron" in start(hop.port, "--quote").send(passed_on, [ANA])[1]
     assert "Heron" not in start(hop.port, "--no-quote").send(mail(LEAK, ANA), [ANA])[1]
+
+
+def test_a_server_that_strips_received_headers_is_still_a_server(relay):
+    code, text = relay.send(mail(LEAK, ANA), [ANA], sender="")
+    assert (code, "heron" in text.lower()) == (554, False)
+    clients = [("192.0.2.7", False), ("192.0.2.7", True), ("::1", False)]
+    assert [is_server(peer, SAM, has_login=login) for peer, login in clients] == [True, False, False]
 
 
 def test_a_refusal_stays_one_bounded_reply_whatever_the_draft_holds(relay):
