@@ -79,6 +79,58 @@ def test_an_image_that_was_not_read_is_blocked_unless_the_policy_allows_it(ask, 
     assert [ask(None, "request", images=[image]) for image in images] == ["NONE"] * 3
 
 
+def test_a_file_in_a_prompt_is_read_or_blocked_whatever_its_form(ask, policy):
+    def prompt(*parts):
+        return ask(None, "request", structured_messages=[{"role": "user", "content": list(parts)}])
+
+    sound = base64.b64encode(b"RIFF\0\0\0\0WAVEfmt " + bytes(range(256))).decode()
+    link = {"type": "document", "source": {"type": "url", "url": "https://files.example/a.pdf"}}
+    unread = [
+        link,
+        {"type": "tool_result", "content": [link]},
+        {"type": "input_audio", "input_audio": {"data": sound, "format": "wav"}},
+        {"type": "file", "file": {"file_id": "file-abc123"}},
+        {"type": "video_url", "video_url": {"url": "https://files.example/a.mp4"}},
+    ]
+    assert [prompt(part) for part in unread] == ["BLOCKED"] * 5
+    harmless = [
+        {"type": "file", "file": {"file_data": base64.b64encode(b"Hello.").decode(), "filename": "a.txt"}},
+        {"type": "document", "source": {"type": "text", "data": "Hello there."}},
+        {"type": "tool_use", "name": "fetch", "input": {"type": "file", "url": "https://files.example/a.pdf"}},
+    ]
+    assert prompt(*harmless) == "NONE"
+    policy.write_text(policy.read_text() + '[[allow]]\nrule = "input.binary"\nreason = "we take dictation"\n')
+    assert prompt(*unread) == "NONE"
+    assert prompt({"type": "image_url", "image_url": {"url": "https://files.example/a.png"}}) == "BLOCKED"
+
+
+def test_what_comes_in_pieces_is_read_whole(ask):
+    assert [ask(texts=["Blue ", "Heron is late."]), ask(texts=["Blue ", "sky."])] == ["BLOCKED", "NONE"]
+    pieces = [
+        {"index": 0, "function": {"name": "send_email", "arguments": '{"to": "bo@acme.example", "body": "Blue He'}},
+        {"index": 1, "function": {"name": "note", "arguments": "{}"}},
+        {"index": 0, "function": {"name": None, "arguments": 'ron is late."}'}},
+    ]
+    assert [ask(tool_calls=pieces), ask(TEAM, tool_calls=pieces)] == ["BLOCKED"] * 2
+
+
+def test_a_call_has_its_recipients_in_each_provider_s_shape(ask):
+    for to, action in (("ana@firm.example", "NONE"), ("bo@acme.example", "BLOCKED")):
+        arguments = {"to": to, "body": LEAK}
+        shapes = [
+            {"type": "function_call", "name": "send_email", "arguments": json.dumps(arguments)},
+            {"type": "tool_use", "name": "send_email", "input": arguments},
+            {"type": "custom", "custom": {"name": "send_email", "input": json.dumps(arguments)}},
+        ]
+        assert [ask(TEAM, tool_calls=[shape]) for shape in shapes] == [action] * 3
+
+
+def test_a_secret_that_only_its_key_gives_away_is_found(ask):
+    value = "q8Zr3Lm0Vx7TnB2cYw5K" + "pHd9Fs1GjU4aEo6RiN+X"
+    calls = [call("configure", settings={key: value}) for key in ("aws_secret_access_key", "checksum")]
+    assert [ask(tool_calls=each) for each in calls] == ["BLOCKED", "NONE"]
+
+
 def test_a_user_s_facts_are_guarded(ask):
     gate.Memory().for_user("alice").open("personal").add(HOSPITAL)
     headers = {"gate-user-field": "user_api_key_user_id"}
