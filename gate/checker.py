@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gate.audience.readers import Grant, Reader, resolve
@@ -20,6 +20,7 @@ from gate.match import Cause, Match
 from gate.policy.model import Policy
 from gate.request import Request
 from gate.system import clock
+from gate.system.memo import WORDS_BUDGET, remembered
 from gate.system.paths import ways_to_name
 
 if TYPE_CHECKING:
@@ -133,7 +134,7 @@ class Checker:
         exceptions: tuple[str, ...] = ()
         if not scan.is_clean:
             occasion = self._occasion(draft, request, readers, known, grants, today)
-            named = cache(lambda name: self._name(name, detectors))
+            named = remembered(WORDS_BUDGET)(partial(self._name, detectors=detectors))
             findings = tuple(self._findings(draft, matched, occasion, named, reading))
             exceptions = tuple(allowance.key for allowance in occasion.used.values())
         name = None if draft.id is None else self._name(draft.id, detectors)

@@ -51,7 +51,7 @@ def loosening(trace: Trace, outline: Outline) -> list[str]:
     """Return, in words for the user, each way in which the command weakens the gate."""
     warnings = [warning for call in trace.calls for warning in _warnings(call)]
     # Inline code cannot be followed, so it counts if it names a protected file and writes something.
-    scripts = [(call, script) for call in trace.calls if re.search(_WRITES, script := _inline_code(call))]
+    scripts = [(call, script) for call in trace.calls if (script := _inline_code(call)) and re.search(_WRITES, script)]
     warnings += change_warnings(trace.changed, outline)
     if any(map(_takes_over_hooks, trace.calls)) and has_git_hook(outline):
         warnings.append("this puts another tool's git hooks in place of those that run the gate")
@@ -64,7 +64,8 @@ def loosening(trace: Trace, outline: Outline) -> list[str]:
 
 
 def _takes_over_hooks(call: Call) -> bool:
-    return re.match(_TAKES_OVER_HOOKS, " ".join([call.program, *call.arguments[1:6]])) is not None
+    line = " ".join([call.program, *call.arguments[1:6]])
+    return any(tool in line for tool in ("lfs", "husky", "lefthook")) and re.match(_TAKES_OVER_HOOKS, line) is not None
 
 
 def _may_be_in_use(call: Call, folder: str, name: str, outline: Outline) -> bool:
@@ -76,10 +77,12 @@ def _may_be_in_use(call: Call, folder: str, name: str, outline: Outline) -> bool
 
 def _adds_exception(call: Call) -> bool:
     """The gate may be started by its package's or a module's name, through a variable, or from inline code."""
-    is_gate = not is_known(call.program) or re.fullmatch(_GATE_PROGRAM, call.program)
+    name = call.program
+    is_gate = not is_known(name) or ("gate" in name.lower() and re.fullmatch(_GATE_PROGRAM, name))
     if is_gate and parse_options(call.arguments[1:], command_table("gate")["options"]).first_operand == "allow":
         return not call.has("--help")
-    return re.search(_ALLOW_IN_CODE, _inline_code(call)) is not None
+    script = _inline_code(call)
+    return "allow" in script and re.search(_ALLOW_IN_CODE, script) is not None
 
 
 def _inline_code(call: Call) -> str:

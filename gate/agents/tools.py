@@ -1,5 +1,7 @@
 """Read a call to any tool but the shell: whether it sends, what, and to whom, by patterns/tools.toml."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -7,14 +9,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
+from typing import TYPE_CHECKING
 
 from gate.agents.hosts import ToolCall
 from gate.agents.outline import Outline
 from gate.errors import InputError, PolicyError
-from gate.sends.model import Piece, Send
 from gate.shell.model import file_reference, without_marks
 from gate.system.shipped import shipped_table
-from gate.text.addresses import addresses_in
+
+if TYPE_CHECKING:  # most calls send nothing
+    from gate.sends.model import Piece, Send
 
 MAX_NESTING = 50
 _LONGEST_PATH = 5000
@@ -68,6 +72,8 @@ def paths_in(call: ToolCall) -> list[str]:
 
 
 def send_in(call: ToolCall) -> Send:
+    from gate.sends.model import Send
+
     addressed, pieces = _sorted_fields(call)
     service, prefix = _service(call), _handle_prefix(call)
     repositories = [_repository(service, "/".join([*addressed["owner"][:1], name])) for name in addressed["repository"]]
@@ -96,6 +102,9 @@ def _replies_to_all(call: ToolCall) -> bool:
 
 def _sorted_fields(call: ToolCall) -> tuple[dict[str, list[str]], list[Piece]]:
     """Return the values that address the call, by role, and the pieces that it sends."""
+    from gate.sends.model import Piece
+    from gate.text.addresses import addresses_in
+
     addressed: dict[str, list[str]] = {role: [] for role in _ADDRESS_ROLES}
     pieces: list[Piece] = []
     for keys, value in _leaves(call.input):
@@ -136,6 +145,8 @@ def _handle_prefix(call: ToolCall) -> str:
 
 
 def _piece(call: ToolCall, keys: tuple[str, ...], value: str) -> Piece:
+    from gate.sends.model import Piece
+
     label, key = ".".join(keys), keys[-1]
     in_attachment = any(_has_role(each, "files") for each in keys)
     if (path := _attached_file(call, keys, value)) and not _is_code_host(call):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from gate.errors import UsageError
 from gate.text.addresses import addresses_in
 
-_URL = r"(?i)[a-z][a-z0-9+.-]*://(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#@\\]*)(?::\d*)?(/[^?#\s]*|(?<=://)/[^?#]*)?"
+_URL = r"[A-Za-z][A-Za-z0-9+.-]*://(?:[^/?#\\]*@)?(\[[^\]/]*\]|[^/:?#@\\]*)(?::\d*)?(/[^?#\s]*|(?<=://)/[^?#]*)?"
 _SCP = r"(?:[^\s@/:<>\"]+@)?([\w.*-]+):(?!:)([^\s@<>,;]+)"
 _HOST_AND_PATH = r"([\w*-]+(?:\.[\w*-]+)+|localhost)(?::\d+)?(/\S+)"
 _HANDLE = r"[A-Za-z][\w-]*:[^\s<>,;]+"

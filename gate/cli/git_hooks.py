@@ -85,7 +85,8 @@ def _commit_msg(arguments: list[str], policy: str | None) -> int:
     edited = os.environ.get("GIT_EDITOR") != ":"  # how git tells a hook that no editor ran
     try:
         repository = Repository()
-        checker = Checker(for_hooks(load_policy(policy, cwd=repository.top)), log=True)  # pre-commit gave any notice
+        loaded = load_policy(policy, cwd=repository.top, git_settings=repository.settings_by_origin())
+        checker = Checker(for_hooks(loaded), log=True)  # pre-commit gave any notice
         comment = repository.setting("core.commentstring") or repository.setting("core.commentchar") or "#"
         cleanup = Cleanup(edited, repository.setting("commit.cleanup") or "default", comment)
         encoding = repository.setting("i18n.commitencoding")
@@ -127,7 +128,7 @@ def _pre_push(arguments: list[str], policy: str | None) -> int:
     if not refs:
         return PASSED
     recipient = repository.as_recipient(url)
-    checker = load_checker(policy, repository.top, in_hook=True)
+    checker = load_checker(policy, repository.top, in_hook=True, git_settings=repository.settings_by_origin())
     tips, held = [ref.target for ref in refs], held_commits(repository, recipient, told)
     published = Published(repository, tips, lambda _: held)
     examiner = Examiner(checker, repository.top, [recipient], tips=tips, published=published)

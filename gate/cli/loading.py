@@ -9,7 +9,7 @@ from gate.cli import console
 from gate.cli.reporter import SHARED_FORMATS
 from gate.errors import GateError, InputError
 from gate.judge.withholding import protected_names_withheld
-from gate.policy.load import load_policy, notice_for
+from gate.policy.load import GitSettings, load_policy, notice_for
 from gate.policy.meaning import for_hooks
 from gate.request import Request
 
@@ -50,10 +50,15 @@ class Flags(NamedTuple):
 
 
 def load_checker(
-    named: str | None, cwd: str | None = None, *, in_hook: bool = False, user: str | None = None
+    named: str | None,
+    cwd: str | None = None,
+    *,
+    in_hook: bool = False,
+    user: str | None = None,
+    git_settings: GitSettings | None = None,
 ) -> Checker:
     """`named` is the value of `--policy`. A hook is silent when all passes, unless there is no policy at all."""
-    policy = load_policy(named, cwd=cwd)
+    policy = load_policy(named, cwd=cwd, git_settings=git_settings)
     if (notice := notice_for(policy)) and not (in_hook and policy.files):
         console.notify(notice)
     return Checker(for_hooks(policy) if in_hook else policy, log=True).for_user(user)

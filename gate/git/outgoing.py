@@ -39,16 +39,20 @@ def loaded(repository: Repository, changes: Iterable[Change]) -> Iterator[Stored
 
 
 def range_items(repository: Repository, revisions: Sequence[str]) -> Iterator[Item]:
-    if not (commits := commits_in(repository, revisions)):
+    with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
+        yield from _commit_items(repository, objects, commits_in(repository, revisions))
+
+
+def _commit_items(repository: Repository, objects: ObjectReader, commits: Sequence[str]) -> Iterator[Item]:
+    if not commits:
         return
     changes = committed_changes(repository, commits)
     change = next(changes, None)
-    with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
-        for commit in commits:
-            yield commit_draft(objects, commit, people=True)
-            while change and change.commit == commit:
-                yield load(repository, objects, change)
-                change = next(changes, None)
+    for commit in commits:
+        yield commit_draft(objects, commit, people=True)
+        while change and change.commit == commit:
+            yield load(repository, objects, change)
+            change = next(changes, None)
     assert change is None, "git lists the changes in the order of the commits"
 
 
@@ -72,8 +76,9 @@ def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterab
             else:
                 changes = files_of_tree(repository, target) if kind == "tree" else [Change(ref.name, target, (), False)]
                 yield from (load(repository, objects, change) for change in changes)
-    if tips:
-        yield from range_items(repository, [*tips, *(f"^{commit}" for commit in present_commits(repository, held))])
+        if tips:
+            revisions = [*tips, *(f"^{commit}" for commit in present_commits(repository, held))]
+            yield from _commit_items(repository, objects, commits_in(repository, revisions))
 
 
 def all_refs(repository: Repository) -> list[PushedRef]:

@@ -32,10 +32,19 @@ class Repository:
         return os.fsdecode(self.git(*arguments, stdin=stdin, ok=ok)).split("\n")[:-1]
 
     @cached_property
+    def _listing(self) -> list[tuple[str, str, str]]:
+        """The scope, origin and text of each setting."""
+        fields = os.fsdecode(self.git("config", "--list", "--show-scope", "--show-origin", "-z")).split("\0")
+        return list(zip(fields[::3], fields[1::3], fields[2::3], strict=False))
+
+    @cached_property
     def _settings(self) -> dict[str, tuple[str, str]]:
-        fields = os.fsdecode(self.git("config", "--list", "--show-scope", "-z")).split("\0")
-        entries = ((scope, *entry.partition("\n")) for scope, entry in zip(fields[::2], fields[1::2], strict=False))
+        entries = ((scope, *entry.partition("\n")) for scope, _, entry in self._listing)
         return {key: (value, scope) for scope, key, _, value in entries}
+
+    def settings_by_origin(self) -> list[tuple[str, str]]:
+        """For `load_policy`, which then need not ask git again."""
+        return [(origin, entry) for _, origin, entry in self._listing]
 
     def setting(self, key: str) -> str | None:
         """`key` is spelt as git lists it: in lower case, apart from a branch's or remote's name."""
@@ -50,6 +59,7 @@ class Repository:
             self.git("config", "--local", "--unset-all", key, ok=(0, 5))
         elif (value, "local") != self._settings.get(key):
             self.git("config", "--local", "--replace-all", key, value)
+        vars(self).pop("_listing", None)
         vars(self).pop("_settings", None)
 
     @cached_property

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from gate.audience.readers import Grant, Reader, canonical_name
@@ -54,8 +53,11 @@ class KnownTexts:
 def parties_of(
     readers: Sequence[Reader], texts: KnownTexts, policy: Policy, find_terms: Callable[[str], list[Match]]
 ) -> list[Party]:
-    known = cache(lambda had: Known(had, find_terms))
-    parties = [Party(reader, known(texts.of(reader))) for reader in readers]
+    known: dict[tuple[str, ...], Known] = {}  # readers who have the same texts share one
+    had = map(texts.of, readers)
+    parties = [
+        Party(reader, known.setdefault(own, Known(own, find_terms))) for reader, own in zip(readers, had, strict=True)
+    ]
     if len(parties) <= MOST_ALIKE:
         return parties
     audiences = policy.combined.audiences

@@ -1,7 +1,7 @@
 """Find the policy's layers and read each with its includes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gate.errors import PolicyError, UsageError
@@ -13,6 +13,7 @@ from gate.system.paths import is_inside, resolved, work_tree_of
 from gate.system.userdirs import default_store_path, private_policy_path
 from gate.system.watch import Watch
 
+GitSettings = Sequence[tuple[str, str]]  # an origin, and a key with its value, as `git config -z` lists them
 POLICY_NAME = "gate.toml"
 POLICY_KEY = "gate.policy"  # in a repository's settings
 TEAM_KEY = "gate.team"
@@ -36,17 +37,19 @@ def load_policy(
     watch: Watch | None = None,
     ask_git: bool = True,
     team: str | None = None,
+    git_settings: GitSettings | None = None,
 ) -> Policy:
     """Say which policy governs a folder. Every surface asks here, so that all give one answer.
 
     A policy that is named, recorded for the repository or set in GATE_POLICY, in that order, holds alone.
     Otherwise the private policy holds, with the team's and the nearest gate.toml above `cwd`. Beside a team's
     policy, GATE_POLICY only takes the place of the private one. `team` stands in for what git has recorded.
+    A caller that has git's settings for `cwd` already may hand them in.
     """
     watch, folder = watch or Watch(), os.path.abspath(cwd or os.getcwd())
     recorded, in_environment = None, os.environ.get("GATE_POLICY")
     if named is None and team is None and ask_git:
-        recorded, team = _recorded_policies(folder, watch)
+        recorded, team = _recorded_policies(folder, watch, git_settings)
     if named is None:
         named = recorded or (None if team else in_environment)
     if named == "":  # an unset shell variable must not quietly mean "whatever is found"
@@ -137,14 +140,16 @@ def _included(parent: Source, watch: Watch, seen: set[str], depth: int) -> list[
     return sources
 
 
-def _recorded_policies(folder: str, watch: Watch) -> tuple[str | None, str | None]:
+def _recorded_policies(folder: str, watch: Watch, listed: GitSettings | None) -> tuple[str | None, str | None]:
     """Return the paths that `gate install git` recorded for `folder`, with --policy or with --team."""
     top = work_tree_of(folder)
     is_bare = "GIT_DIR" in os.environ or os.path.isfile(os.path.join(folder, "HEAD"))
     if top is None and not is_bare:
         return None, None
     watch.exists(os.path.join(top or folder, ".git", "config"))
-    settings = _recorded_settings(folder)
+    # `git -c gate.policy=...` must not swap the policy for one commit.
+    entries = (entry for origin, entry in listed or _gate_settings(folder) if origin.startswith("file:"))
+    settings = {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
 
     def path_of(key: str, flag: str) -> str | None:
         path = resolved(top or folder, settings[key]) if key in settings else None
@@ -157,14 +162,12 @@ def _recorded_policies(folder: str, watch: Watch) -> tuple[str | None, str | Non
     return alone, None if alone else path_of(TEAM_KEY, "--team")
 
 
-def _recorded_settings(folder: str) -> dict[str, str]:
+def _gate_settings(folder: str) -> GitSettings:
     from gate.system.git import NoGit, NoRepository, run_git
 
     try:
         listing = run_git("config", "--show-origin", "-z", "--get-regexp", r"^gate\.", cwd=folder, ok=(0, 1))
     except (NoGit, NoRepository):
-        return {}  # a copy of a checkout, as on a server, where no hook runs either
+        return []  # a copy of a checkout, as on a server, where no hook runs either
     fields = os.fsdecode(listing).split("\0")
-    # `git -c gate.policy=...` must not swap the policy for one commit.
-    entries = [entry for origin, entry in zip(fields[::2], fields[1::2], strict=False) if origin.startswith("file:")]
-    return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+    return list(zip(fields[::2], fields[1::2], strict=False))

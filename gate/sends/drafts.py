@@ -34,7 +34,7 @@ def drafts_of(send: Send) -> list[Draft]:
     collector = new_collector(send.label)
     parts: list[Part] = []
     unread: list[Unread] = []
-    recipients = list(send.recipients)
+    recipients = send.recipients
     descriptions = []
     for piece in send.pieces:
         if re.search(_MARKS, re.sub(_REFERENCE, "", piece.content)) and not send.backstop:
@@ -43,15 +43,15 @@ def drafts_of(send: Send) -> list[Draft]:
             mail = read_draft(_bytes_of(piece.content), kind="mail", name=send.label)
             parts += mail.parts
             unread += mail.unread
-            recipients += mail.recipients
+            recipients = [*recipients, *mail.recipients]
         elif piece.form == "description":
             own = new_collector(f"{send.label}, {piece.label}")
             own.read_text(text_of(piece.content, own), "text.md")
-            descriptions.append(Draft(own.parts, own.draft_name, own.unread, recipients, send.channel))
+            descriptions.append(Draft(own.parts, own.draft_name, own.unread, channel=send.channel))
         elif piece.content or piece.filename:
             _read_piece(collector, piece)
-    drafts = [Draft([*parts, *collector.parts], send.label, [*unread, *collector.unread], recipients, send.channel)]
-    drafts = [draft._replace(tree=send.tree) for draft in [*drafts, *descriptions]]
+    drafts = [Draft([*parts, *collector.parts], send.label, [*unread, *collector.unread], channel=send.channel)]
+    drafts = [draft._replace(recipients=recipients, tree=send.tree) for draft in [*drafts, *descriptions]]
     if send.commits and send.repository:
         from gate.git.history import message_drafts
 
@@ -130,7 +130,9 @@ def _bytes_of(content: str) -> bytes:
 
 
 def _encoded(text: str) -> bytes:
-    return re.sub("[\ud800-\udc7f\udd00-\udfff]", " ", text).encode("utf-8", "surrogateescape")
+    if not text.isascii():
+        text = re.sub("[\ud800-\udc7f\udd00-\udfff]", " ", text)
+    return text.encode("utf-8", "surrogateescape")
 
 
 def _read_file(path: str) -> bytes:

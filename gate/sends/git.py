@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gate.sends.model import Piece, Repositories, Send, common_pieces, name_piece
+from gate.sends.model import AskedLater, Piece, Repositories, Send, common_pieces, name_piece
 from gate.shell.model import HOLE, Call, command_table, is_known, path_in
 from gate.shell.options import ParsedOptions, parse_options
 
@@ -59,7 +59,7 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
         from gate.git.slots import hooks_would_run
 
         backstop = hooks_would_run(repository)
-    readers = repository.readers_before_push() if repository else []
+    readers: Sequence[str] = AskedLater(repository.readers_before_push) if repository else []
     if repository and repositories.source_of(call.folder):
         # The new worktree is on another branch, and lacks a hooks folder that is not tracked.
         readers = repository.all_push_urls()

@@ -1,14 +1,15 @@
 """What one call would send, in pieces, and the repositories that tell who would read it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gate.draft import Tree
 from gate.shell.model import HOLE, Call, is_known
 from gate.shell.options import ParsedOptions
 
 if TYPE_CHECKING:
+    from gate.draft import Tree
     from gate.git.repository import Repository
 
 UNKNOWN_TEXT = "input.unknown-text"
@@ -37,6 +38,23 @@ class Repositories:
         return next((source for made, source in self.worktrees.items() if inside.startswith(made + os.sep)), None)
 
 
+class AskedLater(Sequence[str]):
+    """Recipients that only git knows. A text in which nothing matches is fit for anyone, so git is often not asked."""
+
+    def __init__(self, ask: Callable[[], list[str]]) -> None:
+        self._ask = ask
+
+    @cached_property
+    def _answer(self) -> list[str]:
+        return self._ask()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._answer[index]
+
+    def __len__(self) -> int:
+        return len(self._answer)
+
+
 class Piece(NamedTuple):
     label: str  # where the sender finds it: an option, a field or a file
     content: str
@@ -63,7 +81,7 @@ class Send(NamedTuple):
     prompts: bool = False  # on a terminal it asks for more text
     commits: Sequence[str] = ()  # revisions whose messages it copies, as for `git rev-list`
     repository: "Repository | None" = None  # which holds those commits
-    tree: Tree | None = None
+    tree: "Tree | None" = None
     publication: Publication | None = None  # what it lays open as a whole
 
 

@@ -10,7 +10,6 @@ from functools import cache
 import Stemmer
 
 from gate.system.shipped import shipped
-from gate.text.grammar import grammar
 from gate.text.sorted_file import SortedTable
 
 STEMMER_VERSION: str = Stemmer.version()
@@ -30,7 +29,16 @@ def _table(name: str) -> SortedTable:
 
 
 @cache
+def _same() -> dict[str, str]:
+    from gate.text.grammar import grammar  # a hook mostly needs only `english_stem` and `rarity`
+
+    return grammar().same
+
+
+@cache
 def _endings() -> re.Pattern[str]:
+    from gate.text.grammar import grammar
+
     return re.compile(grammar().endings)
 
 
@@ -40,7 +48,7 @@ def english_stem(word: str) -> str:
 
 
 def stem(word: str) -> str:
-    word = grammar().same.get(word, word)[:_LONGEST_WORD]
+    word = _same().get(word, word)[:_LONGEST_WORD]
     roots = _table("roots.tsv")
     if root := roots.get(word):
         return root

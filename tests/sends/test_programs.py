@@ -40,7 +40,7 @@ def test_each_command_line_sees_the_remotes_of_its_own_time(tmp_path):
     commit, first = call_in(tmp_path, "git", "commit", "-m", "Hello"), Repositories()
     subprocess.run(["git", "init", "-q", "--template=", tmp_path], check=True)
     subprocess.run(["git", "-C", tmp_path, "remote", "add", "origin", "https://host.example/a/private"], check=True)
-    assert send_of(commit, first).recipients == ["https://host.example/a/private"]
+    assert list(send_of(commit, first).recipients) == ["https://host.example/a/private"]
     subprocess.run(["git", "-C", tmp_path, "remote", "set-url", "origin", "https://host.example/a/open"], check=True)
-    assert send_of(commit, Repositories()).recipients == ["https://host.example/a/open"]
-    assert send_of(commit, first).recipients == ["https://host.example/a/private"]
+    assert list(send_of(commit, Repositories()).recipients) == ["https://host.example/a/open"]
+    assert list(send_of(commit, first).recipients) == ["https://host.example/a/private"]

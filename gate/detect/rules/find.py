@@ -106,9 +106,23 @@ def _located(locators: dict[str, list[int]], text: str) -> Iterator[tuple[list[i
     # `re` skips to a literal ten times as fast as to a class, so a locator may write 0 for any digit.
     zeroed = text.encode("ascii", "replace").translate(_DIGITS_TO_ZERO).decode()
     for locator, numbers in locators.items():
-        pattern, subject = compiled(locator), zeroed if locator.startswith(("0", "(?:0")) else text
-        if first := pattern.search(subject, len(text) - _TAIL if r"\Z" in locator else 0):
+        literal, is_at_end = _outline(locator)
+        subject = zeroed if literal == "0" else text
+        if literal not in subject:  # far cheaper than compiling the regex, and than running it
+            continue
+        pattern = compiled(locator)
+        if first := pattern.search(subject, len(text) - _TAIL if is_at_end else 0):
             yield numbers, [hit.start() for hit in pattern.finditer(subject, first.start())]
+
+
+@cache
+def _outline(locator: str) -> tuple[str, bool]:
+    """Return the character with which every match starts, if there is one, and whether it is tried only at the end."""
+    bare = locator.removeprefix("(?:").replace(r"\n", "\n")
+    literal = "" if bare[0] in "([" else bare[0]
+    if literal == "\\":
+        literal = "" if bare[1].isalnum() else bare[1]
+    return literal, r"\Z" in locator
 
 
 def _opens(openings: list[str], words: str) -> bool:

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from gate.detect.scanner import Scanner
 from gate.detect.terms.spelling import confirm, spelling_of
 from gate.match import Cause, Match, detector_of
+from gate.system.memo import WORDS_BUDGET, remembered
 from gate.text.edges import is_clear_edge, is_identifier_edge, last_letter_changes
 from gate.text.fold import Folded, fold
 from gate.text.spans import Spans
@@ -26,6 +27,7 @@ class Term(NamedTuple):
     typos: bool = True  # whether a near spelling flags
 
 
+@remembered(WORDS_BUDGET)
 def derived_rule(spelling: str) -> str:
     name = normalize("NFC", spelling).replace("İ", "i").lower()
     return "term." + ("-".join(word_parts(name)) or name)
@@ -128,5 +130,8 @@ class TermSet:
 
 
 def _keys(spellings: Sequence[str]) -> list[str]:
-    """Policy validation refuses a spelling that holds the joining character, or nothing but separators."""
+    """Policy validation refuses a spelling that holds U+FFFC, or nothing but separators."""
+    keys = squeeze(fold("|".join(spellings))).split("|")  # text that stays ASCII folds several times as fast
+    if spellings and len(keys) == len(spellings):
+        return keys
     return squeeze(fold("\ufffc".join(spellings))).split("\ufffc") if spellings else []

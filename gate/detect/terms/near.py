@@ -39,8 +39,9 @@ _SLACK = 32  # for separators and an ending, beyond the longest spelling
 _ONLY_LETTERS = bytes(byte if chr(byte).isalpha() or byte > 0x7F else 0x20 for byte in range(256))
 _LETTERS = re.compile(r"[^\W\d_]+")
 _REST_OF_WORD = re.compile(rf"[^\W\d_]{{0,{_LONGEST_WORD}}}")
-_INNER_CAPITAL = re.compile("[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)(?=[a-z]))")
-_JOINT = re.compile(r"[ \t_-]*\r?\n?[ \t>]*")
+# Left as strings, for `re` to compile when a draft first needs them.
+_INNER_CAPITAL = "[A-Z](?:(?<=[a-z].)|(?<=[A-Z].)(?=[a-z]))"
+_JOINT = r"[ \t_-]*\r?\n?[ \t>]*"
 
 
 class _Name(NamedTuple):
@@ -99,7 +100,7 @@ class NearSpellings:
     def _suspects_in(self, run: bytes) -> list[_Suspect]:
         if found := self._suspects.get(run):
             return found
-        words = _words(run.decode()) if len(run) >= _SHORTEST_WORD else []
+        words = _LETTERS.findall(_spaced(run.decode())) if len(run) >= _SHORTEST_WORD else []
         found = [suspect for word in words if (suspect := self._suspect(word))]
         if len(self._cleared) + len(self._suspects) >= _REMEMBERED:
             self._cleared.clear()
@@ -186,7 +187,7 @@ class NearSpellings:
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         """Each word of each term, and each term run together."""
-        spaced = _INNER_CAPITAL.sub(r" \g<0>", Folded(" ".join(self._spellings)).text).lower()
+        spaced = _spaced(Folded(" ".join(self._spellings)).text).lower()
         return Vocabulary({*spaced.encode().translate(_ONLY_LETTERS).decode().split(), *self._terms.keys})
 
     @cached_property
@@ -194,9 +195,9 @@ class NearSpellings:
         return self._terms.longest() + _SLACK
 
 
-def _words(cased: str) -> list[str]:
-    """The words of a text, with `getBlueHeron` as three."""
-    return _LETTERS.findall(cased if cased.islower() or cased.istitle() else _INNER_CAPITAL.sub(r" \g<0>", cased))
+def _spaced(cased: str) -> str:
+    """Write `getBlueHeron` as three words."""
+    return cased if cased.islower() or cased.istitle() else re.sub(_INNER_CAPITAL, r" \g<0>", cased)
 
 
 def _is_edge(text: Folded, position: int) -> bool:
@@ -235,7 +236,7 @@ def _is_run_together(word: str) -> bool:
 
 
 def _continues(gap: str, written: str, word: str) -> bool:
-    return _JOINT.fullmatch(gap) is not None and sound_alike(written, word)
+    return re.fullmatch(_JOINT, gap) is not None and sound_alike(written, word)
 
 
 def _near_match(span: tuple[int, int], term: Term, spelling: str, message: str) -> Match:
@@ -254,7 +255,7 @@ def _names_by_skeleton(terms: Sequence[Term], *, latin: bool) -> dict[str, list[
     ]
     index: dict[str, list[_Name]] = {}
     for term, spelling in owned:
-        words = fold(_INNER_CAPITAL.sub(r" \g<0>", spelling)).replace("-", " ").split()
+        words = fold(_spaced(spelling)).replace("-", " ").split()
         whole = "".join(words)
         in_script = whole.isascii() if latin else PERSIAN.match(whole)
         if not in_script or not whole.isalpha() or len(consonants := skeleton(whole)) < _FEWEST_CONSONANTS:

@@ -54,7 +54,7 @@ def confirm(text: Folded, start: int, end: int, spelling: Spelling, *, exact_cas
     if not clear_start and not is_identifier_edge(cased, start):
         return None
     found = cased[start:end]
-    if len(found) != len(spelling.cased) and not _separators_fit(found, spelling):
+    if len(found) != len(spelling.cased) and found != spelling.written and not _separators_fit(found, spelling):
         return None
     lead = next((marks for marks in spelling.leads if lower.endswith(marks, 0, start)), None)
     tail = next((marks for marks in spelling.tails if lower.startswith(marks, end)), None)

@@ -7,7 +7,7 @@ import pytest
 
 import gate
 from gate.detect.rules import cues as rule_cues
-from gate.detect.rules.find import RuleSet, _located, _opens
+from gate.detect.rules.find import RuleSet, _located, _opens, _outline
 from gate.detect.rules.packs import builtin_rules
 from gate.detect.scanner import Scanner
 from gate.judge.overlap import best_readings
@@ -240,6 +240,12 @@ def test_a_locator_that_starts_with_zero_finds_what_a_class_of_digits_finds():
     text = "".join(chance.choices("0123456789 -aی😀\ud800", k=5000))
     expected = [run.start() for run in re.finditer("[0-9][0-9 -]{8}[0-9]", text)]
     assert list(_located({"(?:0[0 -]{8}0)": [7]}, text)) == [([7], expected)]
+
+
+def test_every_match_of_a_locator_starts_with_the_character_that_is_looked_for_first():
+    for locator in {form.locator for rule in builtin_rules() for form in rule.forms if form.locator}:
+        if literal := _outline(locator)[0]:
+            assert re._parser.parse(locator)[0] == (re._parser.LITERAL, ord(literal)), locator
 
 
 def test_threads_that_share_a_rule_set_get_the_same_matches():
