@@ -1,7 +1,7 @@
 """List everything that a commit or a push would carry, in a fixed number of git processes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gate.draft import Draft
@@ -13,7 +13,7 @@ from gate.git.examine import Item
 from gate.git.history import commit_draft, commits_in, message_draft, split_object
 from gate.git.people import with_people
 from gate.git.repository import Repository, present_commits
-from gate.system.git import ObjectReader
+from gate.system.git import GitError, ObjectReader
 
 
 class PushedRef(NamedTuple):
@@ -56,7 +56,7 @@ def _commit_items(repository: Repository, objects: ObjectReader, commits: Sequen
     assert change is None, "git lists the changes in the order of the commits"
 
 
-def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterable[str]) -> Iterator[Item]:
+def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Collection[str]) -> Iterator[Item]:
     """`held` are commits that the remote has."""
     tips = []
     with ObjectReader(repository.top, MAX_INPUT_BYTES) as objects:
@@ -77,8 +77,14 @@ def pushed_items(repository: Repository, refs: Sequence[PushedRef], held: Iterab
                 changes = files_of_tree(repository, target) if kind == "tree" else [Change(ref.name, target, (), False)]
                 yield from (load(repository, objects, change) for change in changes)
         if tips:
-            revisions = [*tips, *(f"^{commit}" for commit in present_commits(repository, held))]
-            yield from _commit_items(repository, objects, commits_in(repository, revisions))
+            yield from _commit_items(repository, objects, _new_commits(repository, tips, held))
+
+
+def _new_commits(repository: Repository, tips: Sequence[str], held: Collection[str]) -> list[str]:
+    try:
+        return commits_in(repository, [*tips, *(f"^{commit}" for commit in held)])
+    except GitError:  # asking first which of them we have would cost every push a process
+        return commits_in(repository, [*tips, *(f"^{commit}" for commit in present_commits(repository, held))])
 
 
 def all_refs(repository: Repository) -> list[PushedRef]:

@@ -37,8 +37,9 @@ def remotes_at(repository: Repository, urls: Sequence[str]) -> list[str]:
 
 
 class ReadersTree:
-    def __init__(self, top: str, readers: Sequence[str], sent: Sent) -> None:
-        self._top, self._readers, self._sent = top, readers, sent
+    def __init__(self, top: str, readers: Sequence[str], sent: Sent, *, may_be_elsewhere: bool = False) -> None:
+        """With `may_be_elsewhere`, the readers may be a repository that is no remote, whose files are unknown."""
+        self._top, self._readers, self._sent, self._may_be_elsewhere = top, readers, sent, may_be_elsewhere
         self._places: dict[str, Place] = {}
         self._read: dict[str, list[tuple[str, str]]] = {}
 
@@ -67,6 +68,8 @@ class ReadersTree:
         try:
             repository = find_repository(self._top)
         except NoGit:  # `gate pr` needs no git
+            return None
+        if repository and self._may_be_elsewhere and repository.remotes and not remotes_at(repository, self._readers):
             return None
         if repository and (self._sent.change == "staged" or present_commits(repository, [self._sent.tip])):
             return repository

@@ -13,6 +13,7 @@ _SLACK = 200  # characters: a phrase may be wrapped and indented
 # Only a plain word is taken in, so that a key which no rule knows is not copied into a policy.
 _WORD = r"(?:[^\W\d_]|\u200c){1,20}"
 _NEXT_WORD = re.compile(rf"(?:['’]{_WORD})?[,:;]? {_WORD}(?![\w@/=+-])")
+_NO_LETTER = re.compile(r"\W")
 _PREVIOUS_WORD = re.compile(rf"(?<![\w@/=+-]){_WORD}[,:;]? \Z")
 
 
@@ -54,4 +55,4 @@ def phrase_round(match: Match, text: str, taken: Spans) -> str | None:
 
 
 def _word_length(text: str) -> int:
-    return len(re.split(r"\W", text, maxsplit=1)[0])
+    return mark.start() if (mark := _NO_LETTER.search(text)) else len(text)

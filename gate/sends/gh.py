@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gate.draft import Tree
-from gate.sends.model import Piece, Repositories, Send, attachment, common_pieces, name_piece
+from gate.sends.model import AskedLater, Piece, Repositories, Send, attachment, common_pieces, name_piece
 from gate.shell.model import HOLE, Call, command_table, is_known
 from gate.shell.options import ParsedOptions, parse_options
 
@@ -47,15 +47,14 @@ def send_of(call: Call, _dialect: str, repositories: Repositories) -> Send | Non
     return send._replace(repository=repository, tree=_tree(call, options, targets, repositories))
 
 
-def _tree(call: Call, options: ParsedOptions, targets: list[str], repositories: Repositories) -> Tree | None:
-    """This folder's files say nothing about a repository that is not one of its remotes."""
-    from gate.git.tree import ReadersTree, Sent, remotes_at
+def _tree(call: Call, options: ParsedOptions, targets: Sequence[str], repositories: Repositories) -> Tree | None:
+    from gate.git.tree import ReadersTree, Sent
 
-    repository = repositories.at(call.folder)
-    if not repository or (repository.remotes and not remotes_at(repository, targets)):
+    if not (repository := repositories.at(call.folder)):
         return None
     head = options.last("head").rpartition(":")[2] or "HEAD"
-    return ReadersTree(repository.top, targets, Sent(head, "branch", added=tuple(repositories.added)))
+    sent = Sent(head, "branch", added=tuple(repositories.added))
+    return ReadersTree(repository.top, targets, sent, may_be_elsewhere=True)
 
 
 def _prompts(subject: str, action: str, options: ParsedOptions) -> bool:
@@ -119,7 +118,7 @@ def _read_api(call: Call, options: ParsedOptions, repositories: Repositories) ->
     host = options.last("host") or _host(call)
     found = re.match(r"(?:https?://(?:api\.)?([^/]+)(?:/api/v3)?)?/?repos/([^/?]+)/([^/?]+)", endpoint)
     if not found or re.search(r"(?:^|/)\.\.(?:/|$)", endpoint):
-        targets = []
+        targets: Sequence[str] = []
     elif (found[2], found[3]) in (("{owner}", "{repo}"), (":owner", ":repo")):
         targets = _targets(call, "api", options._replace(operands=()), repositories)
     else:
@@ -148,7 +147,7 @@ def _repository_url(written: str, host: str) -> str:
     return {1: f"https://{host}/{written}", 2: f"https://{written}"}.get(written.strip("/").count("/"), "")
 
 
-def _targets(call: Call, name: str, options: ParsedOptions, repositories: Repositories) -> list[str]:
+def _targets(call: Call, name: str, options: ParsedOptions, repositories: Repositories) -> Sequence[str]:
     host, operands = _host(call), options.operands
     if name.startswith(("gist", "project")) or options.has("group"):
         return []
@@ -161,7 +160,7 @@ def _targets(call: Call, name: str, options: ParsedOptions, repositories: Reposi
     if urls and len(urls) == len(selectors):
         return [*urls, default] if options.has("repo") else urls
     repository = None if named else repositories.at(call.folder)
-    return urls + (_local_targets(repository, host) if repository else [default])
+    return AskedLater(lambda: urls + _local_targets(repository, host)) if repository else [*urls, default]
 
 
 def _local_targets(repository: "Repository", host: str) -> list[str]:
@@ -180,7 +179,7 @@ def _tag_message(repository: "Repository | None", tag: str) -> str:
     return message.decode(errors="replace") or HOLE  # the tag may be made earlier on the same line
 
 
-def filled_commits(repository: "Repository", options: ParsedOptions, targets: list[str]) -> list[str]:
+def filled_commits(repository: "Repository", options: ParsedOptions, targets: Sequence[str]) -> list[str]:
     """Return the commits that the branch has and its base lacks, or nothing if that cannot be told."""
     from gate.audience.recipients import remote_form
 

@@ -1,6 +1,7 @@
 """A hook that finds nothing starts quickly only as long as it leaves these modules alone."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -44,3 +45,14 @@ def test_a_clean_hook_imports_nothing_heavy(repo, hook, stdin):  # noqa: F811
         imported = imported_by("-m", "gate", "hook", *hook, stdin=stdin)
     assert "gate.checker" in imported
     assert not HEAVY & (imported - imported_by("-c", "pass"))
+
+
+@pytest.mark.parametrize("command", ["git commit -m", "gh pr create --title Retry --body"])
+@pytest.mark.parametrize(("text", "is_blocked"), [(MESSAGE, False), ("Finish Blue Heron", True)])
+def test_an_agents_call_asks_for_the_remotes_only_after_a_match(repo, tmp_path, command, text, is_blocked):  # noqa: F811
+    repo.git("remote", "add", "origin", URL)
+    event = json.dumps({"tool_name": "Bash", "tool_input": {"command": f"{command} '{text}'"}})
+    hook, trace = [sys.executable, "-m", "gate", "hook", "claude"], tmp_path / "trace"
+    done = subprocess.run(hook, input=event.encode(), capture_output=True, env=os.environ | {"GIT_TRACE": str(trace)})
+    assert done.returncode == (2 if is_blocked else 0)
+    assert ("git remote -v" in trace.read_text()) == is_blocked

@@ -148,6 +148,9 @@ def test_this_tree_explains_nothing_to_another_repository(repo):
     create = "gh pr create --title 'Add the loader (Task 4)' --body 'It loads.'"
     assert agent_verdict(repo, create) == "pass"
     assert agent_verdict(repo, f"{create} --repo firm/other") == "flag"
+    cites = "gh pr create --title 'Add the loader' --body 'See docs/ideas.md'"
+    assert agent_verdict(repo, cites) == "flag"
+    assert agent_verdict(repo, f"{cites} --repo firm/other") == "pass"
 
 
 def test_git_is_not_asked_without_a_candidate(last, monkeypatch):
