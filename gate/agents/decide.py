@@ -87,9 +87,10 @@ def _may_matter(command: str, own_programs: list[str]) -> bool:
     if ">" in bare or "$'" in command or re.search(r"(?:^|[\s;&|(])(?:[A-Z_\d]+=|eval\s)", bare):
         return True
     kinds = ("changes_all", "changes_last", "changes_in_place", "interpreters", "installers", "hook_managers")
-    publishing = command_table("publish")["programs"].values()
-    notable = {"gate", "allow", "dd", "find", "unset", *command_table("senders"), *programs(*kinds), *publishing}
+    notable = {"gate", "allow", "dd", "find", "unset", *command_table("senders"), *programs(*kinds)}
     words = re.findall(r"[\w-]+", re.sub(_GIT_ONLY_READS, " ", bare))
+    # Alone, `upload` or `push` is an everyday word. A variable may stand for the program.
+    notable.update(verb for name, verb in command_table("publish")["programs"].items() if name in words or "$" in bare)
     return not notable.isdisjoint(words) or any(name in bare for name in own_programs)
 
 
