@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from tests.serve.relay.parts import ANA, KIM, PASSWORD, begin, free_port, mail, send, wait_until
+from tests.serve.relay.parts import ANA, KIM, PASSWORD, begin, mail, send, wait_until
 
 
 def workers_of(relay):
@@ -91,11 +91,14 @@ def test_a_client_that_leaves_before_the_answer_is_logged_with_what_became_of_it
 
 
 def test_a_dead_or_silent_next_hop_is_421_until_it_is_back(start, start_hop):
-    relay = start(port := free_port())
-    with pytest.raises(smtplib.SMTPConnectError, match=r"421.*cannot be reached"):
-        relay.client()
-    with socket.create_server(("127.0.0.1", port)), pytest.raises(smtplib.SMTPConnectError, match="did not answer"):
-        start(port, REPLY_SECONDS=0.2).client()
+    with socket.socket() as held:  # so that no other program takes the port meanwhile
+        held.bind(("127.0.0.1", 0))
+        relay = start(port := held.getsockname()[1])
+        with pytest.raises(smtplib.SMTPConnectError, match=r"421.*cannot be reached"):
+            relay.client()
+        held.listen()
+        with pytest.raises(smtplib.SMTPConnectError, match="did not answer"):
+            start(port, REPLY_SECONDS=0.2).client()
     start_hop(port=port)
     assert relay.send(mail())[0] == 250
 
