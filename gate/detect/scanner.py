@@ -13,18 +13,19 @@ from gate.text.squeeze import Unsqueezer, squeeze
 BLOCK = 1 << 16
 OVERLAP = 1 << 11  # the longest spelling, separators included, that is found across two blocks
 # A hook scans a few short texts and exits. Building the whole automaton would be a third of its run,
-# so the first few texts each get a small one, of the keys whose opening letters they hold.
+# so the first few texts each get a small one, of the keys that they hold, or whose opening letters they hold.
 _SHORT_SCAN_CHARACTERS = 1 << 15  # in all; each text counts for at least _LEAST_SCAN
 _LEAST_SCAN = 1 << 9
 _OPENING = 4
+_MOST_PIECES = 1 << 14  # in all; until then, looking up each piece of a text is cheaper than grouping the keys
 
 
 class Scanner:
     def __init__(self, keys: Iterable[str]) -> None:
         """`keys` are folded and squeezed."""
-        self._keys = list(keys)
+        self._keys = dict.fromkeys(keys)
         self._whole: Any = None
-        self._scanned = 0
+        self._scanned = self._pieces = 0
 
     def prepare(self) -> None:
         """Build the whole automaton now, for a process that will check many drafts."""
@@ -54,11 +55,22 @@ class Scanner:
         if self._whole is None:
             self._scanned += max(len(lower), _LEAST_SCAN)
             if self._scanned <= _SHORT_SCAN_CHARACTERS:
-                squeezed = squeeze(lower)
-                openings = {*self._short, *(squeezed[start : start + _OPENING] for start in range(len(squeezed)))}
-                return _automaton(key for one in self._by_opening.keys() & openings for key in self._by_opening[one])
+                return _automaton(self._candidates(squeeze(lower)))
             self.prepare()
         return self._whole
+
+    def _candidates(self, squeezed: str) -> Iterable[str]:
+        starts = range(len(squeezed))
+        self._pieces += len(starts) * len(self._lengths)
+        if self._pieces <= _MOST_PIECES:
+            pieces = {squeezed[start : start + length] for length in self._lengths for start in starts}
+            return self._keys.keys() & pieces
+        openings = {*self._short, *(squeezed[start : start + _OPENING] for start in starts)}
+        return (key for one in self._by_opening.keys() & openings for key in self._by_opening[one])
+
+    @cached_property
+    def _lengths(self) -> set[int]:
+        return set(map(len, self._keys))
 
     @cached_property
     def _by_opening(self) -> dict[str, list[str]]:

@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from gate.detect import scanner
 from gate.detect.scanner import Scanner
 
@@ -15,7 +17,9 @@ def every_occurrence(keys, text):
     )
 
 
-def test_blocks_find_exactly_what_brute_force_finds(monkeypatch):
+@pytest.mark.parametrize("pieces", [0, scanner._MOST_PIECES])
+def test_blocks_find_exactly_what_brute_force_finds(monkeypatch, pieces):
+    monkeypatch.setattr(scanner, "_MOST_PIECES", pieces)
     monkeypatch.setattr(scanner, "BLOCK", 16)
     monkeypatch.setattr(scanner, "OVERLAP", 48)
     rng = random.Random(3)
