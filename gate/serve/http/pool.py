@@ -4,8 +4,8 @@ import asyncio
 import pickle
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack, suppress
 
 from fastapi import HTTPException
 
@@ -48,11 +48,19 @@ class Pool:
             if result.fault:
                 raise GateError(result.fault)
 
-    async def run(self, job: Job, body: Sequence[bytes] = ()) -> Result:
-        async with AsyncExitStack() as turn:
-            for limit in (self._large, self._any) if sum(map(len, body)) > LARGE_BYTES else (self._any,):
+    async def run(
+        self, job: Job, body: Sequence[bytes] = (), has_left: Callable[[], Awaitable[bool]] | None = None
+    ) -> Result:
+        """A large job is dropped if its client `has_left`: the page gives one up at each change of reader."""
+        is_large = sum(map(len, body)) > LARGE_BYTES
+        with ExitStack() as turn:
+            for limit in (self._large, self._any) if is_large else (self._any,):
+                if is_large and has_left:
+                    await has_left()  # the server stops listening after a large body, until it is asked for more
                 await self._wait_for(limit)
                 turn.callback(limit.release)
+            if is_large and has_left and await has_left():
+                raise HTTPException(400, "the client has left")
             self._idle = [worker for worker in self._idle if worker.returncode is None]
             worker = self._idle.pop() if self._idle else (await self._start())[0]
             result = await self._ask(worker, job, body, self._settings.seconds)

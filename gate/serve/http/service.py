@@ -29,7 +29,7 @@ class Service:
         with self._admitted() as body:
             if request.method == "POST":
                 await self._receive(request, body)
-            result = await self.pool.run(job, body)
+            result = await self.pool.run(job, body, request.is_disconnected)
         self.metrics.count_check(request.scope, result)
         return result
 

@@ -84,10 +84,29 @@ def test_large_requests_leave_a_worker_for_the_others(serve, raw, workers, until
     first_in_line.suspend()
     large = [posted(raw(server), BODY.ljust(LARGE_BYTES + 1)) for _ in range(3)]
     until(lambda: in_hand(server) == 3)
+    for _ in range(20):  # they count from their first byte, and need some turns of the server's loop to reach a worker
+        in_hand(server)
     assert server.check(LEAK).json()["verdict"] == "block"
     assert in_hand(server) == 3
     first_in_line.resume()
     assert [client.answer()[1]["verdict"] for client in large] == ["block"] * 3
+
+
+def test_large_requests_that_were_given_up_do_not_keep_the_next_waiting(serve, raw, workers, until):
+    server = serve("--workers", 1)
+    [worker] = workers(server)
+    worker.suspend()
+    first = posted(raw(server))
+    until(lambda: in_hand(server) == 1)
+    for count, size in enumerate((LARGE_BYTES + 1, 2 * LARGE_BYTES, 3 << 20), 2):
+        client = posted(raw(server), b'{"text": "Hello."}'.ljust(size))
+        until(lambda: in_hand(server) == count)  # noqa: B023
+        client.socket.close()
+    last = posted(raw(server), BODY.ljust(4 << 20))
+    until(lambda: in_hand(server) == 5)
+    worker.resume()
+    assert [client.answer()[1]["verdict"] for client in (first, last)] == ["block"] * 2
+    assert server.client.get("/metrics").text.count('verdict="pass"') == 0
 
 
 def test_a_check_that_runs_on_is_ended_and_the_next_gets_a_new_worker(serve, workers):
