@@ -11,7 +11,7 @@ import pypdf
 import pytest
 
 import gate
-from gate.formats.pdf import pdfium
+from gate.formats.pdf import objects, pdfium
 
 TERM = "term.kestrel"
 FONTS = "/Resources<</Font<</F 3 0 R>>>>"
@@ -188,3 +188,13 @@ def test_a_child_forked_while_a_thread_reads_can_read_too(found):
     thread.join()
     assert os.waitpid(child, 0)[1] == 0
     assert found(pdf(PLAIN)) == {(TERM, "page 1")}
+
+
+def test_a_file_that_would_take_quadratic_time_to_repair_is_given_up_on():
+    whole = pdf("BT /F 12 Tf 50 700 Td (Hello) Tj ET")
+    unclosed = b"trailer<</A 1 0 0 0\n" * 400
+    body = whole[: whole.rindex(b"endobj")] + b"endobj\n"
+    damaged = body + unclosed + b"trailer<</Root 1 0 R>>\nstartxref\n99\n%%EOF"
+    with pytest.raises(OSError, match="read too often"):
+        objects._opened(damaged)
+    assert [f.rule for f in gate.Gate.from_dict({}).check(damaged).findings] == ["input.malformed"]

@@ -31,6 +31,7 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 # Drawing instructions take far more time and memory than text, so they have a limit of their own.
 MAX_PAGE_BYTES = 16 << 20
 _MEMORY_A_PAGE, _MEMORY_A_BYTE = 40 << 20, 64
+_LEAST_READS, _READS_A_BYTE = 1 << 16, 3  # while the file is opened
 LOGO_PIXELS = 400 * 400  # pictures within this area are taken for logos
 _DRAWN_FORM = re.compile(rb"(/[^\s/]++)\s++Do\b")
 _UNUSED = "unused objects"
@@ -55,9 +56,31 @@ _XMP_MACHINERY = re.compile(
 )
 
 
+class _Rationed(BytesIO):
+    """pypdf repairs a damaged file by reading on from every object, which can take quadratic time."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.reads_left = _LEAST_READS + _READS_A_BYTE * len(data)
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        self.reads_left -= 1
+        if self.reads_left < 0:
+            raise OSError("read too often")
+        return super().read(size)
+
+
+def _opened(data: bytes) -> PdfReader:
+    document = PdfReader(rationed := _Rationed(data))
+    if rationed.reads_left < 0:  # pypdf goes on past an object that it cannot read
+        raise OSError("read too often")
+    document.stream = BytesIO(data)
+    return document
+
+
 def read_pdf(collector: Collector, data: bytes) -> None:
     try:
-        document = PdfReader(BytesIO(data))
+        document = _opened(data)
         if document.is_encrypted and not document.decrypt(""):
             return collector.skip("input.locked")
         if len(document.pages) > MAX_PARTS:
