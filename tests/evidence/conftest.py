@@ -1,1 +1,1 @@
-from tests.memory.conftest import memory, on_day, policy, run  # noqa: F401
+from tests.memory.conftest import memory, on_day, place, policy, run  # noqa: F401
