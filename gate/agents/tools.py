@@ -117,6 +117,8 @@ def _sorted_fields(call: ToolCall) -> tuple[dict[str, list[str]], list[Piece]]:
             addressed["copies"] += (address for address in addresses_in(value) if "@" in address[1:])
         if role in (None, "fallback") and not (len(keys) == 1 and _has_role(keys[0], "unsent")):
             pieces.append(_piece(call, keys, value))
+            if len(keys) > 1 and _listed("words", "secrets") & {*_words(keys[-1])}:
+                pieces.append(Piece(".".join(keys), f"{keys[-1]}={value}", "name"))
     return addressed, pieces
 
 

@@ -8,6 +8,7 @@ import pytest
 from gate.errors import InputError, PolicyError
 
 LEAK = "The Copper Finch work is done."
+AWS_SECRET = "q7Zp2LmX9vRt4KbN8cWd" + "3HsY6fJg1TuE5aQo0iVx"
 RAW = base64.urlsafe_b64encode(f"To: pat@orchard.example\r\n\r\n{LEAK}".encode()).decode()
 
 
@@ -210,3 +211,8 @@ def test_one_entitled_recipient_does_not_hide_the_other_readers(tool, arguments,
 
 def test_an_upload_sends(tool):
     assert tool("mcp__storage__upload_file", {"path": "leak.md"}).kind != "pass"
+
+
+def test_a_secret_that_only_its_field_s_name_gives_away_is_blocked(tool):
+    assert tool("mcp__slack__send_message", {"fields": {"aws_secret_access_key": AWS_SECRET}}).kind == "block"
+    assert tool("mcp__slack__send_message", {"fields": {"checksum": AWS_SECRET}}).kind != "block"
