@@ -12,8 +12,7 @@ from fastapi import FastAPI, HTTPException
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from gate.serve.http.app import refusal
-from gate.serve.http.pool import busy
-from gate.serve.http.service import Service
+from gate.serve.http.service import Service, busy
 from gate.serve.http.settings import MAX_CONNECTIONS
 
 
@@ -79,7 +78,7 @@ def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> 
 
     async def serve() -> None:
         try:
-            await service.pool.open()
+            await service.open()
             for name in (signal.SIGINT, signal.SIGTERM):  # uvicorn finishes its work, then signals the earlier handler
                 signal.signal(name, server.handle_exit)
             on_ready()

@@ -44,7 +44,7 @@ async def serve(listener: socket.socket, settings: Settings, notify: Callable[[s
         while sessions:
             await asyncio.sleep(0.01)
     finally:
-        await shared.workers.close()
+        await shared.workers.pool.close()
 
 
 def _silence_libraries(loop: asyncio.AbstractEventLoop, notify: Callable[[str], None]) -> None:

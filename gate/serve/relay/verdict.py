@@ -10,11 +10,12 @@ from gate.adapters.checkpoint import mail_draft
 from gate.checker import Checker
 from gate.draft import Part
 from gate.errors import GateError, InputError
-from gate.failing import checking_safely
+from gate.failing import checking_safely, failing_closed
 from gate.feedback import MOST_SHOWN, repairs
 from gate.report import Finding
 from gate.request import Request
 from gate.serve.relay.wire import Reply, content_of, final_recipient
+from gate.serve.worker import Current
 from gate.text.display import counted
 
 _RECEIVED = re.compile(rb"(?:[^\r\n]++\r?\n)*?Received:", re.IGNORECASE)
@@ -31,6 +32,16 @@ class Mail(NamedTuple):
 class Verdict(NamedTuple):
     refusal: Reply | None = None
     note: str = ""  # for the log, so it holds nothing from the message
+
+
+def work(mail: Mail | None, data: bytes, current: Current) -> tuple[Verdict, str | None]:
+    """A worker's job: the verdict, and what is wrong with the policy. Without a mail, the policy is only loaded."""
+    try:
+        with failing_closed():
+            checker = current()
+    except GateError as error:
+        return unchecked(str(error), "the relay's policy is broken or gone"), str(error)
+    return verdict_on(mail, data, checker) if mail else Verdict(), None
 
 
 def verdict_on(mail: Mail, data: bytes, checker: Checker) -> Verdict:
