@@ -4,7 +4,6 @@ import re
 
 from gate.match import Match
 from gate.text.fold import Folded, fold
-from gate.text.grammar import grammar
 from gate.text.spans import Spans
 
 _LONGEST_PROPOSED = 100
@@ -29,6 +28,7 @@ def is_inside(phrase: str, text: str, match: Match) -> bool:
 
 def phrase_round(match: Match, text: str, taken: Spans) -> str | None:
     """Return the match as whole words, with neighbours up to one that has meaning. `taken` is all that was found."""
+    from gate.text.grammar import grammar
 
     def is_free(start: int, end: int) -> bool:
         return start == end or not any(True for _ in taken.overlapping(start, end))

@@ -54,8 +54,13 @@ def test_a_replacement_gets_a_capital_only_where_a_sentence_starts(before, say):
 
 
 def test_the_rules_load_no_word_list():
-    program = (
-        "import sys, gate; assert gate.check('The jargon of Dr. Voss is gone; I cut it.', channel='email').findings;"
-        "print({'gate.text.grammar', 'gate.text.words', 'Stemmer'} & set(sys.modules))"
-    )
+    """Only the wording of a remedy, which comes after the scan, needs the stop words."""
+    program = """
+import sys
+from gate.api import Gate, checker_of
+from gate.request import Request
+checker = checker_of(Gate.from_dict({}))
+assert checker.scan(checker.read("The jargon of Dr. Voss is gone; I cut it."), Request(channel="email")).matched
+print({"gate.text.grammar", "gate.text.words", "Stemmer"} & set(sys.modules))
+"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
