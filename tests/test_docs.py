@@ -178,6 +178,9 @@ def page_name(page):
 
 @pytest.mark.parametrize("page", MANUAL, ids=page_name)
 def test_a_page_s_examples_do_what_it_shows(page, home):
+    for program in re.findall(r"(?m)^\$ (curl|node) ", page.read_text("utf-8")):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
     done = try_page(page, home)
     if done.returncode:
         pytest.fail(done.stderr, pytrace=False)
