@@ -7,7 +7,7 @@ import sys
 import time
 
 from gate.errors import GateError, InputError
-from gate.system.files import TooLarge, cause_of
+from gate.system.files import TooLarge, blocks_of, cause_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from typing import TextIO
 
 _PAUSE_SECONDS = 0.002
-_PIECE = 1 << 20
 
 
 def prepare_streams() -> None:
@@ -51,11 +50,16 @@ def notify(message: str) -> None:
     write("gate: " + "\n      ".join(map(printable, message.split("\n"))) + "\n", sys.stderr)
 
 
-def complain(message: str) -> None:
+def notify_if_open(message: str) -> None:
+    """A service need not keep standard error open, and after an error the exit code still tells."""
     try:  # noqa: SIM105 (contextlib is not worth its import on this path)
-        notify(f"error: {message}")
+        notify(message)
     except GateError:
-        pass  # the exit code still tells
+        pass
+
+
+def complain(message: str) -> None:
+    notify_if_open(f"error: {message}")
 
 
 def use_colour(stream: TextIO) -> bool:
@@ -77,12 +81,8 @@ def pieces_of_standard_input(limit: int | None = None) -> Iterator[bytes]:
         raise InputError("standard input is closed; pipe a draft in, or name a file")
     if sys.stdin.isatty():
         notify("reading the draft from the terminal; end it with Ctrl-D")
-    size = 0
     try:
-        while piece := sys.stdin.buffer.read1(_PIECE):  # type: ignore[union-attr]
-            if (size := size + len(piece)) > limit:
-                raise TooLarge(limit)
-            yield piece
+        yield from blocks_of(sys.stdin.buffer, limit)  # type: ignore[arg-type]
     except TooLarge as error:
         raise InputError(f"standard input: {cause_of(error)}; send it in pieces") from None
     except OSError as error:

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from contextlib import suppress
 from subprocess import PIPE
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from typer import Argument, Option
 from gate.cli import console
 from gate.cli.launch import exit_code, signals_passed_to, spawn
 from gate.cli.options import PolicyPath, Strict, To
-from gate.errors import GateError, InputError, UsageError
+from gate.errors import InputError, UsageError
 from gate.request import Request
 from gate.serve.mcp import Proxy
 from gate.serve.mcp_calls import CallJudge
@@ -35,17 +34,12 @@ def mcp(
         raise UsageError("--name takes letters, digits, dots, hyphens and underscores, such as --name slack")
     if sys.stdin is None:
         raise InputError("standard input is closed; `gate mcp` is for an MCP client to start")
-    judge = CallJudge(command, name, policy, Request.of(to, strict=strict), _notify)
+    judge = CallJudge(command, name, policy, Request.of(to, strict=strict), console.notify_if_open)
     server = spawn(command, stdin=PIPE, stdout=PIPE)
-    proxy = Proxy(server, judge, console.write, _notify)
+    proxy = Proxy(server, judge, console.write, console.notify_if_open)
     with signals_passed_to(server):
         # Not sys.stdin itself: Python aborts at exit if a thread is still reading that.
         proxy.start(open(sys.stdin.fileno(), "rb", closefd=False))  # noqa: SIM115
         server.wait()
     proxy.finish()
     return exit_code(server)
-
-
-def _notify(message: str) -> None:
-    with suppress(GateError):  # a client need not keep standard error open
-        console.notify(message)

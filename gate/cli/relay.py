@@ -2,7 +2,6 @@
 
 import re
 import ssl
-from contextlib import suppress
 from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Annotated, Literal
@@ -11,7 +10,7 @@ from typer import Option
 
 from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath, Strict
-from gate.errors import GateError, UsageError
+from gate.errors import UsageError
 from gate.serve.listening import listen_on, place_of
 from gate.system.files import cause_of
 
@@ -76,7 +75,7 @@ def relay(
         settings = Settings(next_hop, trusted, certificate, policy, strict, quote)
         how = "with TLS if it is offered" if next_hop.tls == "if offered" else "over TLS"
         greeting = f"listening on {place_of(listener)}, for {upstream} {how}"
-        asyncio.run(serve(listener, settings, _notify, greeting))
+        asyncio.run(serve(listener, settings, console.notify_if_open, greeting))
     return PASSED
 
 
@@ -130,8 +129,3 @@ def _certificate(chain: str | None, key: str | None) -> ssl.SSLContext | None:
         cause = "not a PEM certificate with its unlocked key" if isinstance(error, ssl.SSLError) else cause_of(error)
         raise UsageError(f"--tls-cert {chain}{f' --tls-key {key}' if key else ''}: {cause}") from None
     return context
-
-
-def _notify(message: str) -> None:
-    with suppress(GateError):  # a service need not keep standard error open
-        console.notify(message)

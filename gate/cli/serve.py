@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from typer import Option
 
 from gate.cli import PASSED, console
 from gate.cli.options import PolicyPath, Strict
-from gate.errors import GateError, UsageError
+from gate.errors import UsageError
 from gate.request import Request
 from gate.serve.http.settings import Settings
 from gate.serve.listening import listen_on, place_of
@@ -68,9 +67,9 @@ def serve(
     off_loopback = None if settings.token else _NEEDS_TOKEN
     with listen_on(host, port, flags="--host or --port", off_loopback=off_loopback) as listener:
         ready = f"listening on http://{place_of(listener)}"
-        app = create_app(settings, _notify)
+        app = create_app(settings, console.notify_if_open)
         app.include_router(page.router)
-        server.run(app, listener, lambda: _notify(ready))
+        server.run(app, listener, lambda: console.notify_if_open(ready))
     return PASSED
 
 
@@ -88,8 +87,3 @@ def _token(path: str | None) -> str | None:
             " `openssl rand -hex 32` makes one"
         )
     return token
-
-
-def _notify(message: str) -> None:
-    with suppress(GateError):  # a service need not keep standard error open
-        console.notify(message)

@@ -1,16 +1,16 @@
 """Say where a regex has begun to match at the end of a text that is still being written."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from gate.match import Cause
+from gate.system.memo import remembered
 
 Blocks = Callable[[Cause], bool]  # whether a match of this cause could block the send
 _SECONDS = 1.0
 
 
-@cache
+@remembered(1 << 19)
 def _until_the_end(expression: str) -> Any:
     """The group takes the path of a real match and then fails, so the one outcome left is running out of text."""
     import regex

@@ -11,9 +11,10 @@ from gate.formats.unfinished import is_plain, settled_length
 from gate.report import Report
 from gate.request import Request
 from gate.streaming.lookout import Lookout
+from gate.text.sentences import NEW_BLOCK
 from gate.text.unfinished import start_of_reach
 
-_MAY_END_SENTENCE = re.compile(r"""[.!?؟]["')\]*»]{0,3}\s|。|\n[ \t\r>]{0,16}(?:\n|[-*•|] |\d\d?[.)] )""")
+_MAY_END_SENTENCE = re.compile(rf"""[.!?؟]["')\]*»]{{0,3}}\s|。|\n{NEW_BLOCK}""")
 _LONGEST_END = 24  # characters
 _LONGEST_WAIT = 400  # characters between two looks, in text without sentence ends
 _MUCH_HELD = 2000  # from here on a look waits for half as much again, which keeps the cost linear

@@ -5,6 +5,10 @@ import stat
 import time
 from io import BufferedIOBase
 
+TYPE_CHECKING = False  # every hook imports this module
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 # A second write within one tick of the file system's clock can leave a stamp as it was.
 _TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
 _BLOCK = 1 << 20
@@ -63,13 +67,17 @@ def read_file(path: str, limit: int, *, pipe_allowed: bool = False) -> bytes:
 
 def read_stream(stream: BufferedIOBase, limit: int) -> bytes:
     """In blocks, since asking for `limit` bytes at once would reserve them all."""
-    blocks, size = [], 0
+    return b"".join(blocks_of(stream, limit))
+
+
+def blocks_of(stream: BufferedIOBase, limit: int) -> "Iterator[bytes]":
+    """Yield the bytes as they arrive."""
+    size = 0
     while block := stream.read1(_BLOCK):
-        blocks.append(block)
         size += len(block)
         if size > limit:
             raise TooLarge(limit)
-    return b"".join(blocks)
+        yield block
 
 
 def cause_of(error: OSError | ValueError) -> str:
